@@ -36,9 +36,8 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("--threads", type=int, default=1, help="for ordrank")
     parser.add_argument("--decide", action="store_true", help="train ordrank once and decide with predict --cost")
     parser.add_argument("--keep", metavar="TAG", help="store ordrank's results under this tag, and reuse them")
-    mode = parser.add_mutually_exclusive_group()
-    mode.add_argument("--peers-only", action="store_true", help="leave ordrank out; processes may share a cache")
-    mode.add_argument("--cached-peers", action="store_true", help="fit no peer: compare with those already stored")
+    parser.add_argument("--peers-only", action="store_true", help="leave ordrank out; processes may share a cache")
+    parser.add_argument("--cached-peers", action="store_true", help="fit no peer: compare with those already stored")
     return parser.parse_args()
 
 

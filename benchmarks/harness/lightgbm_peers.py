@@ -51,7 +51,7 @@ def copied(split: Split) -> Array:
     cuts = split.ranks - 1
 
     def copies(rows: Array) -> Array:
-        return (rows[:, None] * cuts + np.arange(cuts)).ravel()
+        return np.ravel(rows[:, None] * cuts + np.arange(cuts))
 
     folds = [(copies(fit), copies(held)) for fit, held in inner_folds(split.y_train)]
     model = _tune(split, train, copy_answers(split.y_train, split.ranks), folds, objective="binary")
