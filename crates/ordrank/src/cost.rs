@@ -1,0 +1,292 @@
+//! What it costs to be wrong.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use crate::message::listing;
+use crate::scale::spell_number;
+use crate::{Context, Error, Message, Result, Scale};
+
+/// The price of each prediction, given the truth. Distances are in steps of the scale.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Cost(Shape);
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+enum Shape {
+    #[default]
+    Absolute,
+    Squared,
+    Classification,
+    Lopsided {
+        under: f64,
+        over: f64,
+    },
+    /// Without labels, the rows and columns follow the scale.
+    Matrix {
+        labels: Option<[Vec<String>; 2]>,
+        rows: Vec<Vec<f64>>,
+    },
+}
+
+impl Cost {
+    /// The number of steps between the prediction and the truth. This is the default.
+    pub fn absolute() -> Self {
+        Self(Shape::Absolute)
+    }
+
+    /// The square of that number.
+    pub fn squared() -> Self {
+        Self(Shape::Squared)
+    }
+
+    /// One for any mistake.
+    pub fn classification() -> Self {
+        Self(Shape::Classification)
+    }
+
+    /// `under` for each step too low, and `over` for each step too high.
+    pub fn lopsided(under: f64, over: f64) -> Result<Self> {
+        if [under, over].iter().all(|price| price.is_finite() && *price >= 0.0) && under + over > 0.0 {
+            return Ok(Self(Shape::Lopsided { under, over }));
+        }
+        Err(bad_cost(format!(
+            " needs prices that are finite, not negative and not both zero, but has under={under}, over={over}"
+        )))
+    }
+
+    /// A matrix in the order of the scale, with a row for each truth and a column for each prediction.
+    pub fn matrix(rows: Vec<Vec<f64>>) -> Self {
+        Self(Shape::Matrix { labels: None, rows })
+    }
+
+    /// A matrix whose rows (`truths`) and columns (`predictions`) are matched to the scale by label.
+    pub fn labelled_matrix(truths: Vec<String>, predictions: Vec<String>, rows: Vec<Vec<f64>>) -> Self {
+        Self(Shape::Matrix { labels: Some([truths, predictions]), rows })
+    }
+
+    /// The price of predicting one rank for another, which may lie off the scale; `None` for a matrix.
+    fn by_distance(&self, truth: f64, prediction: f64) -> Option<f64> {
+        let excess = prediction - truth;
+        match self.0 {
+            Shape::Absolute => Some(excess.abs()),
+            Shape::Squared => Some(excess * excess),
+            Shape::Classification => Some(f64::from(excess != 0.0)),
+            Shape::Lopsided { under, over } => Some(excess.abs() * if excess < 0.0 { under } else { over }),
+            Shape::Matrix { .. } => None,
+        }
+    }
+
+    /// As [`vectors`](Self::vectors), where only the ranks in `core` are on the model's scale.
+    pub(crate) fn vectors_at(
+        &self,
+        scale: &Scale,
+        positions: &[f64],
+        core: Range<usize>,
+        cx: &Context,
+    ) -> Result<Vectors> {
+        if core.len() == scale.ranks() {
+            return self.vectors(scale);
+        }
+        let strays = listing(scale.labels()[..core.start].iter().chain(&scale.labels()[core.end..]));
+        let pairs = positions.iter().flat_map(|&truth| positions.iter().map(move |&prediction| (truth, prediction)));
+        let Some(values) = pairs.map(|(truth, prediction)| self.by_distance(truth, prediction)).collect() else {
+            let problem = format!(
+                "the cost matrix has no row for {strays}, beyond the model's scale; train with every label in "
+            );
+            return Err(Error::input(Message::new(problem).setting("order")));
+        };
+        let found = format!("the rows have labels beyond the model's scale ({strays}), which it can never predict");
+        cx.note(format!(
+            "{found}; they are scored by their distance, without the cost bound and the probability metrics"
+        ));
+        Ok(Vectors { values, ranks: scale.ranks(), by_row: false })
+    }
+
+    /// The cost vector of each rank of `scale`.
+    pub(crate) fn vectors(&self, scale: &Scale) -> Result<Vectors> {
+        let ranks = scale.ranks();
+        let pairs = (0..ranks).flat_map(|truth| (0..ranks).map(move |prediction| (truth, prediction)));
+        let values = match &self.0 {
+            Shape::Matrix { labels, rows } => {
+                let (height, width) =
+                    labels.as_ref().map_or((ranks, ranks), |[truths, predictions]| (truths.len(), predictions.len()));
+                if rows.len() != height || rows.iter().any(|row| row.len() != width) {
+                    let labels = listing(scale.labels());
+                    return Err(bad_cost(format!(
+                        " must be a matrix of {height} rows and {width} columns; the scale is {labels}"
+                    )));
+                }
+                let [down, across] = match labels {
+                    Some([truths, predictions]) => {
+                        [positions(truths, scale, "row")?, positions(predictions, scale, "column")?]
+                    }
+                    None => [(0..ranks).collect(), (0..ranks).collect()],
+                };
+                pairs.map(|(truth, prediction)| rows[down[truth]][across[prediction]]).collect()
+            }
+            _ => pairs.filter_map(|(truth, prediction)| self.by_distance(truth as f64, prediction as f64)).collect(),
+        };
+        Vectors { values, ranks, by_row: false }.checked(scale)
+    }
+}
+
+/// Reads `absolute`, `squared`, `classification` or `under=5,over=1`.
+impl std::str::FromStr for Cost {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let unknown = || {
+            bad_cost(format!(
+                " must be absolute, squared, classification, like under=5,over=1, or a matrix, not {text:?}"
+            ))
+        };
+        match text.trim().to_lowercase().as_str() {
+            "absolute" => Ok(Self::absolute()),
+            "squared" => Ok(Self::squared()),
+            "classification" => Ok(Self::classification()),
+            prices => {
+                let (mut under, mut over) = (None, None);
+                for price in prices.split(',') {
+                    let (side, value) = match price.split_once('=').map(|(side, value)| (side.trim(), value.trim())) {
+                        Some(("under", value)) if under.is_none() => (&mut under, value),
+                        Some(("over", value)) if over.is_none() => (&mut over, value),
+                        _ => return Err(unknown()),
+                    };
+                    *side = Some(value.parse().map_err(|_| unknown())?);
+                }
+                Self::lopsided(under.unwrap_or(1.0), over.unwrap_or(1.0))
+            }
+        }
+    }
+}
+
+impl std::fmt::Display for Cost {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self.0 {
+            Shape::Absolute => f.write_str("absolute"),
+            Shape::Squared => f.write_str("squared"),
+            Shape::Classification => f.write_str("classification"),
+            Shape::Lopsided { under, over } => write!(f, "under={},over={}", spell_number(under), spell_number(over)),
+            Shape::Matrix { .. } => f.write_str("matrix"),
+        }
+    }
+}
+
+fn bad_cost(problem: String) -> Error {
+    Error::input(Message::new("").setting("cost").text(problem))
+}
+
+/// Where each rank of the scale is among the labels of one side of a matrix.
+fn positions(labels: &[String], scale: &Scale, side: &str) -> Result<Vec<usize>> {
+    let mut positions = vec![None; scale.ranks()];
+    for (position, label) in labels.iter().enumerate() {
+        let Some(rank) = scale.rank_of(label) else {
+            let problem = format!(
+                "the cost matrix has a {side} {label:?}, but the scale is {}; to add a rank, use ",
+                listing(scale.labels())
+            );
+            return Err(Error::input(Message::new(problem).setting("order")));
+        };
+        if positions[rank].replace(position).is_some() {
+            return Err(Error::input(format!("the cost matrix has two {side}s for {label:?}; remove one")));
+        }
+    }
+    let absent = |label: &String| {
+        Error::input(format!("the cost matrix has no {side} for {label:?}; it needs one for every label"))
+    };
+    positions.into_iter().zip(scale.labels()).map(|(position, label)| position.ok_or_else(|| absent(label))).collect()
+}
+
+/// Cost vectors that are finite and not negative: one for each true rank, or one for each row.
+#[derive(Clone, Debug)]
+pub(crate) struct Vectors {
+    values: Vec<f64>,
+    ranks: usize,
+    by_row: bool,
+}
+
+impl Vectors {
+    /// K costs for each row, row after row.
+    pub(crate) fn by_row(values: Vec<f64>, rows: usize, scale: &Scale) -> Result<Self> {
+        let ranks = scale.ranks();
+        if values.len() != rows * ranks {
+            let (got, labels) = (values.len() as f64 / rows.max(1) as f64, listing(scale.labels()));
+            let problem = format!(" must give each row {ranks} costs, one for each of {labels}, but gives {got}");
+            return Err(Error::input(Message::new("").setting("row_costs").text(problem)));
+        }
+        Self { values, ranks, by_row: true }.checked(scale)
+    }
+
+    fn checked(self, scale: &Scale) -> Result<Self> {
+        let Some(at) = self.values.iter().position(|cost| !cost.is_finite() || *cost < 0.0) else { return Ok(self) };
+        let (cost, label) = (self.values[at], &scale.labels()[at % self.ranks]);
+        let found = if cost.is_nan() { "no cost".to_owned() } else { format!("the cost {cost}") };
+        Err(self.fault(
+            at / self.ranks,
+            scale,
+            format!("has {found} for predicting {label:?}; a cost must be finite and not negative"),
+        ))
+    }
+
+    /// Refuses costs whose questions would hide a mistake: each must be zero at the truth and V-shaped.
+    pub(crate) fn check_trainable(&self, row_ranks: &[u16], scale: &Scale) -> Result<()> {
+        for (at, costs) in self.iter().enumerate() {
+            let truth = if self.by_row { usize::from(row_ranks[at]) } else { at };
+            let Some(label) = scale.labels().get(truth) else { continue };
+            if costs[truth] != 0.0 {
+                return Err(self.fault(
+                    at,
+                    scale,
+                    format!("charges {} for the true label {label:?}; that must cost 0", costs[truth]),
+                ));
+            }
+            let outward = (0..self.ranks - 1).map(|k| if k < truth { (k + 1, k) } else { (k, k + 1) });
+            if let Some((near, far)) = outward.into_iter().find(|&(near, far)| costs[far] < costs[near]) {
+                let [near, far] = [near, far].map(|rank| format!("{:?} ({})", scale.labels()[rank], costs[rank]));
+                let why = format!("predicting {far} is further from {label:?} than {near}, yet costs less");
+                let way_out = "Train on a cost that never falls away from the truth; any cost can still decide or score predictions";
+                return Err(self.fault(at, scale, format!("is not V-shaped: {why}. {way_out}")));
+            }
+        }
+        Ok(())
+    }
+
+    fn fault(&self, at: usize, scale: &Scale, problem: String) -> Error {
+        let place = match self.by_row {
+            true => Message::new("the cost vector at ").row(at),
+            false => Message::new(format!("the row {:?} of the cost matrix", scale.labels()[at])),
+        };
+        Error::input(place.text(format!(" {problem}")))
+    }
+
+    /// The vector of a table row whose truth is `rank`.
+    #[inline]
+    pub(crate) fn of(&self, row: usize, rank: usize) -> &[f64] {
+        &self.values[if self.by_row { row } else { rank } * self.ranks..][..self.ranks]
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &[f64]> {
+        self.values.chunks_exact(self.ranks)
+    }
+
+    pub(crate) fn is_by_row(&self) -> bool {
+        self.by_row
+    }
+
+    /// The rank of least expected cost for one row's probabilities, the lower one on a tie.
+    pub(crate) fn decide(&self, probabilities: &[f64]) -> usize {
+        let mut expected = vec![0.0; self.ranks];
+        for (costs, probability) in self.iter().zip(probabilities) {
+            expected.iter_mut().zip(costs).for_each(|(sum, cost)| *sum += probability * cost);
+        }
+        crate::metrics::least(&expected)
+    }
+}
+
+/// Whether the slope of a cost vector never falls.
+pub(crate) fn is_convex(costs: &[f64]) -> bool {
+    costs.windows(3).all(|c| c[0] + c[2] >= 2.0 * c[1] * (1.0 - 1e-12))
+}

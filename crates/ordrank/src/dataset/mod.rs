@@ -1,0 +1,202 @@
+//! A table with its labels, and what else is known of each row.
+
+mod labels;
+pub(crate) mod notes;
+
+pub(crate) use labels::too_few_labels;
+use labels::{Labels, UNLABELLED};
+
+use crate::cost::Vectors;
+use crate::message::counted;
+use crate::table::{NO_LEVEL, Values};
+use crate::{Column, Context, Error, Message, Result, Scale, Table};
+
+/// Labelled rows, to train or to judge a ranker.
+#[derive(Clone, Debug)]
+pub struct Dataset<'a> {
+    pub(crate) table: Table<'a>,
+    pub(crate) target: String,
+    pub(crate) scale: Scale,
+    /// Whether the user gave the scale.
+    pub(crate) declared: bool,
+    /// How many labels of `scale` lie below the scale of the model that it was made for.
+    pub(crate) labels_below: usize,
+    pub(crate) ranks: Vec<u16>,
+    pub(crate) weights: Option<Vec<f64>>,
+    pub(crate) costs: Option<Vectors>,
+    pub(crate) cost_columns: Vec<String>,
+    pub(crate) groups: Option<Vec<u32>>,
+    drop_unlabelled: bool,
+}
+
+impl<'a> Dataset<'a> {
+    /// Labels the rows of `table`. Numbers are ordered by value unless there is an `order`; words need one.
+    pub fn new(table: Table<'a>, target: Column, order: Option<Scale>) -> Result<Self> {
+        let (target, declared) = (labelling(&table, target)?, order.is_some());
+        let labels = Labels::new(&target);
+        let scale = order.map_or_else(|| labels.natural_scale(), Ok)?;
+        let ranks = labels.ranks(&scale, Message::new("; correct it, or add it to ").setting("order"))?;
+        Ok(Self { declared, ..Self::ranked(table, target.name(), scale, ranks) })
+    }
+
+    /// Rows to judge a model by, whose numbers may lie beyond the ends of its scale.
+    pub(crate) fn for_model(table: Table<'a>, target: Column, scale: &Scale) -> Result<Self> {
+        let target = labelling(&table, target)?;
+        let labels = Labels::new(&target);
+        let (scale, labels_below) = labels.widen(scale)?;
+        let ranks = labels.ranks(&scale, Message::new("; correct it, or train with it in ").setting("order"))?;
+        Ok(Self { labels_below, ..Self::ranked(table, target.name(), scale, ranks) })
+    }
+
+    fn ranked(table: Table<'a>, target: &str, scale: Scale, ranks: Vec<u16>) -> Self {
+        let (target, cost_columns) = (target.to_owned(), Vec::new());
+        let (weights, costs, groups) = (None, None, None);
+        Self {
+            table,
+            target,
+            scale,
+            declared: true,
+            labels_below: 0,
+            ranks,
+            weights,
+            costs,
+            cost_columns,
+            groups,
+            drop_unlabelled: false,
+        }
+    }
+
+    /// Skips the rows that have no label; without this they are an error.
+    #[must_use]
+    pub fn drop_unlabelled(self) -> Self {
+        Self { drop_unlabelled: true, ..self }
+    }
+
+    /// Weighs the rows: weight 2 is a row repeated, and weight 0 a row removed.
+    pub fn with_weights(self, weights: Column) -> Result<Self> {
+        let name = weights.name().to_owned();
+        let weights = self.numbers(weights)?;
+        if let Some(row) = weights.iter().position(|weight| !(0.0..=1e100).contains(weight)) {
+            let found = if weights[row].is_nan() { "missing".to_owned() } else { weights[row].to_string() };
+            let place = Message::new(format!("the weight in {name:?} is {found} at ")).row(row);
+            return Err(Error::input(place.text("; a weight must be a finite number that is not negative")));
+        }
+        Ok(Self { weights: Some(weights), ..self })
+    }
+
+    /// Gives each row its own cost vector: one column for each rank, in the order of the scale.
+    pub fn with_costs(self, columns: impl IntoIterator<Item = Column>) -> Result<Self> {
+        let (mut cost_columns, mut numbers) = (Vec::new(), Vec::new());
+        for column in columns {
+            cost_columns.push(column.name().to_owned());
+            numbers.push(self.numbers(column)?);
+        }
+        let values = (0..self.rows()).flat_map(|row| numbers.iter().map(move |costs| costs[row])).collect();
+        Ok(Self { costs: Some(Vectors::by_row(values, self.rows(), &self.scale)?), cost_columns, ..self })
+    }
+
+    /// Keeps the rows that share a value of `groups` in one fold.
+    pub fn with_groups(self, groups: Column) -> Result<Self> {
+        check_rows(&self.table, &groups)?;
+        let mut groups = groups.into_categories();
+        groups.tidy_levels();
+        let codes = groups.as_codes().unwrap_or_default().1;
+        if let Some(row) = (0..codes.len()).find(|&row| codes[row] == NO_LEVEL && self.ranks[row] != UNLABELLED) {
+            let place = Message::new(format!("the group in {:?} is missing at ", groups.name())).row(row);
+            return Err(Error::input(place.text("; give that row a group, of its own if need be")));
+        }
+        Ok(Self { groups: Some(codes.to_vec()), ..self })
+    }
+
+    /// The scale of the labels.
+    pub fn scale(&self) -> &Scale {
+        &self.scale
+    }
+
+    /// The features.
+    pub fn table(&self) -> &Table<'a> {
+        &self.table
+    }
+
+    pub(crate) fn rows(&self) -> usize {
+        self.ranks.len()
+    }
+
+    /// The rows that have a label and a weight above zero; `None` if all do.
+    pub(crate) fn usable_rows(&self, rank_weights: &[f64], cx: &Context) -> Result<Option<Vec<u32>>> {
+        if let Some(first) = self.ranks.iter().position(|&rank| rank == UNLABELLED) {
+            let rows = counted(self.ranks.iter().filter(|&&rank| rank == UNLABELLED).count(), "row");
+            if !self.drop_unlabelled {
+                let place =
+                    Message::new(format!("the target {:?} is missing in {rows}, first at ", self.target)).row(first);
+                return Err(Error::input(
+                    place.text("; fill it in, or skip such rows with ").setting("drop_unlabelled"),
+                ));
+            }
+            cx.note(format!("skipped {rows} without a label"));
+        }
+        let usable = |&row: &usize| {
+            rank_weights.get(usize::from(self.ranks[row])).is_some_and(|&weight| weight > 0.0)
+                && self.weights.as_ref().is_none_or(|weights| weights[row] > 0.0)
+        };
+        match (0..self.rows()).filter(usable).count() {
+            0 => Err(Error::input("no row has both a label and a weight above zero")),
+            all if all == self.rows() => Ok(None),
+            _ => Ok(Some((0..self.rows()).filter(usable).map(|row| row as u32).collect())),
+        }
+    }
+
+    /// The summed weight of the rows of each rank.
+    pub(crate) fn rank_totals(&self) -> Vec<f64> {
+        let mut totals = vec![0.0; self.scale.ranks()];
+        for (row, &rank) in self.ranks.iter().enumerate().filter(|(_, rank)| **rank != UNLABELLED) {
+            totals[usize::from(rank)] += self.weights.as_ref().map_or(1.0, |weights| weights[row]);
+        }
+        totals
+    }
+
+    /// The weight of each rank that makes all ranks count alike, and keeps the total weight.
+    pub(crate) fn balancing_weights(&self) -> Vec<f64> {
+        let totals = self.rank_totals();
+        let share = totals.iter().sum::<f64>() / totals.iter().filter(|&&total| total > 0.0).count().max(1) as f64;
+        totals.iter().map(|&total| if total > 0.0 { share / total } else { 1.0 }).collect()
+    }
+
+    /// A column of numbers. Rows without a label are never used, so whatever they hold becomes 0.
+    fn numbers(&self, column: Column) -> Result<Vec<f64>> {
+        check_rows(&self.table, &column)?;
+        let Values::Numbers(mut numbers) = column.values else {
+            return Err(Error::input(format!("column {:?} must hold numbers, not text", column.field.name)));
+        };
+        numbers
+            .iter_mut()
+            .zip(&self.ranks)
+            .filter(|(_, rank)| **rank == UNLABELLED)
+            .for_each(|(number, _)| *number = 0.0);
+        Ok(numbers)
+    }
+}
+
+fn labelling(table: &Table<'_>, target: Column) -> Result<Column> {
+    check_rows(table, &target)?;
+    if table.rows() == 0 {
+        return Err(Error::input("the table has no rows"));
+    }
+    if let Some(row) = (0..target.rows()).find(|&row| target.values.get(row).is_infinite()) {
+        let place = Message::new(format!("the target {:?} is infinite at ", target.name())).row(row);
+        return Err(Error::input(place.text("; a label must be a finite number or a word")));
+    }
+    Ok(target.into_categories())
+}
+
+fn check_rows(table: &Table<'_>, column: &Column) -> Result<()> {
+    if column.rows() == table.rows() {
+        return Ok(());
+    }
+    Err(Error::input(format!(
+        "{:?} has {}, but the features have {}",
+        column.name(),
+        counted(column.rows(), "row"),
+        table.rows()
+    )))
+}

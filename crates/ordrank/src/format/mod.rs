@@ -1,0 +1,25 @@
+//! The model file.
+
+mod checksum;
+mod file;
+pub(crate) mod packed;
+mod whole_file;
+
+pub use whole_file::WholeFile;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::{Error, ErrorKind, Result};
+
+/// A part of a model as JSON.
+pub(crate) fn to_value(part: &impl Serialize) -> Result<Value> {
+    serde_json::to_value(part)
+        .map_err(|error| Error::new(ErrorKind::Model, format!("the model cannot be saved: {error}")))
+}
+
+/// A part of a model from JSON. The caller still has to check that its sizes agree.
+pub(crate) fn from_value<T: DeserializeOwned>(saved: Value) -> Result<T> {
+    serde_json::from_value(saved).map_err(Error::damaged)
+}

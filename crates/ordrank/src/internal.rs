@@ -1,0 +1,12 @@
+//! What the command and the Python package share with the engine. None of this is promised to stay.
+
+pub use crate::format::WholeFile;
+pub use crate::learners::{About, DEFAULT_LEARNER, Section, learners};
+pub use crate::message::{counted, listing, suggestion};
+pub use crate::metrics::{Case, Tally};
+pub use crate::params::{Domain, Parameter};
+pub use crate::ranker::Parts;
+pub use crate::scale::{MAX_RANKS, fold, parse_number, spell_number};
+pub use crate::table::{Field, Gaps, Kind, MAX_COLUMNS, NO_LEVEL, Schema, no_such_column, text};
+pub use crate::training::{HeldOutRows, MarginCurve, Outcome, PRESETS, Preset, Record, Tried};
+pub use crate::validation::{Calibration, HeldOut};

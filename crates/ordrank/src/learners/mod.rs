@@ -1,0 +1,24 @@
+//! The registry of learners. A new one is a folder here, with its `mod` line and its line in [`ALGORITHMS`].
+
+mod algorithm;
+
+pub use algorithm::{About, Section};
+pub(crate) use algorithm::{Algorithm, Frame, Model};
+
+/// In the order that help texts show them.
+#[rustfmt::skip]
+pub(crate) static ALGORITHMS: &[&dyn Algorithm] = &[
+];
+
+/// The built-in learner with this name.
+pub(crate) fn find(name: &str) -> Option<&'static dyn Algorithm> {
+    ALGORITHMS.iter().copied().find(|algorithm| algorithm.about().name == name)
+}
+
+/// The facts about every built-in learner.
+pub fn learners() -> impl Iterator<Item = &'static About> {
+    ALGORITHMS.iter().map(|algorithm| algorithm.about())
+}
+
+/// The learner for a user who names none.
+pub const DEFAULT_LEARNER: &str = "svm";

@@ -1,0 +1,213 @@
+//! How good predictions are.
+
+use serde::{Deserialize, Serialize};
+
+use crate::reduction::{binary_error, is_consistent};
+
+/// How good a ranker is on labelled rows. Distances are in steps of the scale, means are weighted by the
+/// rows' weights, and what cannot be computed is `None`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Metrics {
+    /// The number of rows.
+    pub rows: usize,
+    /// The labels, lowest first.
+    pub labels: Vec<String>,
+    /// The mean cost.
+    pub cost: f64,
+    /// The standard error of the mean cost.
+    pub cost_standard_error: Option<f64>,
+    /// With 95% confidence, the expected cost is at most this (the empirical Bernstein bound).
+    pub cost_upper_95: Option<f64>,
+    /// The mean cost of always predicting `baseline_label`.
+    pub baseline_cost: f64,
+    /// The best constant guess for these rows.
+    pub baseline_label: String,
+    /// The mean absolute error.
+    pub mae: f64,
+    /// The mean squared error.
+    pub mse: f64,
+    /// The mean absolute error of each rank that is present, averaged.
+    pub amae: f64,
+    /// The share of exact predictions.
+    pub accuracy: f64,
+    /// The share of predictions at most one step off.
+    pub within_one: f64,
+    /// Cohen's kappa with quadratic weights, over the whole scale.
+    pub qwk: Option<f64>,
+    /// Spearman's rank correlation.
+    pub spearman: Option<f64>,
+    /// The ranked probability score: the squared errors of P(y ≤ k), summed over the cuts.
+    pub rps: Option<f64>,
+    /// The mean of −ln P(truth).
+    pub log_loss: Option<f64>,
+    /// The weight of the rows with each truth (down) and each prediction (across).
+    pub confusion: Vec<Vec<f64>>,
+    /// The summed weight of a row's wrong answers, averaged over the rows.
+    pub binary_error: Option<f64>,
+    /// The number of rows whose answers have a yes after a no.
+    pub inconsistent_rows: Option<usize>,
+    /// Whether the condition held under which `cost` is at most `binary_error`.
+    pub bound_applies: bool,
+}
+
+/// One row to judge. Ranks are positions among the labels of the [`Tally`].
+pub struct Case<'a> {
+    /// The true rank.
+    pub truth: usize,
+    /// The predicted rank.
+    pub prediction: usize,
+    /// The row's weight.
+    pub weight: f64,
+    /// The cost of each prediction.
+    pub costs: &'a [f64],
+    /// The margins that the prediction came from.
+    pub margins: Option<&'a [f64]>,
+    /// The probability of each rank.
+    pub probabilities: Option<&'a [f64]>,
+}
+
+/// Adds up [`Metrics`], row by row.
+pub struct Tally {
+    labels: Vec<String>,
+    /// Where each label lies, in steps.
+    positions: Vec<f64>,
+    confusion: Vec<Vec<f64>>,
+    constant_costs: Vec<f64>,
+    rows: usize,
+    weight: f64,
+    squared_weight: f64,
+    cost: f64,
+    squared_cost: f64,
+    highest_cost: f64,
+    /// The binary error and the inconsistent rows.
+    answers: Option<(f64, usize)>,
+    /// The ranked probability score and the log loss.
+    forecasts: Option<(f64, f64)>,
+    bound_applies: bool,
+}
+
+impl Tally {
+    /// An empty tally over labels that are one step apart.
+    pub fn new(labels: &[String]) -> Self {
+        Self::spaced(labels, (0..labels.len()).map(|rank| rank as f64).collect())
+    }
+
+    pub(crate) fn spaced(labels: &[String], positions: Vec<f64>) -> Self {
+        Self {
+            labels: labels.to_vec(),
+            positions,
+            confusion: vec![vec![0.0; labels.len()]; labels.len()],
+            constant_costs: vec![0.0; labels.len()],
+            rows: 0,
+            weight: 0.0,
+            squared_weight: 0.0,
+            cost: 0.0,
+            squared_cost: 0.0,
+            highest_cost: 0.0,
+            answers: None,
+            forecasts: None,
+            bound_applies: true,
+        }
+    }
+
+    /// Counts one row.
+    pub fn add(&mut self, case: &Case<'_>) {
+        let &Case { truth, prediction, weight, costs, .. } = case;
+        self.rows += 1;
+        self.weight += weight;
+        self.squared_weight += weight * weight;
+        self.confusion[truth][prediction] += weight;
+        self.cost += weight * costs[prediction];
+        self.squared_cost += weight * costs[prediction].powi(2);
+        self.highest_cost = costs.iter().copied().fold(self.highest_cost, f64::max);
+        self.constant_costs.iter_mut().zip(costs).for_each(|(sum, cost)| *sum += weight * cost);
+        if let Some(margins) = case.margins {
+            let (error, inconsistent) = self.answers.get_or_insert_default();
+            let consistent = is_consistent(margins);
+            *error += weight * binary_error(margins, truth, costs);
+            *inconsistent += usize::from(!consistent);
+            let counted = prediction == crate::Rule::Count.decode(margins);
+            self.bound_applies &= counted && costs[truth] == 0.0 && (consistent || crate::cost::is_convex(costs));
+        }
+        if let Some(probabilities) = case.probabilities {
+            let (rps, log_loss) = self.forecasts.get_or_insert_default();
+            let mut at_most = 0.0;
+            for (k, probability) in probabilities[..probabilities.len() - 1].iter().enumerate() {
+                at_most += probability;
+                *rps += weight * (at_most - f64::from(truth <= k)).powi(2);
+            }
+            *log_loss -= weight * probabilities[truth].max(f64::EPSILON).ln();
+        }
+    }
+
+    /// The metrics of the rows so far, which must have some weight.
+    pub fn finish(self) -> Metrics {
+        let ranks = self.labels.len();
+        let distance = |truth: usize, prediction: usize| (self.positions[truth] - self.positions[prediction]).abs();
+        let cells = || (0..ranks).flat_map(|truth| (0..ranks).map(move |prediction| (truth, prediction)));
+        let mean = |of: &dyn Fn(usize, usize) -> f64| {
+            cells().map(|(t, p)| self.confusion[t][p] * of(t, p)).sum::<f64>() / self.weight
+        };
+        let truths: Vec<f64> = self.confusion.iter().map(|row| row.iter().sum::<f64>() / self.weight).collect();
+        let predictions: Vec<f64> =
+            (0..ranks).map(|p| self.confusion.iter().map(|row| row[p]).sum::<f64>() / self.weight).collect();
+
+        let mse = mean(&|t, p| distance(t, p).powi(2));
+        let by_chance: f64 = cells().map(|(t, p)| truths[t] * predictions[p] * distance(t, p).powi(2)).sum();
+        let present = truths.iter().filter(|&&share| share > 0.0).count() as f64;
+        let varies = |shares: &[f64]| shares.iter().filter(|&&share| share > 0.0).count() > 1;
+        let (down, across) = (centred_midranks(&truths), centred_midranks(&predictions));
+        let spreads = (mean(&|t, _| down[t].powi(2)) * mean(&|_, p| across[p].powi(2))).sqrt();
+        let baseline = least(&self.constant_costs);
+        let (cost_standard_error, cost_upper_95) = self.uncertainty().unzip();
+        Metrics {
+            rows: self.rows,
+            cost: self.cost / self.weight,
+            cost_standard_error,
+            cost_upper_95,
+            baseline_cost: self.constant_costs[baseline] / self.weight,
+            baseline_label: self.labels[baseline].clone(),
+            mae: mean(&distance),
+            mse,
+            amae: mean(&|t, p| if truths[t] > 0.0 { distance(t, p) / truths[t] } else { 0.0 }) / present,
+            accuracy: mean(&|t, p| f64::from(t == p)),
+            within_one: mean(&|t, p| f64::from(distance(t, p) <= 1.0)),
+            qwk: (by_chance > 0.0).then(|| 1.0 - mse / by_chance),
+            spearman: (varies(&truths) && varies(&predictions) && spreads > 0.0)
+                .then(|| mean(&|t, p| down[t] * across[p]) / spreads),
+            rps: self.forecasts.map(|(rps, _)| rps / self.weight),
+            log_loss: self.forecasts.map(|(_, log_loss)| log_loss / self.weight),
+            binary_error: self.answers.map(|(error, _)| error / self.weight),
+            inconsistent_rows: self.answers.map(|(_, rows)| rows),
+            bound_applies: self.bound_applies && self.answers.is_some(),
+            labels: self.labels,
+            confusion: self.confusion,
+        }
+    }
+
+    /// The standard error, and the bound of Maurer and Pontil (2009). Uneven weights count as fewer rows.
+    fn uncertainty(&self) -> Option<(f64, f64)> {
+        let (rows, mean) = (self.weight * self.weight / self.squared_weight, self.cost / self.weight);
+        let variance = (self.squared_cost / self.weight - mean * mean).max(0.0) * rows / (rows - 1.0);
+        let confidence = (2.0_f64 / 0.05).ln();
+        let slack =
+            (2.0 * variance * confidence / rows).sqrt() + 7.0 * self.highest_cost * confidence / (3.0 * (rows - 1.0));
+        (rows > 1.0 && variance.is_finite()).then(|| ((variance / rows).sqrt(), (mean + slack).min(self.highest_cost)))
+    }
+}
+
+/// The mean position of each rank's rows when all rows are sorted, from −½ to ½.
+fn centred_midranks(shares: &[f64]) -> Vec<f64> {
+    let midrank = |below: &mut f64, share: &f64| {
+        *below += share;
+        Some(*below - share / 2.0 - 0.5)
+    };
+    shares.iter().scan(0.0, midrank).collect()
+}
+
+/// The position of the least cost; the first, where rounding alone sets them apart.
+pub(crate) fn least(costs: &[f64]) -> usize {
+    let lowest = costs.iter().copied().fold(f64::INFINITY, f64::min);
+    costs.iter().position(|&cost| cost <= lowest * (1.0 + 1e-12)).unwrap_or(0)
+}

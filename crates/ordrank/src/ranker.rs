@@ -1,0 +1,183 @@
+//! A ranker: the reduction, a cost and a trained binary classifier, with the columns and the scale that they work in.
+
+use crate::learner::{BATCH, margins_of};
+use crate::learners::{Frame, Model};
+use crate::metrics::{Case, Tally};
+use crate::table::{Gaps, Schema};
+use crate::training::Record;
+use crate::validation::Calibration;
+use crate::{Column, Context, Cost, Dataset, Error, ErrorKind, Message, Metrics, Predictions, Result, Scale, Table};
+
+/// A trained model. [`Trainer`](crate::Trainer) makes one, and [`load`](Self::load) reads one.
+pub struct Ranker {
+    pub(crate) parts: Parts,
+    pub(crate) model: Box<dyn Model>,
+}
+
+/// All of a ranker but its classifier.
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
+pub struct Parts {
+    /// The registered learner that reads the classifier.
+    pub algorithm: String,
+    /// The name of the target column.
+    pub target: String,
+    /// The labels.
+    pub scale: Scale,
+    /// The feature columns.
+    pub schema: Schema,
+    /// What judges predictions, unless the rows bring their own costs.
+    pub cost: Cost,
+    /// The columns that held each training row's own costs.
+    pub cost_columns: Vec<String>,
+    /// What turns margins into probabilities, if anything can.
+    pub calibration: Option<Calibration>,
+    /// How training went.
+    pub record: Record,
+    /// What a front-end keeps with the model, such as the type of the labels, under a key of its own.
+    #[serde(default)]
+    pub annotations: serde_json::Map<String, serde_json::Value>,
+}
+
+impl Ranker {
+    /// The scale of the predictions.
+    pub fn scale(&self) -> &Scale {
+        &self.parts.scale
+    }
+
+    /// The name of the learner that trained it.
+    pub fn learner(&self) -> &str {
+        &self.parts.record.learner
+    }
+
+    /// How it did on rows that its folds did not see; `None` after one plain fit.
+    pub fn held_out(&self) -> Option<&Metrics> {
+        self.parts.record.held_out.as_ref()
+    }
+
+    /// The thresholds on the score, if the model has one score.
+    pub fn thresholds(&self) -> Option<&[f64]> {
+        self.model.thresholds()
+    }
+
+    /// Asks the classifier every question for every row. Columns are matched by name, and others are ignored.
+    pub fn predict(&self, table: &Table<'_>, cx: &Context) -> Result<Predictions<'_>> {
+        let mut gaps = Gaps::default();
+        let predictions = self.predict_batch(table, &mut gaps, cx)?;
+        gaps.report(cx);
+        Ok(predictions)
+    }
+
+    /// As [`predict`](Self::predict), for one batch of a stream: it adds to `gaps` and sends no notes.
+    #[doc(hidden)]
+    pub fn predict_batch(&self, table: &Table<'_>, gaps: &mut Gaps, cx: &Context) -> Result<Predictions<'_>> {
+        let aligned = table.aligned(&self.parts.schema, gaps)?;
+        let answer = || margins_of(&*self.model, aligned.features(), self.frame().cuts(), cx);
+        let margins = if table.rows() <= BATCH { answer() } else { cx.run(answer) }?;
+        if let Some(at) = margins.iter().position(|margin| !margin.is_finite()) {
+            let place = Message::new("the model gives no finite answer for ").row(at / self.frame().cuts());
+            return Err(Error::new(ErrorKind::Model, place.text("; check that row for extreme values")));
+        }
+        Ok(Predictions::new(&self.parts, self.thresholds(), margins))
+    }
+
+    /// Labels `table` on this ranker's scale, for [`evaluate`](Self::evaluate). A number may lie beyond its ends.
+    pub fn dataset<'a>(&self, table: Table<'a>, target: Column) -> Result<Dataset<'a>> {
+        Dataset::for_model(table, target, self.scale())
+    }
+
+    /// Judges the predictions by the rows' own costs if they have any, and otherwise by the ranker's cost.
+    pub fn evaluate(&self, data: &Dataset<'_>, cx: &Context) -> Result<Metrics> {
+        self.judge(data, &self.predict(data.table(), cx)?, None, false, cx)
+    }
+
+    /// Decides by the least expected `cost`, and judges by it.
+    pub fn evaluate_under(&self, data: &Dataset<'_>, cost: &Cost, cx: &Context) -> Result<Metrics> {
+        self.judge(data, &self.predict(data.table(), cx)?, Some(cost), false, cx)
+    }
+
+    /// Judges `predictions` of the rows of `data`, under a new `cost` if there is one.
+    #[doc(hidden)]
+    pub fn judge(
+        &self,
+        data: &Dataset<'_>,
+        predictions: &Predictions<'_>,
+        cost: Option<&Cost>,
+        balanced: bool,
+        cx: &Context,
+    ) -> Result<Metrics> {
+        let (ranks, below, wide) = (self.scale().ranks(), data.labels_below, data.scale.ranks());
+        if data.scale.labels().get(below..below + ranks) != Some(self.scale().labels()) {
+            return Err(Error::input(
+                "the rows are labelled on another scale than the model's; label them with `Ranker::dataset`",
+            ));
+        }
+        let positions = data.scale.positions_around(below..below + ranks);
+        let by_rank = cost.unwrap_or(&self.parts.cost).vectors_at(&data.scale, &positions, below..below + ranks, cx)?;
+        let costs = data.costs.as_ref().filter(|_| cost.is_none()).unwrap_or(&by_rank);
+        if cost.is_none() && data.costs.is_none() && !self.parts.cost_columns.is_empty() {
+            cx.note(format!(
+                "the model was trained on each row's own costs; without them, these rows are judged by the {} cost",
+                self.parts.cost
+            ));
+        }
+        let rank_weights = if balanced { data.balancing_weights() } else { vec![1.0; wide] };
+        let usable = data.usable_rows(&rank_weights, cx)?;
+        let decided = cost.map_or_else(|| Ok(predictions.ranks()), |cost| predictions.decide(cost))?;
+        let calibration = self.parts.calibration.as_ref().filter(|_| wide == ranks);
+
+        // Beyond the model's scale, the answer is always yes below and no above.
+        let mut margins: Vec<f64> = (0..wide - 1).map(|k| if k < below { 1.0 } else { -1.0 }).collect();
+        let (mut tally, mut probabilities) = (Tally::spaced(data.scale.labels(), positions), vec![0.0; ranks]);
+        for row in usable.unwrap_or_else(|| (0..data.rows() as u32).collect()).into_iter().map(|row| row as usize) {
+            let (truth, own) = (usize::from(data.ranks[row]), &predictions.margins()[row * (ranks - 1)..][..ranks - 1]);
+            margins[below..below + ranks - 1].copy_from_slice(own);
+            calibration.inspect(|calibration| calibration.probabilities(own, &mut probabilities));
+            tally.add(&Case {
+                truth,
+                prediction: below + decided[row],
+                weight: rank_weights[truth] * data.weights.as_ref().map_or(1.0, |weights| weights[row]),
+                costs: costs.of(row, truth),
+                margins: Some(&margins),
+                probabilities: calibration.map(|_| &probabilities[..]),
+            });
+        }
+        let metrics = tally.finish();
+        Ok(Metrics { cost_upper_95: metrics.cost_upper_95.filter(|_| wide == ranks), ..metrics })
+    }
+
+    /// Everything but the classifier, for front-ends.
+    #[doc(hidden)]
+    pub fn parts(&self) -> &Parts {
+        &self.parts
+    }
+
+    /// Keeps `value` in the model file under `key`.
+    #[doc(hidden)]
+    pub fn annotate(&mut self, key: &str, value: serde_json::Value) {
+        self.parts.annotations.insert(key.to_owned(), value);
+    }
+
+    /// What the classifier has learned, as tables.
+    #[doc(hidden)]
+    pub fn describe(&self) -> Vec<crate::learners::Section> {
+        let threshold = |(k, &theta): (usize, &f64)| vec![self.scale().cut_name(k).into(), theta.into()];
+        let table = |thresholds: &[f64]| {
+            crate::learners::Section::table(
+                "Thresholds",
+                &["between", "threshold"],
+                thresholds.iter().enumerate().map(threshold),
+            )
+        };
+        self.thresholds().map(table).into_iter().chain(self.model.describe(self.frame())).collect()
+    }
+
+    pub(crate) fn frame(&self) -> Frame<'_> {
+        Frame { schema: &self.parts.schema, scale: &self.parts.scale }
+    }
+}
+
+impl std::fmt::Debug for Ranker {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Ranker").field("learner", &self.learner()).field("scale", self.scale()).finish_non_exhaustive()
+    }
+}

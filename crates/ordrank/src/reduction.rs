@@ -1,0 +1,142 @@
+//! The method: each example becomes K−1 weighted questions, and the answers become a rank.
+//!
+//! Ranks are numbered from 0 here, and cut `k` lies between the ranks `k` and `k + 1`.
+
+use crate::Features;
+use crate::targets::Targets;
+
+/// One binary example: "is this row above rank `k`?"
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Question {
+    /// The cut, from 0 to K−2.
+    pub k: usize,
+    /// The right answer.
+    pub above: bool,
+    /// What a wrong answer costs: the step of the cost vector at this cut, times the row's weight.
+    pub weight: f64,
+}
+
+/// The extended examples: every row with its K−1 questions. It is a view, and repeats no features.
+#[derive(Clone, Copy)]
+pub struct Extended<'a> {
+    features: Features<'a>,
+    targets: &'a Targets<'a>,
+}
+
+impl<'a> Extended<'a> {
+    pub(crate) fn new(features: Features<'a>, targets: &'a Targets<'a>) -> Self {
+        Self { features, targets }
+    }
+
+    /// The features of the rows.
+    #[inline]
+    pub fn features(&self) -> Features<'a> {
+        self.features
+    }
+
+    /// The number of rows.
+    #[inline]
+    pub fn rows(&self) -> usize {
+        self.features.rows()
+    }
+
+    /// The number of questions for each row, K−1.
+    #[inline]
+    pub fn cuts(&self) -> usize {
+        self.targets.cuts()
+    }
+
+    /// The questions of one row, by rising `k`.
+    #[inline]
+    pub fn questions(&self, row: usize) -> impl Iterator<Item = Question> + use<'a> {
+        self.targets.questions(self.features.table_row(row))
+    }
+
+    /// The true rank of a row: its questions below this have the answer yes.
+    #[inline]
+    pub(crate) fn rank(&self, row: usize) -> usize {
+        self.targets.rank(self.features.table_row(row))
+    }
+
+    /// The weight of a row, with the weight of its rank.
+    #[inline]
+    pub(crate) fn weight(&self, row: usize) -> f64 {
+        self.targets.weight(self.features.table_row(row))
+    }
+
+    /// The weights of a row's questions, before [`weight`](Self::weight).
+    #[inline]
+    pub(crate) fn steps(&self, row: usize) -> &'a [f64] {
+        self.targets.steps(self.features.table_row(row))
+    }
+
+    /// What each prediction costs for a row, before its weight.
+    #[inline]
+    pub(crate) fn costs(&self, row: usize) -> &'a [f64] {
+        self.targets.costs(self.features.table_row(row))
+    }
+
+    /// The weight of a row without that of its rank, which is what probabilities must respect.
+    #[inline]
+    pub(crate) fn frequency(&self, row: usize) -> f64 {
+        self.targets.frequency(self.features.table_row(row))
+    }
+
+    pub(crate) fn targets(&self) -> &'a Targets<'a> {
+        self.targets
+    }
+
+    /// The mean weight of a question.
+    pub(crate) fn mean_question_weight(&self) -> f64 {
+        let total: f64 = (0..self.rows()).map(|row| self.weight(row) * self.steps(row).iter().sum::<f64>()).sum();
+        total / (self.rows() * self.cuts()) as f64
+    }
+
+    /// Other rows of the same table, by their [`Features::table_row`].
+    pub(crate) fn choose(&self, table_rows: &'a [u32]) -> Self {
+        Self { features: self.features.choose(table_rows), targets: self.targets }
+    }
+}
+
+/// How the answers to a row's questions become a rank.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Rule {
+    /// Count the yeses.
+    #[default]
+    Count,
+    /// Stop at the first no. It agrees with counting on consistent answers, and suffers more from noise.
+    FirstNo,
+}
+
+impl Rule {
+    /// The rank, from 0, for one row's margins. A margin above zero is a yes.
+    #[inline]
+    pub fn decode(self, margins: &[f64]) -> usize {
+        match self {
+            Self::Count => margins.iter().filter(|&&margin| margin > 0.0).count(),
+            Self::FirstNo => margins.iter().take_while(|&&margin| margin > 0.0).count(),
+        }
+    }
+}
+
+/// The weight of the question at each cut: how much the cost vector changes across it.
+pub(crate) fn steps(costs: &[f64]) -> impl Iterator<Item = f64> {
+    costs.windows(2).map(|pair| (pair[1] - pair[0]).abs())
+}
+
+/// The summed weight of one row's wrong answers.
+pub(crate) fn binary_error(margins: &[f64], rank: usize, costs: &[f64]) -> f64 {
+    steps(costs)
+        .zip(margins)
+        .enumerate()
+        .filter(|&(k, (_, &margin))| (margin > 0.0) != (rank > k))
+        .map(|(_, (step, _))| step)
+        .sum()
+}
+
+/// Whether no yes comes after a no.
+pub(crate) fn is_consistent(margins: &[f64]) -> bool {
+    Rule::Count.decode(margins) == Rule::FirstNo.decode(margins)
+}

@@ -1,0 +1,158 @@
+//! One named column, as a front-end hands it over.
+
+use std::collections::HashMap;
+
+use super::{Field, Kind};
+use crate::scale::{fold, parse_number, spell_number};
+use crate::{Error, Result};
+
+/// The code of a missing category.
+pub const NO_LEVEL: u32 = u32::MAX;
+
+/// A named column of numbers or categories.
+#[derive(Clone, Debug)]
+pub struct Column {
+    pub(crate) field: Field,
+    pub(crate) values: Values,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Values {
+    Numbers(Vec<f64>),
+    Codes(Vec<u32>),
+}
+
+impl Column {
+    /// Numbers, with NaN for a missing one.
+    pub fn numbers(name: impl Into<String>, values: impl Into<Vec<f64>>) -> Self {
+        Self::measured(name.into(), Kind::Number, values.into())
+    }
+
+    /// Dates as days since 1970-01-01, with NaN for a missing one.
+    pub fn dates(name: impl Into<String>, days: impl Into<Vec<f64>>) -> Self {
+        Self::measured(name.into(), Kind::Date, days.into())
+    }
+
+    /// Truth values, with `None` for a missing one.
+    pub fn booleans(name: impl Into<String>, values: impl IntoIterator<Item = Option<bool>>) -> Self {
+        let values = values.into_iter().map(|value| value.map_or(f64::NAN, f64::from)).collect();
+        Self::measured(name.into(), Kind::Boolean, values)
+    }
+
+    /// Categories or word labels, with an empty text for a missing one.
+    pub fn categories(name: impl Into<String>, values: impl IntoIterator<Item: AsRef<str>>) -> Self {
+        let (mut levels, mut known) = (Vec::new(), HashMap::<String, u32>::new());
+        let mut code = |value: &str| match known.get(value) {
+            Some(&code) => code,
+            None if value.trim().is_empty() => NO_LEVEL,
+            None => {
+                levels.push(value.to_owned());
+                *known.entry(value.to_owned()).or_insert(levels.len() as u32 - 1)
+            }
+        };
+        let codes = values.into_iter().map(|value| code(value.as_ref())).collect();
+        Self { field: Field { name: name.into(), kind: Kind::Category { levels } }, values: Values::Codes(codes) }
+    }
+
+    /// Categories as positions in `levels`, with `u32::MAX` for a missing one.
+    pub fn coded(name: impl Into<String>, levels: Vec<String>, codes: Vec<u32>) -> Result<Self> {
+        let name = name.into();
+        if let Some(code) = codes.iter().find(|&&code| code != NO_LEVEL && code as usize >= levels.len()) {
+            return Err(Error::input(format!("column {name:?} has the code {code}, but only {} levels", levels.len())));
+        }
+        Ok(Self { field: Field { name, kind: Kind::Category { levels } }, values: Values::Codes(codes) })
+    }
+
+    pub(crate) fn measured(name: String, kind: Kind, values: Vec<f64>) -> Self {
+        Self { field: Field { name, kind }, values: Values::Numbers(values) }
+    }
+
+    /// The column's name.
+    pub fn name(&self) -> &str {
+        &self.field.name
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        match &self.values {
+            Values::Numbers(values) => values.len(),
+            Values::Codes(codes) => codes.len(),
+        }
+    }
+
+    /// The same column with each distinct value as a category.
+    #[must_use]
+    pub fn into_categories(self) -> Self {
+        let Values::Numbers(values) = &self.values else { return self };
+        let (mut levels, mut known) = (Vec::new(), HashMap::new());
+        let mut code = |value: f64| {
+            *known.entry((value + 0.0).to_bits()).or_insert_with(|| {
+                levels.push(if self.field.kind == Kind::Boolean {
+                    (value != 0.0).to_string()
+                } else {
+                    spell_number(value)
+                });
+                levels.len() as u32 - 1
+            })
+        };
+        let codes = values.iter().map(|&value| if value.is_nan() { NO_LEVEL } else { code(value) }).collect();
+        Self { field: Field { name: self.field.name, kind: Kind::Category { levels } }, values: Values::Codes(codes) }
+    }
+
+    /// The levels and the codes of a categorical column.
+    pub(crate) fn as_codes(&self) -> Option<(&[String], &[u32])> {
+        match (&self.field.kind, &self.values) {
+            (Kind::Category { levels }, Values::Codes(codes)) => Some((levels, codes)),
+            _ => None,
+        }
+    }
+
+    /// Drops unused levels, joins those that differ only in case or outer spaces, and sorts the rest,
+    /// so that neither the order of the rows nor a frame's own dictionary changes the model.
+    pub(crate) fn tidy_levels(&mut self) {
+        let (Kind::Category { levels }, Values::Codes(codes)) = (&mut self.field.kind, &mut self.values) else {
+            return;
+        };
+        let mut counts = vec![0_usize; levels.len()];
+        codes.iter().filter(|&&code| code != NO_LEVEL).for_each(|&code| counts[code as usize] += 1);
+        let keys: Vec<(f64, String)> =
+            levels.iter().map(|level| (parse_number(level).unwrap_or(f64::INFINITY), fold(level))).collect();
+        let mut used: Vec<usize> =
+            (0..levels.len()).filter(|&level| counts[level] > 0 && !keys[level].1.is_empty()).collect();
+        // The commonest spelling of a level comes first, and names it.
+        used.sort_by(|&a, &b| {
+            let by_key = keys[a].0.total_cmp(&keys[b].0).then_with(|| keys[a].1.cmp(&keys[b].1));
+            by_key.then(counts[b].cmp(&counts[a])).then_with(|| levels[a].cmp(&levels[b]))
+        });
+        let (mut tidy, mut recoded) = (Vec::new(), vec![NO_LEVEL; levels.len()]);
+        for spellings in used.chunk_by(|&a, &b| keys[a].1 == keys[b].1) {
+            spellings.iter().for_each(|&level| recoded[level] = tidy.len() as u32);
+            tidy.push(levels[spellings[0]].trim().to_owned());
+        }
+        codes.iter_mut().filter(|code| **code != NO_LEVEL).for_each(|code| *code = recoded[*code as usize]);
+        *levels = tidy;
+    }
+}
+
+impl Values {
+    #[inline]
+    pub(crate) fn get(&self, row: usize) -> f64 {
+        match self {
+            Self::Numbers(values) => values[row],
+            Self::Codes(codes) if codes[row] == NO_LEVEL => f64::NAN,
+            Self::Codes(codes) => f64::from(codes[row]),
+        }
+    }
+
+    /// Gives back the memory of all rows from `rows` on.
+    pub(super) fn release_from(&mut self, rows: usize) {
+        fn release<T>(values: &mut Vec<T>, rows: usize) {
+            values.truncate(rows);
+            values.shrink_to_fit();
+        }
+        match self {
+            Self::Numbers(values) => release(values, rows),
+            Self::Codes(codes) => release(codes, rows),
+        }
+    }
+}

@@ -1,0 +1,149 @@
+//! The view of a table that learners see.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use super::Schema;
+
+/// Rows of numbers, dense or sparse, with one number for each of the user's columns.
+///
+/// A missing value is NaN, and a category is the position of its level. [`Encoder`](crate::Encoder)
+/// turns these into plain, scaled numbers for a learner that needs them.
+#[derive(Clone, Copy)]
+pub struct Features<'a> {
+    schema: &'a Schema,
+    cells: Cells<'a>,
+    rows: Rows<'a>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Cells<'a> {
+    Dense(&'a [f64]),
+    Sparse { starts: &'a [usize], columns: &'a [u32], values: &'a [f64] },
+}
+
+#[derive(Clone, Copy)]
+enum Rows<'a> {
+    Run { first: usize, count: usize },
+    Chosen(&'a [u32]),
+}
+
+impl<'a> Features<'a> {
+    pub(super) fn new(schema: &'a Schema, cells: Cells<'a>, count: usize) -> Self {
+        Self { schema, cells, rows: Rows::Run { first: 0, count } }
+    }
+
+    /// The number of rows.
+    #[inline]
+    pub fn rows(&self) -> usize {
+        match self.rows {
+            Rows::Run { count, .. } => count,
+            Rows::Chosen(rows) => rows.len(),
+        }
+    }
+
+    /// The number of columns.
+    #[inline]
+    pub fn width(&self) -> usize {
+        self.schema.width()
+    }
+
+    /// Whether zeros are left out of the rows.
+    pub fn is_sparse(&self) -> bool {
+        matches!(self.cells, Cells::Sparse { .. })
+    }
+
+    /// The name of a column.
+    pub fn name(&self, column: usize) -> Cow<'a, str> {
+        self.schema.name(column)
+    }
+
+    /// The levels of a categorical column, and `None` for numbers.
+    pub fn levels(&self, column: usize) -> Option<&'a [String]> {
+        self.schema.levels(column)
+    }
+
+    /// One row.
+    #[inline]
+    pub fn row(&self, row: usize) -> Row<'a> {
+        let row = self.table_row(row);
+        match self.cells {
+            Cells::Dense(values) => Row { columns: None, values: &values[row * self.width()..][..self.width()] },
+            Cells::Sparse { starts, columns, values } => {
+                let stored = starts[row]..starts[row + 1];
+                Row { columns: Some(&columns[stored.clone()]), values: &values[stored] }
+            }
+        }
+    }
+
+    pub(crate) fn schema(&self) -> &'a Schema {
+        self.schema
+    }
+
+    /// Where a row of this view lies in the whole table.
+    #[inline]
+    pub(crate) fn table_row(&self, row: usize) -> usize {
+        match self.rows {
+            Rows::Run { first, .. } => first + row,
+            Rows::Chosen(rows) => rows[row] as usize,
+        }
+    }
+
+    /// A run of this view's rows.
+    pub(crate) fn slice(&self, range: Range<usize>) -> Self {
+        let rows = match self.rows {
+            Rows::Run { first, .. } => Rows::Run { first: first + range.start, count: range.len() },
+            Rows::Chosen(rows) => Rows::Chosen(&rows[range]),
+        };
+        Self { rows, ..*self }
+    }
+
+    /// Other rows of the same table, by their [`table_row`](Self::table_row).
+    pub(crate) fn choose(&self, table_rows: &'a [u32]) -> Self {
+        Self { rows: Rows::Chosen(table_rows), ..*self }
+    }
+
+    /// The number of values that these rows store.
+    pub(crate) fn stored(&self) -> usize {
+        if self.is_sparse() {
+            (0..self.rows()).map(|row| self.row(row).values.len()).sum()
+        } else {
+            self.rows() * self.width()
+        }
+    }
+}
+
+/// One row of [`Features`].
+#[derive(Clone, Copy)]
+pub struct Row<'a> {
+    /// For a sparse row, the rising columns of `values`.
+    columns: Option<&'a [u32]>,
+    values: &'a [f64],
+}
+
+impl<'a> Row<'a> {
+    /// The value in one column.
+    #[inline]
+    pub fn get(&self, column: usize) -> f64 {
+        match self.columns {
+            None => self.values[column],
+            Some(columns) => columns.binary_search(&(column as u32)).map_or(0.0, |at| self.values[at]),
+        }
+    }
+
+    /// Every value, if the row is dense.
+    #[inline]
+    pub fn as_dense(&self) -> Option<&'a [f64]> {
+        self.columns.is_none().then_some(self.values)
+    }
+
+    /// The stored values with their columns, in rising order. The columns left out hold zero.
+    #[inline]
+    pub fn entries(&self) -> impl Iterator<Item = (usize, f64)> + use<'a> {
+        let columns = self.columns;
+        self.values
+            .iter()
+            .enumerate()
+            .map(move |(at, &value)| (columns.map_or(at, |columns| columns[at] as usize), value))
+    }
+}

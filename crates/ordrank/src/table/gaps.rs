@@ -1,0 +1,50 @@
+//! Counts the missing values and new categories that prediction meets.
+
+use super::Features;
+use crate::Context;
+use crate::message::counted;
+
+/// Adds up over the batches of a stream, so that the user gets each note once.
+#[derive(Debug, Default)]
+pub struct Gaps {
+    rows_with_missing: usize,
+    first_column: Option<String>,
+    /// For each column: its name, its rows with a new level, and one such level.
+    new_levels: Vec<(String, usize, String)>,
+}
+
+impl Gaps {
+    pub(super) fn add_missing(&mut self, features: Features<'_>) {
+        for row in (0..features.rows()).map(|row| features.row(row)) {
+            // No early exit, so that the scan of a complete row is vectorised.
+            if row.as_dense().is_some_and(|values| !values.iter().fold(false, |found, value| found | value.is_nan())) {
+                continue;
+            }
+            if let Some((column, _)) = row.entries().find(|(_, value)| value.is_nan()) {
+                self.rows_with_missing += 1;
+                self.first_column.get_or_insert_with(|| features.name(column).into_owned());
+            }
+        }
+    }
+
+    pub(super) fn add_new_levels(&mut self, column: &str, rows: usize, example: String) {
+        match self.new_levels.iter_mut().find(|(name, ..)| name == column) {
+            Some((_, count, _)) => *count += rows,
+            None => self.new_levels.push((column.to_owned(), rows, example)),
+        }
+    }
+
+    /// Sends the notes.
+    pub fn report(&self, cx: &Context) {
+        for (column, rows, example) in &self.new_levels {
+            let rows = counted(*rows, "row");
+            cx.note(format!(
+                "column {column:?} has a new category in {rows}, such as {example:?}; it counts as missing"
+            ));
+        }
+        if let Some(column) = &self.first_column {
+            let rows = counted(self.rows_with_missing, "row");
+            cx.note(format!("a value is missing in {rows}, first in column {column:?}; it is handled as in training"));
+        }
+    }
+}

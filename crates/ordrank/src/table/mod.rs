@@ -1,0 +1,185 @@
+//! From named columns to the features that learners see.
+
+mod align;
+mod column;
+mod encoder;
+mod features;
+mod gaps;
+mod moments;
+mod schema;
+pub mod text;
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+
+pub(crate) use column::Values;
+pub use column::{Column, NO_LEVEL};
+pub use encoder::Encoder;
+pub(crate) use encoder::Output;
+use features::Cells;
+pub use features::{Features, Row};
+pub use gaps::Gaps;
+pub(crate) use moments::of_columns as moments;
+pub use schema::{Field, Kind, MAX_COLUMNS, Schema};
+
+use crate::message::{listing, suggestion};
+use crate::{Error, Message, Result};
+
+/// The input of a ranker: rows of named columns, or a dense or sparse matrix of numbers.
+#[derive(Clone, Debug)]
+pub struct Table<'a> {
+    schema: Schema,
+    rows: usize,
+    values: Cow<'a, [f64]>,
+    sparse: Option<Layout<'a>>,
+}
+
+/// Where the values of a sparse table lie, as compressed rows.
+#[derive(Clone, Debug)]
+struct Layout<'a> {
+    starts: Cow<'a, [usize]>,
+    columns: Cow<'a, [u32]>,
+}
+
+impl<'a> Table<'a> {
+    /// A table of named columns. Categories that differ only in case or outer spaces become one.
+    pub fn new(columns: impl IntoIterator<Item = Column>) -> Result<Self> {
+        let mut columns: Vec<Column> = columns.into_iter().collect();
+        check_width(columns.len())?;
+        let (rows, width) = (columns[0].rows(), columns.len());
+        if let Some(odd) = columns.iter().find(|column| column.rows() != rows) {
+            let first = columns[0].name();
+            return Err(Error::input(format!(
+                "column {:?} has {} rows, but {first:?} has {rows}",
+                odd.name(),
+                odd.rows()
+            )));
+        }
+        columns.iter_mut().for_each(Column::tidy_levels);
+        // Filling from the end lets the columns shrink as the matrix grows, so the table is never held twice.
+        let mut values = vec![0.0; rows * width];
+        let batch = (rows / 16).max(4096);
+        for first in (0..rows).step_by(batch).rev() {
+            for (row, out) in (first..rows.min(first + batch)).zip(values[first * width..].chunks_mut(width)) {
+                out.iter_mut().zip(&columns).for_each(|(out, column)| *out = column.values.get(row));
+            }
+            columns.iter_mut().for_each(|column| column.values.release_from(first));
+        }
+        let schema = named_schema(columns.into_iter().map(|column| column.field).collect())?;
+        Self { schema, rows, values: values.into(), sparse: None }.checked()
+    }
+
+    /// A matrix of numbers stored row after row, with NaN for a missing one. A slice is borrowed, not copied.
+    pub fn dense(values: impl Into<Cow<'a, [f64]>>, width: usize) -> Result<Self> {
+        let values = values.into();
+        check_width(width)?;
+        if values.len() % width != 0 {
+            return Err(Error::input(format!("{} values do not fill rows of {width} columns", values.len())));
+        }
+        Self { schema: Schema::unnamed(width), rows: values.len() / width, values, sparse: None }.checked()
+    }
+
+    /// A matrix in compressed sparse rows: row `n` has `values[starts[n]..starts[n + 1]]`, in rising `columns`.
+    pub fn sparse(
+        starts: impl Into<Cow<'a, [usize]>>,
+        columns: impl Into<Cow<'a, [u32]>>,
+        values: impl Into<Cow<'a, [f64]>>,
+        width: usize,
+    ) -> Result<Self> {
+        let (starts, columns, values) = (starts.into(), columns.into(), values.into());
+        check_width(width)?;
+        if starts.first() != Some(&0)
+            || starts.last() != Some(&values.len())
+            || !starts.is_sorted()
+            || columns.len() != values.len()
+        {
+            return Err(Error::input("the row starts of a sparse matrix must rise from 0 to the number of its values"));
+        }
+        let sound =
+            |row: &[u32]| row.is_sorted_by(|a, b| a < b) && row.last().is_none_or(|&last| (last as usize) < width);
+        if let Some(row) = starts.windows(2).position(|span| !sound(&columns[span[0]..span[1]])) {
+            return Err(Error::input(
+                Message::new("the columns of ").row(row).text(format!(" must rise, and stay below {width}")),
+            ));
+        }
+        Self {
+            schema: Schema::unnamed(width),
+            rows: starts.len() - 1,
+            values,
+            sparse: Some(Layout { starts, columns }),
+        }
+        .checked()
+    }
+
+    /// Names the columns of a matrix, so that they are matched by name at prediction.
+    pub fn with_names(self, names: impl IntoIterator<Item: Into<String>>) -> Result<Self> {
+        let field = |(column, name)| Field { name, kind: self.schema.kind(column).clone() };
+        let fields: Vec<Field> = names.into_iter().map(Into::into).enumerate().map(field).collect();
+        if fields.len() != self.schema.width() {
+            return Err(Error::input(format!("there are {} names for {} columns", fields.len(), self.schema.width())));
+        }
+        Ok(Self { schema: named_schema(fields)?, ..self })
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    /// The rows as learners see them.
+    pub fn features(&self) -> Features<'_> {
+        self.features_as(&self.schema)
+    }
+
+    fn features_as<'s>(&'s self, schema: &'s Schema) -> Features<'s> {
+        let cells = match &self.sparse {
+            None => Cells::Dense(&self.values),
+            Some(Layout { starts, columns }) => Cells::Sparse { starts, columns, values: &self.values },
+        };
+        Features::new(schema, cells, self.rows)
+    }
+
+    fn checked(self) -> Result<Self> {
+        if self.rows > u32::MAX as usize {
+            return Err(Error::input(format!("a table may have at most {} rows; split it", u32::MAX)));
+        }
+        // No early exit within a chunk, so that the scan is vectorised.
+        if !self.values.chunks(1024).any(|chunk| chunk.iter().fold(false, |found, value| found | value.is_infinite())) {
+            return Ok(self);
+        }
+        let features = self.features();
+        let infinite =
+            |row| features.row(row).entries().find(|(_, value)| value.is_infinite()).map(|(column, _)| (row, column));
+        let (row, column) = (0..self.rows).find_map(infinite).unwrap_or_default();
+        let place = Message::new(format!("column {:?} has an infinite value at ", self.schema.name(column))).row(row);
+        Err(Error::input(place.text("; replace it with a finite number, or mark it as missing")))
+    }
+}
+
+fn check_width(width: usize) -> Result<()> {
+    match width {
+        0 => Err(Error::input("there are no feature columns to learn from")),
+        1..=MAX_COLUMNS => Ok(()),
+        _ => Err(Error::input(format!(
+            "there are {width} columns, and the limit is {MAX_COLUMNS}; hash or select the features"
+        ))),
+    }
+}
+
+fn named_schema(fields: Vec<Field>) -> Result<Schema> {
+    let mut seen = HashSet::new();
+    match fields.iter().find(|field| !seen.insert(&field.name)) {
+        Some(twice) => Err(Error::input(format!("two columns are named {:?}; rename one of them", twice.name))),
+        None => Ok(Schema::named(fields)),
+    }
+}
+
+/// The error for a column that is not among `known`, with the nearest name or else the list.
+pub fn no_such_column(name: &str, known: impl IntoIterator<Item: AsRef<str>, IntoIter: Clone>) -> Error {
+    let known = known.into_iter();
+    let hint = match suggestion(name, known.clone()) {
+        nearest if nearest.is_empty() => format!("; the columns are {}", listing(known)),
+        nearest => nearest,
+    };
+    Error::input(format!("there is no column {name:?}{hint}"))
+}

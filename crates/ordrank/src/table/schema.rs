@@ -1,0 +1,96 @@
+//! The names and kinds of a table's columns, which a model remembers.
+
+use std::borrow::Cow;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Result;
+use crate::error::intact;
+
+/// The most columns that a table may have, sparse or not.
+pub const MAX_COLUMNS: usize = 1 << 24;
+
+/// What the numbers of a column stand for.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Kind {
+    /// Themselves.
+    Number,
+    /// 0 for false and 1 for true.
+    Boolean,
+    /// Days since 1970-01-01.
+    Date,
+    /// Positions in `levels`.
+    Category {
+        /// The distinct values, sorted.
+        levels: Vec<String>,
+    },
+}
+
+/// One named column of a [`Schema`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Field {
+    /// The user's name for the column.
+    pub name: String,
+    /// What its numbers stand for.
+    #[serde(flatten)]
+    pub kind: Kind,
+}
+
+/// The columns of a table.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Schema {
+    width: usize,
+    /// Empty for a bare matrix of numbers, which may have millions of columns.
+    fields: Vec<Field>,
+}
+
+impl Schema {
+    pub(crate) fn named(fields: Vec<Field>) -> Self {
+        Self { width: fields.len(), fields }
+    }
+
+    pub(crate) fn unnamed(width: usize) -> Self {
+        Self { width, fields: Vec::new() }
+    }
+
+    /// The number of columns.
+    #[inline]
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    /// The named columns; none for a bare matrix.
+    pub fn fields(&self) -> &[Field] {
+        &self.fields
+    }
+
+    /// The name of a column; those of a bare matrix are `x0`, `x1` and so on.
+    pub fn name(&self, column: usize) -> Cow<'_, str> {
+        self.fields.get(column).map_or_else(|| format!("x{column}").into(), |field| field.name.as_str().into())
+    }
+
+    /// What the numbers of a column stand for.
+    pub fn kind(&self, column: usize) -> &Kind {
+        self.fields.get(column).map_or(&Kind::Number, |field| &field.kind)
+    }
+
+    /// The levels of a categorical column.
+    pub fn levels(&self, column: usize) -> Option<&[String]> {
+        match self.kind(column) {
+            Kind::Category { levels } => Some(levels),
+            _ => None,
+        }
+    }
+
+    /// The column with this name, or an error that suggests one.
+    pub fn find(&self, name: &str) -> Result<usize> {
+        let names = || (0..self.width).map(|column| self.name(column));
+        names().position(|known| known == name).ok_or_else(|| super::no_such_column(name, names()))
+    }
+
+    pub(crate) fn validate(&self) -> Result<()> {
+        let counted = self.fields.is_empty() || self.fields.len() == self.width;
+        intact(counted && (1..=MAX_COLUMNS).contains(&self.width), "its columns do not add up")
+    }
+}

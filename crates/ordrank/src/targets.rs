@@ -1,0 +1,92 @@
+//! What is known of each row beside its features: its rank, its costs and its weight.
+
+use crate::Question;
+use crate::cost::{Vectors, is_convex};
+use crate::reduction::steps;
+
+/// Indexed by the rows of the whole table.
+pub(crate) struct Targets<'a> {
+    ranks: &'a [u16],
+    row_weights: Option<&'a [f64]>,
+    rank_weights: Vec<f64>,
+    /// What judges a prediction.
+    costs: &'a Vectors,
+    /// The question weights, in rows like those of the training cost, which a preset may set apart from `costs`.
+    steps: Vec<f64>,
+    steps_by_row: bool,
+    convex: bool,
+    symmetric: bool,
+}
+
+impl<'a> Targets<'a> {
+    pub(crate) fn new(
+        ranks: &'a [u16],
+        row_weights: Option<&'a [f64]>,
+        rank_weights: Vec<f64>,
+        costs: &'a Vectors,
+        training: &Vectors,
+    ) -> Self {
+        let steps: Vec<f64> = training.iter().flat_map(steps).collect();
+        let symmetric =
+            steps.iter().all(|&step| step == steps[0]) && rank_weights.iter().all(|&weight| weight == rank_weights[0]);
+        Self {
+            ranks,
+            row_weights,
+            rank_weights,
+            costs,
+            steps,
+            steps_by_row: training.is_by_row(),
+            convex: training.iter().all(is_convex),
+            symmetric,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn cuts(&self) -> usize {
+        self.rank_weights.len() - 1
+    }
+
+    #[inline]
+    pub(crate) fn rank(&self, row: usize) -> usize {
+        usize::from(self.ranks[row])
+    }
+
+    /// The row's own weight, without that of its rank: how often it stands in the population.
+    #[inline]
+    pub(crate) fn frequency(&self, row: usize) -> f64 {
+        self.row_weights.map_or(1.0, |weights| weights[row])
+    }
+
+    #[inline]
+    pub(crate) fn weight(&self, row: usize) -> f64 {
+        self.frequency(row) * self.rank_weights[self.rank(row)]
+    }
+
+    #[inline]
+    pub(crate) fn steps(&self, row: usize) -> &[f64] {
+        let at = if self.steps_by_row { row } else { self.rank(row) };
+        &self.steps[at * self.cuts()..][..self.cuts()]
+    }
+
+    #[inline]
+    pub(crate) fn questions(&self, row: usize) -> impl Iterator<Item = Question> {
+        let (rank, weight) = (self.rank(row), self.weight(row));
+        self.steps(row).iter().enumerate().map(move |(k, step)| Question { k, above: rank > k, weight: weight * step })
+    }
+
+    /// What each prediction costs for this row, before its weight.
+    #[inline]
+    pub(crate) fn costs(&self, row: usize) -> &[f64] {
+        self.costs.of(row, self.rank(row))
+    }
+
+    /// Whether the training cost orders the best thresholds by itself.
+    pub(crate) fn is_convex(&self) -> bool {
+        self.convex
+    }
+
+    /// Whether yes and no weigh the same at every cut, so that a logistic margin is the log-odds of a yes.
+    pub(crate) fn is_symmetric(&self) -> bool {
+        self.symmetric
+    }
+}

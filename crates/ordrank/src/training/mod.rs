@@ -1,0 +1,216 @@
+//! The settings of training.
+
+mod custom;
+mod presets;
+mod record;
+mod run;
+
+use std::sync::Arc;
+
+pub use presets::{PRESETS, Preset};
+pub use record::{MarginCurve, Record, Tried};
+pub use run::{HeldOutRows, Outcome};
+
+use crate::learners::{self, ALGORITHMS, About, Algorithm};
+use crate::message::{listing, suggestion};
+use crate::params::{Domain, Params};
+use crate::{Context, Cost, Dataset, Error, Learner, Message, Ranker, Result};
+
+/// The most settings that one search may try.
+const MOST_CANDIDATES: usize = 10_000;
+
+/// A learner with its parameters, a cost, and the way to hold rows out.
+#[derive(Clone)]
+pub struct Trainer {
+    source: Source,
+    preset: Option<&'static Preset>,
+    params: Params,
+    searches: Vec<(&'static str, Vec<String>)>,
+    cost: Cost,
+    rank_weights: RankWeights,
+    folds: Option<usize>,
+}
+
+#[derive(Clone)]
+enum Source {
+    BuiltIn(&'static dyn Algorithm),
+    Custom(Arc<dyn Algorithm>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+enum RankWeights {
+    Even,
+    Balanced,
+    Given(Vec<f64>),
+}
+
+impl Trainer {
+    /// A built-in learner or preset by its name, such as `"auto"` or `"svor-imc"`.
+    pub fn new(learner: &str) -> Result<Self> {
+        let preset = PRESETS.iter().find(|preset| preset.name == learner);
+        let Some(algorithm) = learners::find(preset.map_or(learner, |preset| preset.learner)) else {
+            let names = || {
+                ALGORITHMS
+                    .iter()
+                    .map(|algorithm| algorithm.about().name)
+                    .chain(PRESETS.iter().map(|preset| preset.name))
+            };
+            let all = names().collect::<Vec<_>>().join(", ");
+            return Err(Error::input(format!(
+                "there is no learner {learner:?} (the learners are {all}){}",
+                suggestion(learner, names())
+            )));
+        };
+        let trainer = Self { preset, ..Self::of(Source::BuiltIn(algorithm), algorithm.about()) };
+        preset
+            .map_or(&[][..], |preset| preset.params)
+            .iter()
+            .try_fold(trainer, |trainer, (name, value)| trainer.set(name, value))
+    }
+
+    /// A binary learner of your own.
+    pub fn with_learner(learner: impl Learner + 'static) -> Self {
+        let algorithm = Arc::new(custom::Custom(learner));
+        let about = algorithm.about();
+        Self::of(Source::Custom(algorithm), about)
+    }
+
+    fn of(source: Source, about: &'static About) -> Self {
+        let params = Params::defaults(about.parameters);
+        Self {
+            source,
+            preset: None,
+            params,
+            searches: Vec::new(),
+            cost: Cost::default(),
+            rank_weights: RankWeights::Even,
+            folds: None,
+        }
+    }
+
+    /// Sets a parameter of the learner. For a parameter that is a list, it adds one item.
+    pub fn set(mut self, name: &str, value: impl ToString) -> Result<Self> {
+        self.params.set(name, &value.to_string())?;
+        self.searches.retain(|(searched, _)| *searched != name);
+        Ok(self)
+    }
+
+    /// Chooses a parameter among `values` by held-out cost. Several searches try every combination.
+    pub fn search(mut self, name: &str, values: impl IntoIterator<Item: ToString>) -> Result<Self> {
+        let parameter = self.params.declaration(name)?;
+        let refuse = |why: &str| Err(Error::input(Message::new("").setting(name).text(why)));
+        if matches!(parameter.domain, Domain::List | Domain::Identifiers) {
+            return refuse(" cannot be searched; give it one value at a time");
+        }
+        let mut distinct = Vec::new();
+        for value in values.into_iter().take(MOST_CANDIDATES + 1) {
+            self = self.set(name, value)?;
+            let value = self.params.text(name).to_owned();
+            if !distinct.contains(&value) {
+                distinct.push(value);
+            }
+        }
+        match distinct.len() {
+            0 => return refuse(" needs at least one value"),
+            1 => {}
+            _ => self.searches.push((parameter.name, distinct)),
+        }
+        if self.searches.iter().map(|(_, values)| values.len()).product::<usize>() > MOST_CANDIDATES {
+            return refuse(&format!(" makes the search larger than {MOST_CANDIDATES} settings; try fewer values"));
+        }
+        Ok(self)
+    }
+
+    /// Sets the cost to train for and to judge by. Rows with costs of their own override it.
+    #[must_use]
+    pub fn cost(self, cost: Cost) -> Self {
+        Self { cost, ..self }
+    }
+
+    /// Weighs the rows so that every rank counts alike.
+    #[must_use]
+    pub fn balanced(self) -> Self {
+        Self { rank_weights: RankWeights::Balanced, ..self }
+    }
+
+    /// Weighs the rows of each rank, in the order of the scale.
+    #[must_use]
+    pub fn rank_weights(self, weights: impl Into<Vec<f64>>) -> Self {
+        Self { rank_weights: RankWeights::Given(weights.into()), ..self }
+    }
+
+    /// Sets the number of folds; 0 is one plain fit. The default is 5, or one hold-out from 100,000 rows on.
+    #[must_use]
+    pub fn folds(self, folds: usize) -> Self {
+        Self { folds: Some(folds), ..self }
+    }
+
+    /// Trains a ranker.
+    pub fn fit(&self, data: &Dataset<'_>, cx: &Context) -> Result<Ranker> {
+        Ok(self.run(data, None, cx)?.ranker)
+    }
+
+    /// Trains a ranker on `data` alone, with `validation` as its held-out rows in place of folds.
+    pub fn fit_validated(&self, data: &Dataset<'_>, validation: &Dataset<'_>, cx: &Context) -> Result<Ranker> {
+        Ok(self.run(data, Some(validation), cx)?.ranker)
+    }
+
+    /// The facts about its learner.
+    #[doc(hidden)]
+    pub fn about(&self) -> &'static About {
+        self.algorithm().about()
+    }
+
+    /// The columns that its parameters name as identifiers, which must reach it as categories.
+    #[doc(hidden)]
+    pub fn identifier_columns(&self) -> Vec<&str> {
+        let named = self.about().parameters.iter().filter(|parameter| matches!(parameter.domain, Domain::Identifiers));
+        named.flat_map(|parameter| self.params.list(parameter.name)).map(String::as_str).collect()
+    }
+
+    fn name(&self) -> &'static str {
+        self.preset.map_or(self.about().name, |preset| preset.name)
+    }
+
+    fn algorithm(&self) -> &dyn Algorithm {
+        match &self.source {
+            Source::BuiltIn(algorithm) => *algorithm,
+            Source::Custom(algorithm) => &**algorithm,
+        }
+    }
+
+    /// Every combination of the searched values.
+    fn settings(&self) -> Result<Vec<Params>> {
+        self.searches.iter().try_fold(vec![self.params.clone()], |settings, (name, values)| {
+            settings.iter().flat_map(|params| values.iter().map(|value| params.with(name, value))).collect()
+        })
+    }
+
+    fn weights_of_ranks(&self, data: &Dataset<'_>) -> Result<Vec<f64>> {
+        match &self.rank_weights {
+            RankWeights::Even => Ok(vec![1.0; data.scale.ranks()]),
+            RankWeights::Balanced => Ok(data.balancing_weights()),
+            RankWeights::Given(weights)
+                if weights.len() == data.scale.ranks() && weights.iter().all(|w| (0.0..=1e100).contains(w)) =>
+            {
+                Ok(weights.clone())
+            }
+            RankWeights::Given(weights) => {
+                let problem = format!(
+                    " needs one finite weight, not negative, for each of {}, but has {weights:?}",
+                    listing(data.scale.labels())
+                );
+                Err(Error::input(Message::new("").setting("rank_weights").text(problem)))
+            }
+        }
+    }
+}
+
+impl std::fmt::Debug for Trainer {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Trainer")
+            .field("learner", &self.name())
+            .field("params", &self.params.to_json())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,251 @@
+//! From margins to probabilities, by a logistic curve for each cut that is fitted on held-out margins.
+
+use serde::{Deserialize, Serialize};
+
+use super::intervals::Intervals;
+use crate::Result;
+use crate::error::intact;
+use crate::numeric::thresholds::pool_adjacent;
+use crate::numeric::{sigmoid, softplus, solve_positive_definite};
+
+/// No rank is ever called impossible, so that the log loss stays finite.
+const FLOOR: f64 = 1e-9;
+/// More questions than this make the curves no better.
+const ENOUGH_QUESTIONS: usize = 400_000;
+/// How firmly a cut's slopes are held to the slope that all cuts share, in units of the log-likelihood.
+const SHRINKAGE: f64 = 4.0;
+
+/// A curve's inputs: a constant, the margin near zero, the margin further out, and the mean of the row's margins.
+const TERMS: usize = 4;
+type Curve = [f64; TERMS];
+
+/// Rows that a fit did not see.
+pub struct HeldOut<'a> {
+    /// K−1 for each row.
+    pub margins: &'a [f64],
+    /// The true rank of each row.
+    pub ranks: &'a [u16],
+    /// How often each row stands in the population: its own weight, without any balancing.
+    pub frequencies: &'a [f64],
+}
+
+/// Turns a row's margins into a probability for each rank.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Calibration {
+    /// The typical size of a margin.
+    unit: f64,
+    curves: Vec<Curve>,
+    /// The share of each rank in the training rows.
+    shares: Vec<f64>,
+    /// How much of `shares` is mixed in, which guards against curves that cross.
+    caution: f64,
+    pub(crate) intervals: Option<Intervals>,
+}
+
+impl Calibration {
+    /// Takes the margins for log-odds as they are.
+    pub fn of_log_odds(shares: Vec<f64>) -> Self {
+        Self { unit: 1.0, curves: vec![[0.0, 1.0, 1.0, 0.0]; shares.len() - 1], shares, caution: 0.0, intervals: None }
+    }
+
+    /// Fits the curves and the intervals. `one_score` says that all margins of a row come from one score.
+    pub fn fit(held_out: &HeldOut<'_>, shares: Vec<f64>, one_score: bool) -> Self {
+        let sample = Sample::new(held_out, shares.len() - 1, one_score);
+        let shared = sample.shared_curves();
+        let curves = shared.iter().enumerate().map(|(k, prior)| sample.own_curve(k, prior)).collect();
+        let mut calibration = Self { unit: sample.unit, curves, shares, caution: 0.0, intervals: None };
+        calibration.caution = calibration.best_caution(&sample);
+        calibration.intervals = Some(Intervals::fit(held_out, &calibration));
+        calibration
+    }
+
+    /// The number of ranks.
+    pub fn ranks(&self) -> usize {
+        self.shares.len()
+    }
+
+    /// Writes K probabilities for one row's K−1 margins.
+    pub fn probabilities(&self, margins: &[f64], out: &mut [f64]) {
+        let mean = mean(margins) / self.unit;
+        for ((at_most, curve), margin) in out.iter_mut().zip(&self.curves).zip(margins) {
+            *at_most = sigmoid(-dot(curve, &terms(margin / self.unit, mean)));
+        }
+        let cuts = margins.len();
+        if !out[..cuts].is_sorted() {
+            let pooled = pool_adjacent(out[..cuts].iter().map(|&at_most| [at_most, 1.0]), |[sum, count]| sum / count);
+            out[..cuts].copy_from_slice(&pooled);
+        }
+        out[cuts] = 1.0;
+        let (mut below, mut total) = (0.0, 0.0);
+        for (probability, &share) in out.iter_mut().zip(&self.shares) {
+            let step = *probability - std::mem::replace(&mut below, *probability);
+            *probability =
+                if share > 0.0 { (1.0 - self.caution) * step + (self.caution + 1e3 * FLOOR) * share } else { 0.0 }
+                    .max(FLOOR);
+            total += *probability;
+        }
+        out.iter_mut().for_each(|probability| *probability /= total);
+    }
+
+    /// Checks a loaded calibration against a scale of `ranks` ranks.
+    pub fn validate(&self, ranks: usize) -> Result<()> {
+        let sized = self.shares.len() == ranks && self.curves.len() + 1 == ranks;
+        let fractions = self.shares.iter().chain([&self.caution]).all(|share| (0.0..=1.0).contains(share));
+        let bounded = self.unit >= 1e-300 && self.curves.iter().flatten().all(|weight| weight.abs() < 1e100);
+        intact(
+            sized && fractions && bounded && self.intervals.as_ref().is_none_or(Intervals::is_sound),
+            "its calibration is unsound",
+        )
+    }
+
+    fn best_caution(&self, sample: &Sample<'_>) -> f64 {
+        let mut out = vec![0.0; self.ranks()];
+        let of_truth = |case: &Case<'_>| {
+            self.probabilities(case.margins, &mut out);
+            (out[case.rank], self.shares[case.rank], case.weight)
+        };
+        let truths: Vec<(f64, f64, f64)> = sample.cases.iter().map(of_truth).collect();
+        let loss = |caution: f64| -> f64 {
+            truths.iter().map(|(own, share, weight)| -weight * ((1.0 - caution) * own + caution * share).ln()).sum()
+        };
+        let least = (0.5 / sample.cases.len() as f64).min(0.01);
+        let tried = [least, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3].into_iter().filter(|&caution| caution >= least);
+        tried.map(|caution| (loss(caution), caution)).min_by(|a, b| a.0.total_cmp(&b.0)).map_or(least, |best| best.1)
+    }
+}
+
+struct Case<'a> {
+    margins: &'a [f64],
+    mean: f64,
+    rank: usize,
+    weight: f64,
+}
+
+struct Sample<'a> {
+    cases: Vec<Case<'a>>,
+    unit: f64,
+    /// For each cut, what counts as no and as yes: a little off 0 and 1, so that separable margins give finite curves.
+    goals: Vec<[f64; 2]>,
+}
+
+/// The loss of a curve, its gradient and its Hessian.
+type Expansion = (f64, Curve, [Curve; TERMS]);
+
+impl<'a> Sample<'a> {
+    fn new(held_out: &HeldOut<'a>, cuts: usize, one_score: bool) -> Self {
+        let rows = held_out.ranks.len();
+        let kept = rows.min((ENOUGH_QUESTIONS / cuts).max(5000));
+        let mean_weight = mean(held_out.frequencies);
+        let case = |row: usize| {
+            let margins = &held_out.margins[row * cuts..][..cuts];
+            let (rank, weight) = (usize::from(held_out.ranks[row]), held_out.frequencies[row] / mean_weight);
+            Case { margins, mean: if one_score { 0.0 } else { mean(margins) }, rank, weight }
+        };
+        let cases: Vec<Case<'_>> = crate::numeric::spread(kept, rows).map(case).collect();
+
+        // The margins that decide a row are the two beside its rank; the others grow with K and say little.
+        let beside = |case: &Case<'_>| {
+            case.margins[case.rank.saturating_sub(1)].abs().max(case.margins[case.rank.min(cuts - 1)].abs())
+        };
+        let mut sizes: Vec<f64> = cases.iter().map(beside).filter(|&size| size > 1e-200).collect();
+        sizes.sort_by(f64::total_cmp);
+        let unit = sizes.get(sizes.len() / 2).copied().unwrap_or(1.0);
+        let goal = |k: usize| {
+            let above: f64 = cases.iter().filter(|case| case.rank > k).map(|case| case.weight).sum();
+            let below = (cases.len() as f64 - above).max(0.0);
+            [0.25 / (below + 0.5), (above + 0.25) / (above + 0.5)]
+        };
+        let goals = (0..cuts).map(goal).collect();
+        Self { cases, unit, goals }
+    }
+
+    fn expand(&self, k: usize, curve: &Curve) -> Expansion {
+        let (mut loss, mut gradient, mut hessian) = Expansion::default();
+        for case in &self.cases {
+            let terms = terms(case.margins[k] / self.unit, case.mean / self.unit);
+            let (log_odds, goal) = (dot(curve, &terms), self.goals[k][usize::from(case.rank > k)]);
+            let yes = sigmoid(log_odds);
+            loss += case.weight * (softplus(log_odds) - goal * log_odds);
+            for (i, term) in terms.iter().enumerate() {
+                gradient[i] += case.weight * (yes - goal) * term;
+                hessian[i]
+                    .iter_mut()
+                    .zip(terms)
+                    .for_each(|(sum, other)| *sum += case.weight * yes * (1.0 - yes) * term * other);
+            }
+        }
+        (loss, gradient, hessian)
+    }
+
+    /// One slope for all cuts and an intercept for each, by Newton's method.
+    fn shared_curves(&self) -> Vec<Curve> {
+        const RIDGE: f64 = 1e-3;
+        // The last unknown is the slope.
+        let cuts = self.goals.len();
+        let curve = |x: &[f64], k: usize| [x[k], x[cuts], x[cuts], 0.0];
+        let fitted = minimise(vec![0.0; cuts + 1], cuts..cuts + 1, |x| {
+            let parts: Vec<Expansion> = (0..cuts).map(|k| self.expand(k, &curve(x, k))).collect();
+            let (mut slope_gradient, mut slope_curvature) = (RIDGE * x[cuts], RIDGE);
+            let eliminate = |(_, g, h): &Expansion| {
+                let (curvature, coupling) = (h[0][0] + RIDGE, h[0][1] + h[0][2]);
+                slope_gradient += g[1] + g[2] - coupling * g[0] / curvature;
+                slope_curvature += (h[1][1] + 2.0 * h[1][2] + h[2][2] - coupling * coupling / curvature).max(0.0);
+                (g[0] / curvature, coupling / curvature)
+            };
+            let intercepts: Vec<(f64, f64)> = parts.iter().map(eliminate).collect();
+            let slope_step = (slope_gradient / slope_curvature).min(x[cuts]);
+            let steps =
+                intercepts.iter().map(|(own, coupling)| own - coupling * slope_step).chain([slope_step]).collect();
+            (parts.iter().map(|part| part.0).sum::<f64>() + 0.5 * RIDGE * x[cuts] * x[cuts], steps)
+        });
+        (0..cuts).map(|k| curve(&fitted, k)).collect()
+    }
+
+    /// The curve of one cut, with slopes that are not negative and are shrunk toward `prior`.
+    fn own_curve(&self, k: usize, prior: &Curve) -> Curve {
+        let slope_firmness = SHRINKAGE / (0.25 * prior[1]).max(0.25).powi(2);
+        let firmness = [1e-3, slope_firmness, slope_firmness, 0.25 * slope_firmness];
+        let fitted = minimise(prior.to_vec(), 1..TERMS, |x| {
+            let (mut loss, mut gradient, mut hessian) = self.expand(k, &std::array::from_fn(|i| x[i]));
+            for i in 0..TERMS {
+                loss += 0.5 * firmness[i] * (x[i] - prior[i]).powi(2);
+                gradient[i] += firmness[i] * (x[i] - prior[i]);
+                // A slope that presses against zero stays there.
+                hessian[i][i] += if i > 0 && x[i] <= 0.0 && gradient[i] > 0.0 { 1e30 } else { firmness[i] };
+            }
+            let solved = solve_positive_definite(hessian.as_flattened_mut(), &mut gradient);
+            (loss, if solved { gradient.to_vec() } else { vec![0.0; TERMS] })
+        });
+        std::array::from_fn(|i| fitted[i])
+    }
+}
+
+/// Damped Newton steps. `newton` gives the loss and the step to subtract; the unknowns in `slopes` stay at zero or above.
+fn minimise(mut x: Vec<f64>, slopes: std::ops::Range<usize>, newton: impl Fn(&[f64]) -> (f64, Vec<f64>)) -> Vec<f64> {
+    let ((mut loss, mut step), mut length) = (newton(&x), 1.0);
+    for _ in 0..100 {
+        if step.iter().all(|change| (length * change).abs() < 1e-3) {
+            break;
+        }
+        let mut next: Vec<f64> = x.iter().zip(&step).map(|(value, change)| value - length * change).collect();
+        next[slopes.clone()].iter_mut().for_each(|slope| *slope = slope.max(0.0));
+        match newton(&next) {
+            (lower, next_step) if lower < loss => (x, loss, step, length) = (next, lower, next_step, 1.0),
+            _ => length *= 0.25,
+        }
+    }
+    x
+}
+
+fn terms(margin: f64, mean: f64) -> Curve {
+    let (near, [margin, mean]) = (margin.clamp(-1.0, 1.0), [margin, mean].map(|value| value.clamp(-1e6, 1e6)));
+    [1.0, near, margin - near, mean]
+}
+
+fn dot(curve: &Curve, terms: &Curve) -> f64 {
+    curve.iter().zip(terms).map(|(weight, term)| weight * term).sum()
+}
+
+fn mean(values: &[f64]) -> f64 {
+    values.iter().sum::<f64>() / values.len() as f64
+}

@@ -1,0 +1,103 @@
+//! Splits the rows into folds: stratified by rank, or keeping groups together.
+
+use rand::seq::SliceRandom;
+
+use crate::{Context, Error, Extended, Message, Result};
+
+/// From this many rows on, one hold-out is as telling as several folds.
+pub(crate) const LARGE: usize = 100_000;
+/// A hold-out is a fifth of the rows, but not much more than this.
+const ENOUGH_HELD_OUT: usize = 500_000;
+/// The random stream of the split, apart from those that learners count up from zero.
+const STREAM: u64 = u64::MAX;
+
+/// Rows to train on, and rows to judge by.
+#[derive(Clone, Copy)]
+pub(crate) struct Fold<'a> {
+    pub train: Extended<'a>,
+    pub held_out: Extended<'a>,
+}
+
+/// The table rows of each fold: those to train on, then those held out.
+pub(crate) struct Split(Vec<[Vec<u32>; 2]>);
+
+impl Split {
+    /// `folds` folds; or by default five, and one hold-out on large data. `groups` has a number for each table row.
+    pub(crate) fn new(
+        examples: &Extended<'_>,
+        groups: Option<&[u32]>,
+        folds: Option<usize>,
+        cx: &Context,
+    ) -> Result<Self> {
+        let rows = examples.rows();
+        let hold_out = folds.is_none() && rows >= LARGE;
+        let parts = folds.unwrap_or(if hold_out { (rows / ENOUGH_HELD_OUT).max(5) } else { 5 });
+        let assigned = match groups {
+            None => by_rank(examples, parts.min(rows), cx),
+            Some(groups) => by_group(examples, groups, parts, cx)?,
+        };
+        let used = assigned.iter().max().map_or(0, |&last| usize::from(last) + 1);
+        if used < parts {
+            let units = if groups.is_some() { "groups" } else { "rows" };
+            cx.note(format!("there are only {used} {units}, so {used} folds are used in place of {parts}"));
+        }
+        let side = |part: usize, held_out: bool| {
+            let on_side = || (0..rows).filter(|&row| (usize::from(assigned[row]) == part) == held_out);
+            let mut chosen = Vec::with_capacity(on_side().count());
+            chosen.extend(on_side().map(|row| examples.features().table_row(row) as u32));
+            chosen
+        };
+        Ok(Self((0..if hold_out { 1 } else { used }).map(|part| [side(part, false), side(part, true)]).collect()))
+    }
+
+    pub(crate) fn folds<'a>(&'a self, examples: &Extended<'a>) -> Vec<Fold<'a>> {
+        self.0
+            .iter()
+            .map(|[train, held_out]| Fold { train: examples.choose(train), held_out: examples.choose(held_out) })
+            .collect()
+    }
+}
+
+/// Deals the rows of each rank to the parts in turn, and then shuffles within the rank.
+fn by_rank(examples: &Extended<'_>, parts: usize, cx: &Context) -> Vec<u16> {
+    let mut hands = vec![Vec::new(); examples.cuts() + 1];
+    (0..examples.rows()).for_each(|row| hands[examples.rank(row)].push(0));
+    let (mut turns, mut rng) = ((0..parts as u16).cycle(), cx.rng(STREAM));
+    for hand in &mut hands {
+        hand.iter_mut().zip(&mut turns).for_each(|(part, turn)| *part = turn);
+        hand.shuffle(&mut rng);
+    }
+    (0..examples.rows()).map(|row| hands[examples.rank(row)].pop().unwrap_or(0)).collect()
+}
+
+/// Gives each group, largest first, to the part that is shortest of its ranks.
+fn by_group(examples: &Extended<'_>, groups: &[u32], parts: usize, cx: &Context) -> Result<Vec<u16>> {
+    let group = |row: u32| groups[examples.features().table_row(row as usize)];
+    let mut rows: Vec<u32> = (0..examples.rows() as u32).collect();
+    rows.sort_by_key(|&row| group(row));
+    let mut members: Vec<&[u32]> = rows.chunk_by(|&a, &b| group(a) == group(b)).collect();
+    if members.len() < 2 {
+        let problem = Message::new("all rows are in one group, so none can be held out; check ").setting("group");
+        return Err(Error::input(problem.text(", or use ").setting_to("folds", [0])));
+    }
+    members.shuffle(&mut cx.rng(STREAM));
+    members.sort_by_key(|members| std::cmp::Reverse(members.len()));
+
+    let mut totals = vec![0.0; examples.cuts() + 1];
+    (0..examples.rows()).for_each(|row| totals[examples.rank(row)] += 1.0);
+    // For each part, the share that it has of each rank, and its number of rows.
+    let mut filled = vec![(vec![0.0; totals.len()], 0); parts.min(members.len())];
+    let mut assigned = vec![0; examples.rows()];
+    for members in members {
+        let ranks = || members.iter().map(|&row| examples.rank(row as usize));
+        let crowding = |part: usize| (ranks().map(|rank| filled[part].0[rank]).sum::<f64>(), filled[part].1);
+        let emptiest = (0..filled.len())
+            .map(|part| (crowding(part), part))
+            .min_by(|(a, _), (b, _)| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+        let part = emptiest.map_or(0, |(_, part)| part);
+        ranks().for_each(|rank| filled[part].0[rank] += 1.0 / totals[rank]);
+        filled[part].1 += members.len();
+        members.iter().for_each(|&row| assigned[row as usize] = part as u16);
+    }
+    Ok(assigned)
+}

@@ -1,0 +1,19 @@
+//! Held-out margins, and what they decide: parameters, the estimate of the cost, probabilities and intervals.
+
+mod calibration;
+mod folds;
+mod intervals;
+mod trial;
+
+pub use calibration::{Calibration, HeldOut};
+pub(crate) use folds::{Fold, Split};
+pub(crate) use trial::{Trial, cross_fit_plainly, held_out_cost, held_out_rows};
+
+use crate::{Error, Message};
+
+/// The error for work that `folds = 0` rules out.
+pub(crate) fn needs_folds(work: &str) -> Error {
+    let problem =
+        Message::new(format!("{work} needs held-out margins, and there are none with ")).setting_to("folds", [0]);
+    Error::input(problem.text("; train with folds"))
+}
