@@ -80,6 +80,12 @@ impl Ranker {
         Ok(Predictions::new(&self.parts, self.thresholds(), margins))
     }
 
+    /// The predictions of no rows, which tell what this ranker can give before any row is read.
+    #[doc(hidden)]
+    pub fn no_predictions(&self) -> Predictions<'_> {
+        Predictions::new(&self.parts, self.thresholds(), Vec::new())
+    }
+
     /// Labels `table` on this ranker's scale, for [`evaluate`](Self::evaluate). A number may lie beyond its ends.
     pub fn dataset<'a>(&self, table: Table<'a>, target: Column) -> Result<Dataset<'a>> {
         Dataset::for_model(table, target, self.scale())

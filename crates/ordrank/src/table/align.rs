@@ -8,7 +8,7 @@ use crate::scale::{fold, parse_number, spell_number};
 use crate::{Error, Message, Result};
 
 /// A table in a model's own columns and category codes.
-pub(crate) struct Aligned<'a> {
+pub struct Aligned<'a> {
     schema: &'a Schema,
     given: &'a Table<'a>,
     /// A copy, made only when the given table cannot be used as it is.
@@ -16,14 +16,16 @@ pub(crate) struct Aligned<'a> {
 }
 
 impl Aligned<'_> {
-    pub(crate) fn features(&self) -> Features<'_> {
+    /// The rows as the model sees them.
+    pub fn features(&self) -> Features<'_> {
         self.rebuilt.as_ref().unwrap_or(self.given).features_as(self.schema)
     }
 }
 
 impl Table<'_> {
     /// Matches by name where both sides have names, and by position otherwise.
-    pub(crate) fn aligned<'a>(&'a self, schema: &'a Schema, gaps: &mut Gaps) -> Result<Aligned<'a>> {
+    #[doc(hidden)]
+    pub fn aligned<'a>(&'a self, schema: &'a Schema, gaps: &mut Gaps) -> Result<Aligned<'a>> {
         let by_name = !schema.fields().is_empty() && !self.schema.fields().is_empty();
         if !by_name && schema.width() != self.schema.width() {
             let (expected, got) = (counted(schema.width(), "column"), self.schema.width());

@@ -98,7 +98,8 @@ impl Encoder {
 
     /// Calls `entry` with the outputs for one row that are not zero *before centring*, in rising order.
     /// Adding [`offsets`](Self::offsets) gives what [`encode`](Self::encode) writes.
-    pub(crate) fn encode_sparse(&self, row: Row<'_>, mut entry: impl FnMut(usize, f64)) {
+    #[doc(hidden)]
+    pub fn encode_sparse(&self, row: Row<'_>, mut entry: impl FnMut(usize, f64)) {
         for (column, value) in row.entries() {
             self.emit(column, value, 0.0, |at, value| {
                 if value != 0.0 {
@@ -109,7 +110,8 @@ impl Encoder {
     }
 
     /// What centring adds to each output.
-    pub(crate) fn offsets(&self) -> Vec<f64> {
+    #[doc(hidden)]
+    pub fn offsets(&self) -> Vec<f64> {
         let offset = |(_, output)| match output {
             Output::Number { centre, spread, .. } => -centre / spread,
             _ => 0.0,
@@ -132,7 +134,8 @@ impl Encoder {
     }
 
     /// A name for each output: `age`, `colour=red`, `age is missing`.
-    pub(crate) fn names(&self, schema: &Schema) -> Vec<String> {
+    #[doc(hidden)]
+    pub fn names(&self, schema: &Schema) -> Vec<String> {
         let name = |(column, output): (usize, Output)| match output {
             Output::Number { .. } => schema.name(column).into_owned(),
             Output::Level(level) => {

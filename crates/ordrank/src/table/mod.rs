@@ -126,6 +126,12 @@ impl<'a> Table<'a> {
         self.rows
     }
 
+    /// The names and kinds of the columns.
+    #[doc(hidden)]
+    pub fn schema(&self) -> &Schema {
+        &self.schema
+    }
+
     /// The rows as learners see them.
     pub fn features(&self) -> Features<'_> {
         self.features_as(&self.schema)
