@@ -1,0 +1,139 @@
+//! `ordrank compare`
+
+use std::time::Instant;
+
+use ordrank::internal::{counted, learners, suggestion};
+use ordrank::{Metrics, Trainer};
+use ordrank_input::Dialect;
+use serde_json::{Map, Value, json};
+
+use crate::failure::{Failure, Locate, Result, spell};
+use crate::options::lists::{self, List};
+use crate::options::training::{Fitting, Problem};
+use crate::output::file::check_paths;
+use crate::output::page::Page;
+use crate::output::{self, text};
+use crate::session::Session;
+
+#[derive(clap::Args)]
+pub struct Compare {
+    #[command(flatten)]
+    problem: Problem,
+    /// The learners to try; each --set goes to those that have the parameter [default: all]
+    #[arg(long, short, value_name = "A,B,…", help_heading = "Learning")]
+    learner: Vec<List>,
+    #[command(flatten)]
+    fitting: Fitting,
+    #[command(flatten)]
+    dialect: Dialect,
+}
+
+/// A learner that took the data.
+struct Entry {
+    learner: String,
+    metrics: Metrics,
+    params: Map<String, Value>,
+    seconds: f64,
+}
+
+/// A learner that did not, with the reason.
+type Refusal = (String, String);
+
+impl Compare {
+    pub fn run(&self, session: &Session) -> Result {
+        let Self { problem, fitting, .. } = self;
+        check_paths(problem.files().chain(fitting.files()), &[])?;
+        if fitting.folds == Some(0) {
+            return Err(Failure::new("comparing needs held-out rows, and --folds 0 has none; leave it out"));
+        }
+        let cost = problem.cost(session)?;
+        let (names, trainers): (Vec<String>, Vec<Trainer>) =
+            self.trainers()?.into_iter().map(|(name, trainer)| (name, problem.weighed(trainer, &cost))).unzip();
+        let (training, validation) =
+            fitting.read(problem, &trainers.iter().collect::<Vec<_>>(), &self.dialect, session)?;
+
+        let (mut entries, mut refusals, mut errors) = (Vec::new(), Vec::new(), Vec::new());
+        for (at, (learner, trainer)) in names.into_iter().zip(&trainers).enumerate() {
+            let (outer, title) = (session.cx.clone(), format!("{learner} ({} of {})", at + 1, trainers.len()));
+            let titled = move |stage: &str, done, total| outer.progress(&format!("{title}: {stage}"), done, total);
+            let (cx, started) = (training.cx.clone().on_progress(titled), Instant::now());
+            match trainer.estimate(&training.data, validation.as_ref().map(|rows| &rows.data), &cx) {
+                Ok((metrics, params)) => {
+                    entries.push(Entry { learner, metrics, params, seconds: started.elapsed().as_secs_f64() });
+                }
+                Err(error) => {
+                    refusals.push((learner, spell(error.message(), Some(&training.places))));
+                    errors.push(error);
+                }
+            }
+        }
+        if entries.is_empty() {
+            return Err(errors.swap_remove(0)).rows_of(&training.places);
+        }
+        entries.sort_by(|a, b| a.metrics.cost.total_cmp(&b.metrics.cost));
+        output::print(session, || json(&entries, &refusals), || page(&entries, &refusals, &problem.cost_name(&cost)))
+    }
+
+    fn trainers(&self) -> Result<Vec<(String, Trainer)>> {
+        let mut names = lists::flatten(&self.learner);
+        if names.is_empty() {
+            names = learners().map(|about| about.name.to_owned()).collect();
+        }
+        let (mut trainers, mut known) = (Vec::<(String, Trainer)>::new(), Vec::new());
+        for name in names {
+            if trainers.iter().all(|(earlier, _)| *earlier != name) {
+                let trainer = Trainer::new(&name)?;
+                let own: Vec<&str> = trainer.about().parameters.iter().map(|parameter| parameter.name).collect();
+                trainers.push((name, self.fitting.configure(trainer, |name| own.contains(&name))?));
+                known.extend(own);
+            }
+        }
+        match self.fitting.settings.iter().find(|(name, _)| !known.contains(&name.as_str())) {
+            Some((name, _)) => {
+                Err(Failure::new(format!("none of the learners has a parameter {name:?}{}", suggestion(name, known))))
+            }
+            None => Ok(trainers),
+        }
+    }
+}
+
+fn json(entries: &[Entry], refusals: &[Refusal]) -> Value {
+    let entry = |Entry { learner, metrics, params, seconds }: &Entry| {
+        json!({
+            "learner": learner,
+            "cost": metrics.cost,
+            "cost_standard_error": metrics.cost_standard_error,
+            "mae": metrics.mae,
+            "qwk": metrics.qwk,
+            "seconds": seconds,
+            "params": params,
+        })
+    };
+    let best = &entries[0].metrics;
+    json!({
+        "rows": best.rows,
+        "labels": best.labels,
+        "baseline_cost": best.baseline_cost,
+        "baseline_label": best.baseline_label,
+        "learners": entries.iter().map(entry).collect::<Value>(),
+        "skipped": refusals.iter().map(|(learner, reason)| json!({ "learner": learner, "reason": reason })).collect::<Value>(),
+    })
+}
+
+fn page(entries: &[Entry], refusals: &[Refusal], cost_name: &str) -> Page {
+    let (mut page, best) = (Page::default(), &entries[0].metrics);
+    let row = |Entry { learner, metrics, seconds, .. }: &Entry| {
+        let figures = [Some(metrics.cost), metrics.cost_standard_error, Some(metrics.mae), metrics.qwk];
+        [learner.clone()].into_iter().chain(figures.map(text::optional)).chain([text::seconds(*seconds)]).collect()
+    };
+    let mut rows: Vec<Vec<String>> = entries.iter().map(row).collect();
+    let constant = vec![format!("constant guess ({})", best.baseline_label), text::figure(best.baseline_cost)];
+    rows.insert(entries.partition_point(|entry| entry.metrics.cost <= best.baseline_cost), constant);
+    page.heading(&format!("Cost ({cost_name}) on the same {} held out, best first", counted(best.rows, "row")));
+    page.table(&["learner", "cost", "standard error", "MAE", "kappa", "time"], rows);
+    if !refusals.is_empty() {
+        page.heading("Could not take the data");
+        page.facts(refusals.iter().map(|(learner, reason)| (learner.as_str(), reason.clone())));
+    }
+    page
+}

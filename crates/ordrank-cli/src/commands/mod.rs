@@ -1,0 +1,45 @@
+//! One file for each subcommand: its options, and what it does.
+
+mod compare;
+mod completions;
+mod evaluate;
+mod inspect;
+mod learners;
+mod predict;
+mod summary;
+mod train;
+
+use crate::failure::Result;
+use crate::session::Session;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Learn from a labelled table, and estimate the cost on rows held out
+    Train(train::Train),
+    /// Predict a label for each row of a table, as CSV
+    Predict(predict::Predict),
+    /// Judge a model on a labelled table
+    Evaluate(evaluate::Evaluate),
+    /// Try several learners on the same folds
+    Compare(compare::Compare),
+    /// Show what a model has learned, and how it was trained
+    Inspect(inspect::Inspect),
+    /// List the learners, or the parameters of one
+    Learners(learners::Learners),
+    /// Print a script that completes commands and options in a shell
+    Completions(completions::Completions),
+}
+
+impl Command {
+    pub fn run(&self, session: &Session) -> Result {
+        match self {
+            Self::Train(command) => command.run(session),
+            Self::Predict(command) => command.run(session),
+            Self::Evaluate(command) => command.run(session),
+            Self::Compare(command) => command.run(session),
+            Self::Inspect(command) => command.run(session),
+            Self::Learners(command) => command.run(session),
+            Self::Completions(command) => command.run(),
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! `ordrank predict`
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use ordrank::internal::Gaps;
+use ordrank::{Cost, Predictions, Scale};
+use ordrank_input::Dialect;
+
+use crate::failure::{Failure, Locate, Result};
+use crate::input::{self, Input};
+use crate::options::cost::CostOption;
+use crate::options::lists::{self, List};
+use crate::output::file::check_paths;
+use crate::output::records::{Destination, Records};
+use crate::session::Session;
+
+#[derive(clap::Args)]
+pub struct Predict {
+    /// The model that `train` saved
+    model: PathBuf,
+    /// The table, whose columns are matched by name; - is standard input
+    data: PathBuf,
+    /// Columns to copy to the output, such as an identifier
+    #[arg(long, value_name = "COLS")]
+    keep: Vec<List>,
+    /// Add the score, which orders rows more finely than their labels
+    #[arg(long)]
+    score: bool,
+    /// Add the probability of each label, and the expected label
+    #[arg(long)]
+    proba: bool,
+    /// Add a range of labels that covers the truth at this rate, such as 0.9
+    #[arg(long, value_name = "LEVEL")]
+    interval: Option<f64>,
+    /// Predict the label of least expected cost under this cost, without training again
+    #[arg(long)]
+    cost: Option<CostOption>,
+    #[command(flatten)]
+    destination: Destination,
+    #[command(flatten)]
+    dialect: Dialect,
+}
+
+/// Some columns of the output for one batch, row after row.
+enum Block {
+    Labels { ranks: Vec<usize>, width: usize },
+    Numbers { values: Vec<f64>, width: usize },
+}
+
+impl Predict {
+    pub fn run(&self, session: &Session) -> Result {
+        let matrix = self.cost.as_ref().and_then(CostOption::file);
+        check_paths([&*self.model, &self.data].into_iter().chain(matrix), &[self.destination.path()])?;
+        let ranker = input::model(&self.model)?;
+        let cost = self.cost.as_ref().map(|cost| cost.read(session)).transpose()?;
+        let keep = lists::flatten(&self.keep);
+        let header = self.header(&keep, ranker.scale())?;
+        // What the model cannot give is refused before a line is written.
+        self.blocks(&ranker.no_predictions(), cost.as_ref())?;
+
+        let Input { source, places, cx } = Input::open(&self.data, &self.dialect, session)?;
+        let batches = source.into_batches(&ranker.parts().schema, &keep, &cx).reading(&places)?;
+        let (mut records, mut gaps) = (self.destination.open(session)?, Gaps::default());
+        let mut header = Some(header);
+        for batch in batches {
+            let batch = batch.reading(&places)?;
+            let predictions = ranker.predict_batch(&batch.table, &mut gaps, &cx).reading(&places)?;
+            let blocks = self.blocks(&predictions, cost.as_ref())?;
+            write_header(header.take(), &mut records)?;
+            for row in 0..batch.table.rows() {
+                batch.kept.iter().for_each(|column| records.text(&column[row]));
+                blocks.iter().for_each(|block| block.write(row, ranker.scale(), &mut records));
+                records.end_line()?;
+            }
+        }
+        write_header(header, &mut records)?;
+        records.finish(session)?;
+        gaps.report(&cx);
+        Ok(())
+    }
+
+    fn header(&self, keep: &[String], scale: &Scale) -> Result<Vec<String>> {
+        let mut header = keep.to_vec();
+        header.push("prediction".to_owned());
+        if self.score {
+            header.push("score".to_owned());
+        }
+        if self.proba {
+            header.extend(scale.labels().iter().map(|label| format!("p_{label}")));
+            header.push("expected".to_owned());
+        }
+        if self.interval.is_some() {
+            header.extend(["lower", "upper"].map(str::to_owned));
+        }
+        let mut seen = HashSet::new();
+        match header.iter().find(|name| !seen.insert(*name)) {
+            Some(name) => Err(Failure::new(format!(
+                "the output would have two columns named {name:?}; take it out of --keep, or rename it in the table"
+            ))),
+            None => Ok(header),
+        }
+    }
+
+    /// The columns after the kept ones, in the order of [`header`](Self::header).
+    fn blocks(&self, predictions: &Predictions<'_>, cost: Option<&Cost>) -> Result<Vec<Block>> {
+        let ranks = cost.map_or_else(|| Ok(predictions.ranks()), |cost| predictions.decide(cost))?;
+        let numbers = |values: Vec<f64>| Block::Numbers { width: values.len() / ranks.len().max(1), values };
+        let mut blocks = Vec::new();
+        if self.score {
+            blocks.push(numbers(predictions.scores()));
+        }
+        if self.proba {
+            blocks.extend([predictions.probabilities()?, predictions.expected()?].map(numbers));
+        }
+        if let Some(level) = self.interval {
+            // Another cost may decide on a label outside the range, which then grows to hold it.
+            let ends = predictions.intervals(level)?.into_iter().zip(&ranks);
+            let ends = ends.flat_map(|(range, &rank)| [rank.min(*range.start()), rank.max(*range.end())]);
+            blocks.push(Block::Labels { ranks: ends.collect(), width: 2 });
+        }
+        blocks.insert(0, Block::Labels { ranks, width: 1 });
+        Ok(blocks)
+    }
+}
+
+impl Block {
+    fn write(&self, row: usize, scale: &Scale, records: &mut Records) {
+        match self {
+            Self::Labels { ranks, width } => {
+                ranks[row * width..][..*width].iter().for_each(|&rank| records.text(&scale.labels()[rank]));
+            }
+            Self::Numbers { values, width } => {
+                values[row * width..][..*width].iter().for_each(|&value| records.number(value));
+            }
+        }
+    }
+}
+
+/// The header waits for the first batch, so that a file that is refused leaves no output.
+fn write_header(header: Option<Vec<String>>, records: &mut Records) -> Result {
+    let Some(header) = header else { return Ok(()) };
+    header.iter().for_each(|name| records.text(name));
+    records.end_line()
+}

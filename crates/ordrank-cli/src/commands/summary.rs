@@ -1,0 +1,66 @@
+//! What `train`, `inspect` and `evaluate` all say of a model.
+
+use ordrank::Metrics;
+use ordrank::internal::{Parts, counted};
+use serde_json::{Value, json};
+
+use crate::options::cost;
+use crate::output::page::Page;
+use crate::output::{metrics_json, text};
+
+pub fn model_json(parts: &Parts) -> Value {
+    let (record, held_out) = (&parts.record, parts.record.held_out.as_ref());
+    json!({
+        "learner": record.learner,
+        "params": record.params,
+        "target": parts.target,
+        "labels": parts.scale.labels(),
+        "rows": record.rows,
+        "folds": record.folds,
+        "held_out_cost": held_out.map(|metrics| metrics.cost),
+        "baseline_cost": held_out.map(|metrics| metrics.baseline_cost),
+        "held_out": held_out.map(metrics_json),
+        "search": record.search,
+    })
+}
+
+pub fn model_page(parts: &Parts) -> Page {
+    let (record, mut page) = (&parts.record, Page::default());
+    let weighted = if record.ranks_weighted { ", with weighted ranks" } else { "" };
+    page.facts([
+        ("Learner", format!("{}  {}", record.learner, text::settings(&record.params))),
+        ("Data", format!("{}, {}", counted(record.rows, "row"), counted(parts.schema.width(), "column"))),
+        ("Target", format!("{}: {}", parts.target, text::scale(parts.scale.labels()))),
+        ("Cost", format!("{}{weighted}", cost::of_model(parts))),
+    ]);
+    let Some(metrics) = &record.held_out else {
+        page.gap();
+        page.line("One plain fit: no rows were held out, so there is no estimate of the cost.");
+        return page;
+    };
+    page.heading(&match record.folds {
+        1 => format!("On {} held out", counted(metrics.rows, "row")),
+        folds => format!("On held-out rows, in {folds} folds"),
+    });
+    page.facts([
+        ("Held-out cost", cost_with_error(metrics)),
+        ("Best constant guess", baseline(metrics)),
+        ("Mean absolute error", format!("{} steps", text::figure(metrics.mae))),
+        ("Exactly right", text::percent(metrics.accuracy)),
+        ("Within one step", text::percent(metrics.within_one)),
+    ]);
+    page
+}
+
+pub fn cost_with_error(metrics: &Metrics) -> String {
+    let error = metrics.cost_standard_error.map(|error| format!("  (standard error {})", text::figure(error)));
+    text::figure(metrics.cost) + &error.unwrap_or_default()
+}
+
+/// The cost of the best constant guess, and how the model stands to it.
+pub fn baseline(metrics: &Metrics) -> String {
+    let saving = 1.0 - metrics.cost / metrics.baseline_cost;
+    let verdict =
+        if saving > 0.0 { format!("costs {} less", text::percent(saving)) } else { "does no better".to_owned() };
+    format!("{}  (always {}; the model {verdict})", text::figure(metrics.baseline_cost), metrics.baseline_label)
+}

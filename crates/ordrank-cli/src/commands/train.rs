@@ -1,0 +1,66 @@
+//! `ordrank train`
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use ordrank::Trainer;
+use ordrank::internal::DEFAULT_LEARNER;
+use ordrank_input::Dialect;
+
+use super::summary;
+use crate::failure::{Locate, Result};
+use crate::options::training::{Fitting, Problem};
+use crate::output::file::{Output, check_paths, named_file};
+use crate::output::{self, text};
+use crate::session::Session;
+
+#[derive(clap::Args)]
+pub struct Train {
+    /// Save the model in this file
+    #[arg(long, short, value_name = "MODEL", value_parser = named_file)]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    problem: Problem,
+    /// The learner; `ordrank learners` lists them
+    #[arg(long, short, value_name = "NAME", default_value = DEFAULT_LEARNER, help_heading = "Learning")]
+    learner: String,
+    #[command(flatten)]
+    fitting: Fitting,
+    #[command(flatten)]
+    dialect: Dialect,
+}
+
+impl Train {
+    pub fn run(&self, session: &Session) -> Result {
+        let Self { problem, fitting, .. } = self;
+        check_paths(problem.files().chain(fitting.files()), &[self.output.as_deref()])?;
+        let trainer = fitting.configure(Trainer::new(&self.learner)?, |_| true)?;
+        let trainer = problem.weighed(trainer, &problem.cost(session)?);
+        let (training, validation) = fitting.read(problem, &[&trainer], &self.dialect, session)?;
+
+        let started = Instant::now();
+        let outcome = trainer.run(&training.data, validation.as_ref().map(|rows| &rows.data), &training.cx);
+        let (outcome, seconds) = (outcome.rows_of(&training.places)?, started.elapsed().as_secs_f64());
+        let parts = outcome.ranker.parts();
+        if let Some(path) = &self.output {
+            Output::save(Some(path), &outcome.ranker.to_bytes()?)?;
+        }
+
+        let json = || {
+            let mut json = summary::model_json(parts);
+            json["fit_seconds"] = seconds.into();
+            json
+        };
+        output::print(session, json, || {
+            let mut page = summary::model_page(parts);
+            let saved = self.output.as_ref().map(|path| format!(", and saved as {}", path.display()));
+            page.gap();
+            page.line(&format!("Trained in {}{}.", text::seconds(seconds), saved.unwrap_or_default()));
+            page
+        })?;
+        if self.output.is_none() {
+            session.note("the model was not saved; to keep it, add -o model.json");
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,56 @@
+//! The `ordrank` command as a function, so that the Python package can install the same one.
+
+mod commands;
+mod failure;
+mod input;
+mod options;
+mod output;
+mod session;
+
+use std::ffi::OsString;
+
+use clap::Parser;
+
+use commands::Command;
+use failure::Failure;
+use session::{Common, Session};
+
+const EXAMPLES: &str = "\
+Examples:
+  ordrank train wines.csv --target quality -o model.json
+  ordrank train survey.xlsx --target answer --order never,sometimes,often --cost under=5,over=1
+  ordrank predict model.json new.csv --keep id --proba
+  ordrank evaluate model.json test.csv";
+
+/// Predicts ordered labels at the lowest cost of being wrong
+#[derive(Parser)]
+#[command(name = "ordrank", bin_name = "ordrank", version, after_help = EXAMPLES, max_term_width = 120)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    common: Common,
+}
+
+/// Runs the command and gives its exit status. The first argument is the name of the program.
+///
+/// It takes over Ctrl-C, which removes unfinished files and ends the process.
+pub fn run(args: impl IntoIterator<Item: Into<OsString> + Clone>) -> u8 {
+    let cli = match Cli::try_parse_from(args) {
+        Ok(cli) => cli,
+        Err(usage) => {
+            // Help that meets a closed pipe is no failure.
+            let _ = usage.print();
+            return if usage.use_stderr() { 2 } else { 0 };
+        }
+    };
+    output::file::clean_up_on_interrupt();
+    let session = Session::new(&cli.common);
+    match cli.command.run(&session) {
+        Ok(()) | Err(Failure::ClosedPipe) => 0,
+        Err(Failure::Stopped(reason)) => {
+            session.error(&reason);
+            2
+        }
+    }
+}

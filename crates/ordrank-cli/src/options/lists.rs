@@ -1,0 +1,90 @@
+//! Lists on the command line: each is one CSV record.
+
+use std::collections::HashSet;
+
+use ordrank::Scale;
+
+use crate::failure::{Failure, Result};
+
+/// The items of one list.
+#[derive(Clone, Debug)]
+pub struct List(pub Vec<String>);
+
+impl std::str::FromStr for List {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let mut reader = csv::ReaderBuilder::new();
+        reader.has_headers(false).terminator(csv::Terminator::Any(0));
+        // A quote that is left open swallows this last item.
+        let closed = format!("{text},end");
+        let record = reader.from_reader(closed.as_bytes()).into_records().next().and_then(Result::ok);
+        let mut items: Vec<String> = record.iter().flatten().map(str::to_owned).collect();
+        if items.pop().as_deref() != Some("end") {
+            return Err("a double quote is never closed; a list is one CSV record, such as a,\"b, c\"".to_owned());
+        }
+        // Spaces after commas are only typing, unless they tell two items apart.
+        let trimmed: Vec<String> = items.iter().map(|item| item.trim().to_owned()).collect();
+        let distinct = |items: &[String]| items.iter().collect::<HashSet<_>>().len();
+        Ok(Self(if distinct(&trimmed) == distinct(&items) { trimmed } else { items }))
+    }
+}
+
+/// The items of an option that may be repeated.
+pub fn flatten(lists: &[List]) -> Vec<String> {
+    lists.iter().flat_map(|list| &list.0).cloned().collect()
+}
+
+/// The text that reads back as `items`.
+pub fn join(items: &[String]) -> String {
+    let quoted = |item: &String| match item.contains([',', '"']) {
+        true => format!("\"{}\"", item.replace('"', "\"\"")),
+        false => item.clone(),
+    };
+    items.iter().map(quoted).collect::<Vec<_>>().join(",")
+}
+
+/// The scale of `--order`: its labels, or a range of whole numbers that may also fall.
+pub fn scale(order: &List) -> Result<Scale> {
+    let [range] = &order.0[..] else { return Ok(Scale::new(&order.0)?) };
+    let Some((first, last)) = range.split_once("..") else { return Ok(Scale::new(&order.0)?) };
+    match (first.trim().parse::<i64>(), last.trim().parse::<i64>()) {
+        (Ok(first), Ok(last)) if first <= last => Ok(Scale::new(first..=last)?),
+        (Ok(first), Ok(last)) => Ok(Scale::new((last..=first).rev())?),
+        _ => Err(Failure::new(format!(
+            "--order {range} needs a whole number at each end, as in 1..5; list any other labels, as in 0.5,1,1.5"
+        ))),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn items(text: &str) -> Vec<String> {
+        text.parse::<List>().unwrap().0
+    }
+
+    #[test]
+    fn a_list_is_one_csv_record() {
+        assert_eq!(items(r#"No,"Yes, always","6"" nail""#), ["No", "Yes, always", "6\" nail"]);
+        assert_eq!(items("low, mid, high"), ["low", "mid", "high"]);
+        assert_eq!(items("a, a"), ["a", " a"]);
+        assert!("a,\"b".parse::<List>().is_err());
+    }
+
+    #[test]
+    fn joined_items_read_back() {
+        let awkward = ["a,b", "\"c\"", "d\ne"].map(str::to_owned);
+        assert_eq!(items(&join(&awkward)), awkward);
+    }
+
+    #[test]
+    fn ranges_rise_or_fall_and_are_bounded() {
+        let labels = |text: &str| scale(&text.parse().unwrap()).map(|scale| scale.labels().join(" "));
+        assert_eq!(labels("-1..1").unwrap(), "-1 0 1");
+        assert_eq!(labels("3..1").unwrap(), "3 2 1");
+        assert_eq!(labels("0..9,10..19").unwrap(), "0..9 10..19");
+        assert!(labels("0.5..5").is_err() && labels("1..9000000000000").is_err());
+    }
+}

@@ -1,0 +1,5 @@
+//! Options that several commands take, and the one place where each becomes a value of the engine.
+
+pub mod cost;
+pub mod lists;
+pub mod training;

@@ -1,0 +1,178 @@
+//! The options that say what to learn from and how, for `train`, `compare` and `reduce`.
+
+use std::path::{Path, PathBuf};
+
+use ordrank::internal::{Domain, Schema};
+use ordrank::{Context, Cost, Dataset, Trainer};
+use ordrank_input::{Dialect, Places, Roles};
+
+use super::cost::CostOption;
+use super::lists::{self, List};
+use crate::failure::{Failure, Locate, Result};
+use crate::input::Input;
+use crate::session::Session;
+
+/// The learning problem: columns, scale and cost.
+#[derive(clap::Args)]
+pub struct Problem {
+    /// The table: CSV or other delimited text, xlsx, ods, Parquet, LIBSVM or ARFF; - is standard input
+    pub data: PathBuf,
+    /// The column to predict; a LIBSVM file needs none
+    #[arg(long, short, value_name = "COL", help_heading = "Columns")]
+    target: Option<String>,
+    /// The scale, lowest first: low,mid,high or 1..5 [default: numbers by value]
+    #[arg(long, allow_hyphen_values = true, help_heading = "Columns")]
+    order: Option<List>,
+    /// The columns to learn from [default: all others]
+    #[arg(long, value_name = "COLS", help_heading = "Columns")]
+    features: Vec<List>,
+    /// Columns to leave out
+    #[arg(long, value_name = "COLS", help_heading = "Columns")]
+    ignore: Vec<List>,
+    /// Columns to read as categories, even if they hold numbers
+    #[arg(long, value_name = "COLS", help_heading = "Columns")]
+    categorical: Vec<List>,
+    /// Skip the rows that have no target; without this they are an error
+    #[arg(long, help_heading = "Columns")]
+    drop_unlabelled: bool,
+    /// absolute (the default), squared, classification, under=5,over=1, or a file with a matrix by label
+    #[arg(long, help_heading = "Costs")]
+    cost: Option<CostOption>,
+    /// The columns of each row's own costs, in the order of the scale
+    #[arg(long, value_name = "COLS", conflicts_with = "cost", help_heading = "Costs")]
+    cost_columns: Vec<List>,
+    /// The column of row weights: 2 is a row repeated
+    #[arg(long, value_name = "COL", help_heading = "Costs")]
+    weight: Option<String>,
+    /// Make every rank count alike, however few rows it has
+    #[arg(long, help_heading = "Costs")]
+    pub balanced: bool,
+}
+
+/// A learner's parameters, and the rows to hold out.
+#[derive(clap::Args)]
+pub struct Fitting {
+    /// A parameter of the learner; C=0.1,1,10 searches the values by held-out cost
+    #[arg(long = "set", value_name = "NAME=VALUE", value_parser = setting, help_heading = "Learning")]
+    pub settings: Vec<(String, String)>,
+    /// The number of folds; 0 is one plain fit [default: 5, or one hold-out on large data]
+    #[arg(long, value_name = "N", help_heading = "Learning")]
+    pub folds: Option<usize>,
+    /// Keep the rows that share a value of this column in one fold
+    #[arg(long, value_name = "COL", help_heading = "Learning")]
+    group: Option<String>,
+    /// Hold out the rows of this file, in place of folds
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["folds", "group"], help_heading = "Learning")]
+    validation: Option<PathBuf>,
+}
+
+/// Labelled rows, with the file that they came from.
+pub struct Rows {
+    pub data: Dataset<'static>,
+    pub places: Places,
+    pub cx: Context,
+}
+
+impl Rows {
+    /// Reads a file to learn from.
+    pub fn read(path: &Path, roles: &Roles, dialect: &Dialect, session: &Session) -> Result<Self> {
+        let Input { source, places, cx } = Input::open(path, dialect, session)?;
+        Ok(Self { data: source.into_dataset(roles, &cx).reading(&places)?, places, cx })
+    }
+
+    /// Reads another file in the columns and on the scale of this one.
+    pub fn read_alike(&self, input: Input, roles: &Roles) -> Result<Self> {
+        let Input { source, places, cx } = input;
+        let scale = self.data.scale().clone();
+        let roles = Roles { order: Some(scale.clone()), ..roles.clone() };
+        let label = |table, target| Dataset::new(table, target, Some(scale));
+        Ok(Self { data: source.into_dataset_like(self.schema(), &roles, label, &cx).reading(&places)?, places, cx })
+    }
+
+    pub fn schema(&self) -> &Schema {
+        self.data.table().schema()
+    }
+}
+
+impl Problem {
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        [Some(&*self.data), self.cost.as_ref().and_then(CostOption::file)].into_iter().flatten()
+    }
+
+    pub fn cost(&self, session: &Session) -> Result<Cost> {
+        self.cost.as_ref().map_or_else(|| Ok(Cost::default()), |cost| cost.read(session))
+    }
+
+    pub fn cost_name(&self, cost: &Cost) -> String {
+        super::cost::name(cost, &lists::flatten(&self.cost_columns))
+    }
+
+    pub fn weighed(&self, trainer: Trainer, cost: &Cost) -> Trainer {
+        let trainer = trainer.cost(cost.clone());
+        if self.balanced { trainer.balanced() } else { trainer }
+    }
+
+    pub fn roles(&self) -> Result<Roles> {
+        Ok(Roles {
+            target: self.target.clone(),
+            order: self.order.as_ref().map(lists::scale).transpose()?,
+            features: lists::flatten(&self.features),
+            ignore: lists::flatten(&self.ignore),
+            categorical: lists::flatten(&self.categorical),
+            weight: self.weight.clone(),
+            cost_columns: lists::flatten(&self.cost_columns),
+            group: None,
+            drop_unlabelled: self.drop_unlabelled,
+        })
+    }
+}
+
+impl Fitting {
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.validation.as_deref().into_iter()
+    }
+
+    /// Gives `trainer` the folds, and each setting whose name `applies` lets through.
+    pub fn configure(&self, mut trainer: Trainer, applies: impl Fn(&str) -> bool) -> Result<Trainer> {
+        for (name, value) in self.settings.iter().filter(|(name, _)| applies(name)) {
+            let declared = trainer.about().parameters.iter().find(|parameter| parameter.name == name);
+            trainer = match declared.map(|parameter| parameter.domain) {
+                None | Some(Domain::List | Domain::Identifiers) => trainer.set(name, value)?,
+                Some(_) => {
+                    let values = value.parse::<List>().map_err(|why| Failure::new(format!("--set {name}: {why}")))?;
+                    trainer.search(name, values.0)?
+                }
+            };
+        }
+        Ok(match self.folds {
+            Some(folds) => trainer.folds(folds),
+            None => trainer,
+        })
+    }
+
+    /// The training rows for `trainers`, and the validation rows if there are any.
+    pub fn read(
+        &self,
+        problem: &Problem,
+        trainers: &[&Trainer],
+        dialect: &Dialect,
+        session: &Session,
+    ) -> Result<(Rows, Option<Rows>)> {
+        let mut roles = Roles { group: self.group.clone(), ..problem.roles()? };
+        roles.categorical.extend(trainers.iter().flat_map(|trainer| trainer.identifier_columns()).map(str::to_owned));
+        let training = Rows::read(&problem.data, &roles, dialect, session)?;
+        let Some(path) = &self.validation else { return Ok((training, None)) };
+        let validation = training.read_alike(Input::open(path, dialect, session)?, &roles)?;
+        // Once training has begun, a faulty row of one file cannot be told from a row of the other.
+        if let Some(trainer) = trainers.first() {
+            trainer.with_examples(&validation.data, &validation.cx, |_| Ok(())).rows_of(&validation.places)?;
+        }
+        Ok((training, Some(validation)))
+    }
+}
+
+fn setting(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) =
+        text.split_once('=').ok_or("write it as NAME=VALUE; `ordrank learners NAME` lists the names")?;
+    Ok((name.trim().to_owned(), value.to_owned()))
+}
