@@ -109,6 +109,12 @@ impl Encoder {
         }
     }
 
+    /// Calls `entry` with the outputs for one value of one column, which may be left uncentred to keep its zeros.
+    #[inline]
+    pub(crate) fn encode_value(&self, column: usize, value: f64, centred: bool, entry: impl FnMut(usize, f64)) {
+        self.emit(column, value, if centred { self.centre(column) } else { 0.0 }, entry);
+    }
+
     /// What centring adds to each output.
     #[doc(hidden)]
     pub fn offsets(&self) -> Vec<f64> {
