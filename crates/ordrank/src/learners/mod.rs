@@ -1,6 +1,8 @@
 //! The registry of learners. A new one is a folder here, with its `mod` line and its line in [`ALGORITHMS`].
 
 mod algorithm;
+mod linear_svm;
+mod logistic;
 
 pub use algorithm::{About, Section};
 pub(crate) use algorithm::{Algorithm, Frame, Model};
@@ -8,6 +10,8 @@ pub(crate) use algorithm::{Algorithm, Frame, Model};
 /// In the order that help texts show them.
 #[rustfmt::skip]
 pub(crate) static ALGORITHMS: &[&dyn Algorithm] = &[
+    &logistic::Logistic,
+    &linear_svm::LinearSvm,
 ];
 
 /// The built-in learner with this name.

@@ -1,0 +1,105 @@
+//! The linear support vector ranker: minimise ½‖v‖² + C Σ wₙₖ max(0, 1 − zₙₖ(⟨v, xₙ⟩ − θₖ)), with θ in order.
+
+mod loss;
+
+use serde_json::Value;
+
+use super::{About, Algorithm, Frame, Model};
+use crate::numeric::linear::{self, Ending, LinearModel, Objective, Point, Problem, RARITY};
+use crate::params::{Domain, Parameter, Params};
+use crate::validation::{Fold, Trial};
+use crate::{Context, Extended, Message, Result};
+use loss::RoundedHinge;
+
+const MOST_ROUNDS: usize = 200;
+/// The rounding of the hinge narrows by this factor each round: narrow needs fewer rounds, but more steps in each.
+const NARROWING: f64 = 0.3;
+const NARROWEST: f64 = 1e-3;
+
+static ABOUT: About = About {
+    name: "linear-svm",
+    class: "OrdinalLinearSVM",
+    summary: "A linear support vector ranker: the hinge loss, one effect for each column, and ordered thresholds.",
+    input: "Numbers, categories and missing values, dense or sparse; millions of rows or columns.",
+    parameters: &[
+        Parameter::new(
+            "C",
+            Domain::Positive(f64::MAX),
+            "1",
+            "The weight of the hinge loss against the squared effects of the standardised columns.",
+        )
+        .tuned(),
+        RARITY,
+        Parameter::new(
+            "tol",
+            Domain::Positive(1.0),
+            "0.001",
+            "The most by which a margin may miss its optimality condition.",
+        ),
+    ],
+};
+
+pub(super) struct LinearSvm;
+
+impl Algorithm for LinearSvm {
+    fn about(&self) -> &'static About {
+        &ABOUT
+    }
+
+    fn fit(&self, examples: &Extended<'_>, params: &Params, cx: &Context) -> Result<Box<dyn Model>> {
+        linear::fit::<Self>(examples, params, cx)
+    }
+
+    fn candidates(&self, examples: &Extended<'_>, params: &Params) -> Result<Vec<Params>> {
+        linear::candidates::<Self>(examples, params)
+    }
+
+    fn cross_fit<'a>(
+        &'a self,
+        examples: Extended<'a>,
+        folds: &[Fold<'a>],
+        candidates: &[Params],
+        cx: &Context,
+    ) -> Result<Vec<Trial<'a>>> {
+        linear::cross_fit(self, examples, folds, candidates, cx)
+    }
+
+    fn load(&self, saved: Value, frame: Frame<'_>) -> Result<Box<dyn Model>> {
+        LinearModel::load(saved, frame, Self::LOG_ODDS)
+    }
+}
+
+impl Objective for LinearSvm {
+    const PENALTY: &'static str = "C";
+    const INVERSE: bool = true;
+    const LOG_ODDS: bool = false;
+
+    /// The multipliers.
+    type Memory = Vec<f64>;
+
+    fn solve(
+        problem: &Problem<'_>,
+        penalties: &[f64],
+        params: &Params,
+        point: &mut Point,
+        multipliers: &mut Vec<f64>,
+        cx: &Context,
+    ) -> Result<()> {
+        let tolerance = params.real("tol").max(1e-9);
+        multipliers.resize(problem.rows() * problem.cuts(), 0.0);
+        let mut hinge = RoundedHinge { multipliers, width: 1.0 };
+        let mut violation = 1.0_f64;
+        for _ in 0..MOST_ROUNDS {
+            // Early rounds need not be exact.
+            let precision = 0.01 * violation.clamp(tolerance, 1.0);
+            let ending = linear::minimise(problem, &hinge, penalties, precision, point, cx)?;
+            violation = hinge.update(problem, point);
+            if violation <= tolerance && precision <= 0.1 * tolerance && ending == Ending::Converged {
+                return Ok(());
+            }
+            hinge.width = (NARROWING * hinge.width).max(NARROWEST);
+        }
+        cx.note(Message::new("the fit did not converge; lower ").setting("C").text(" or raise ").setting("tol"));
+        Ok(())
+    }
+}

@@ -1,0 +1,53 @@
+//! The logistic loss of a row's questions, at the price of one exponential for the row.
+
+use crate::numeric::linear::{Loss, RowQuestions};
+
+/// Below this, exp(θ) · exp(−s) can neither overflow nor vanish.
+const SAFE: f64 = 300.0;
+
+pub(super) struct LogisticLoss;
+
+pub(super) struct Cuts {
+    thresholds: Vec<f64>,
+    /// exp(θ), if all thresholds are safe.
+    exponentials: Option<Vec<f64>>,
+}
+
+impl Loss for LogisticLoss {
+    const SMOOTH_WITHIN: f64 = 1.0;
+    type Cuts = Cuts;
+
+    fn prepare(&self, thresholds: &[f64]) -> Cuts {
+        let exponentials = thresholds.iter().map(|theta| (theta.abs() < SAFE).then(|| theta.exp())).collect();
+        Cuts { thresholds: thresholds.to_vec(), exponentials }
+    }
+
+    #[inline]
+    fn differentiate(
+        &self,
+        _row: usize,
+        questions: &RowQuestions<'_>,
+        score: f64,
+        cuts: &Cuts,
+        slopes: &mut [f64],
+        curvatures: &mut [f32],
+    ) {
+        // `slopes` first holds the odds against a yes.
+        match &cuts.exponentials {
+            Some(exponentials) if score.abs() < SAFE => {
+                let factor = (-score).exp();
+                slopes.iter_mut().zip(exponentials).for_each(|(odds, exponential)| *odds = exponential * factor);
+            }
+            _ => slopes
+                .iter_mut()
+                .zip(&cuts.thresholds)
+                .for_each(|(odds, theta)| *odds = (theta - score).min(SAFE).exp()),
+        }
+        for (k, ((slope, curvature), step)) in slopes.iter_mut().zip(curvatures).zip(questions.steps).enumerate() {
+            let (weight, yes) = (questions.weight * step, 1.0 / (1.0 + *slope));
+            let no = *slope * yes;
+            *curvature = (weight * yes * no) as f32;
+            *slope = weight * if k < questions.yeses { -no } else { yes };
+        }
+    }
+}

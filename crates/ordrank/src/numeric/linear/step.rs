@@ -1,0 +1,319 @@
+//! One Newton step: the minimum of the quadratic model among the points whose thresholds are in order.
+//!
+//! The Hessian is [[A, −Bᵀ], [−B, D]], where A belongs to the weights and the diagonal D to the thresholds. For a given
+//! change of the weights the best thresholds come from pooling neighbours, and for given pools the thresholds can be
+//! eliminated. So the two alternate until the pools settle, which under a convex cost they do at once.
+
+use std::ops::Range;
+
+use super::design::Design;
+use super::{Point, Problem};
+use crate::numeric::solve_positive_definite;
+use crate::numeric::thresholds::pool_adjacent;
+use crate::{Context, Result};
+
+/// Up to so many inputs, dense or sparse, writing out the Hessian beats conjugate gradients.
+const WIDEST_EXPLICIT: [usize; 2] = [300, 150];
+/// Added to the diagonal, as a share of it, so that collinear columns do not fit the rounding of their inputs.
+const DAMPING: f64 = 1e-7;
+/// Conjugate gradients stop when the residual has shrunk by this factor.
+const RESIDUAL: f64 = 0.03;
+const MOST_PRODUCTS: usize = 300;
+
+pub(super) struct Hessian<'a> {
+    /// D.
+    by_threshold: Vec<f64>,
+    /// What the penalty and the damping add to the diagonal of A.
+    ridge: Vec<f64>,
+    form: Form<'a>,
+}
+
+enum Form<'a> {
+    /// The rows of A, and then those of B.
+    Explicit(Vec<f64>),
+    /// Only the rows that have any curvature, with that of each of their questions.
+    Implicit { design: &'a Design, rows: Vec<(usize, f64)>, curvatures: Vec<f32>, diagonal: Vec<f64> },
+}
+
+/// Cuts that share a threshold, and their summed curvature.
+type Pool = (Range<usize>, f64);
+
+impl<'a> Hessian<'a> {
+    pub fn new(
+        problem: &'a Problem<'_>,
+        curvatures: &[f32],
+        penalties: &[f64],
+        damping: f64,
+        cx: &Context,
+    ) -> Result<Self> {
+        let (design, cuts, width) = (&problem.design, problem.cuts(), problem.width());
+        let mut by_threshold = vec![damping; cuts];
+        for row in curvatures.chunks_exact(cuts) {
+            by_threshold.iter_mut().zip(row).for_each(|(sum, &curvature)| *sum += f64::from(curvature));
+        }
+        let ridge = |diagonal: &[f64]| -> Vec<f64> {
+            diagonal.iter().zip(penalties).map(|(own, penalty)| penalty + DAMPING * own + 1e-14).collect()
+        };
+        if width <= WIDEST_EXPLICIT[usize::from(!design.is_dense())] {
+            let blocks = design.sum_parts((width + cuts) * width, |rows, sums| {
+                add_outer_products(design, rows, curvatures, cuts, sums, cx);
+            });
+            cx.check()?;
+            let diagonal: Vec<f64> = (0..width).map(|j| blocks[j * width + j]).collect();
+            return Ok(Self { by_threshold, ridge: ridge(&diagonal), form: Form::Explicit(blocks) });
+        }
+        let (mut rows, mut kept, mut diagonal) = (Vec::new(), Vec::new(), vec![0.0; width]);
+        for (row, curvatures) in curvatures.chunks_exact(cuts).enumerate() {
+            let sum = summed(curvatures);
+            if sum > 0.0 {
+                rows.push((row, sum));
+                kept.extend_from_slice(curvatures);
+                design.each(row, |at, value| diagonal[at] += sum * value * value);
+            }
+        }
+        Ok(Self {
+            by_threshold,
+            ridge: ridge(&diagonal),
+            form: Form::Implicit { design, rows, curvatures: kept, diagonal },
+        })
+    }
+
+    /// A step that leads downhill and leaves `thresholds` in order, unless there is none.
+    pub fn step(&self, gradient: &Point, thresholds: &[f64], cx: &Context) -> Result<Point> {
+        let follow = |weights: Vec<f64>| self.with_best_thresholds(weights, gradient, thresholds);
+        let descends =
+            |step: &Point| dot(&gradient.weights, &step.weights) + dot(&gradient.thresholds, &step.thresholds) < 0.0;
+        let (mut step, mut pools) = follow(vec![0.0; self.ridge.len()]);
+        let mut first = None;
+        for _ in 0..6 {
+            // Within these pools, the thresholds move by `own` even if the weights stay.
+            let mut own = vec![0.0; thresholds.len()];
+            for (cuts, curvature) in &pools {
+                let pull = |k: usize| self.by_threshold[k] * thresholds[k] - gradient.thresholds[k];
+                let common = cuts.clone().map(pull).sum::<f64>() / curvature;
+                cuts.clone().for_each(|k| own[k] = common - thresholds[k]);
+            }
+            let mut goal = self.coupling_transposed(&own);
+            goal.iter_mut().zip(&gradient.weights).for_each(|(goal, slope)| *goal -= slope);
+            let weights = self.solve(&pools, goal, cx)?;
+            first.get_or_insert_with(|| weights.clone());
+            let used = pools;
+            (step, pools) = follow(weights);
+            if pools == used {
+                return Ok(step);
+            }
+        }
+        // The pools go round in a circle. The first change of the weights leads downhill if it is short enough.
+        let mut weights = first.unwrap_or_default();
+        for _ in 0..20 {
+            if descends(&step) {
+                break;
+            }
+            step = follow(weights.clone()).0;
+            weights.iter_mut().for_each(|weight| *weight *= 0.3);
+        }
+        Ok(step)
+    }
+
+    fn with_best_thresholds(&self, weights: Vec<f64>, gradient: &Point, thresholds: &[f64]) -> (Point, Vec<Pool>) {
+        let (coupled, curvatures) = (self.coupling(&weights), &self.by_threshold);
+        let sums = (0..thresholds.len())
+            .map(|k| [curvatures[k] * thresholds[k] + coupled[k] - gradient.thresholds[k], curvatures[k]]);
+        let best = pool_adjacent(sums, |[pull, curvature]| pull / curvature);
+        let mut start = 0;
+        let pool = |tied: &[f64]| {
+            let cuts = start..start + tied.len();
+            start = cuts.end;
+            (cuts.clone(), curvatures[cuts].iter().sum())
+        };
+        let pools = best.chunk_by(|a, b| a == b).map(pool).collect();
+        (Point { weights, thresholds: best.iter().zip(thresholds).map(|(best, now)| best - now).collect() }, pools)
+    }
+
+    /// B v.
+    fn coupling(&self, weights: &[f64]) -> Vec<f64> {
+        let (width, cuts) = (weights.len(), self.by_threshold.len());
+        match &self.form {
+            Form::Explicit(blocks) => {
+                blocks[width * width..].chunks_exact(width).map(|row| dot(row, weights)).collect()
+            }
+            Form::Implicit { design, rows, curvatures, .. } => {
+                let mut sums = vec![0.0; cuts];
+                for (&(row, _), curvatures) in rows.iter().zip(curvatures.chunks_exact(cuts)) {
+                    let score = design.dot(row, weights);
+                    sums.iter_mut().zip(curvatures).for_each(|(sum, &curvature)| *sum += f64::from(curvature) * score);
+                }
+                sums
+            }
+        }
+    }
+
+    /// Bᵀ t.
+    fn coupling_transposed(&self, moves: &[f64]) -> Vec<f64> {
+        let width = self.ridge.len();
+        let mut sums = vec![0.0; width];
+        match &self.form {
+            Form::Explicit(blocks) => {
+                blocks[width * width..].chunks_exact(width).zip(moves).for_each(|(row, &by)| add(&mut sums, by, row));
+            }
+            Form::Implicit { design, rows, curvatures, .. } => {
+                for (&(row, _), curvatures) in rows.iter().zip(curvatures.chunks_exact(moves.len())) {
+                    design.add_row(row, weighted(curvatures, moves), &mut sums);
+                }
+            }
+        }
+        sums
+    }
+
+    /// Solves (A − Σ BₚᵀBₚ / Dₚ) v = goal, where the sum runs over the pools.
+    fn solve(&self, pools: &[Pool], goal: Vec<f64>, cx: &Context) -> Result<Vec<f64>> {
+        let (design, rows, curvatures, diagonal) = match &self.form {
+            Form::Explicit(blocks) => return Ok(self.solve_explicit(blocks, pools, goal)),
+            Form::Implicit { design, rows, curvatures, diagonal } => (design, rows, curvatures, diagonal),
+        };
+        let questions = || curvatures.chunks_exact(self.by_threshold.len());
+        let product = |vector: &[f64]| {
+            let mut scores = vec![0.0; rows.len()];
+            let mut moves = vec![0.0; self.by_threshold.len()];
+            for ((&(row, _), score), curvatures) in rows.iter().zip(&mut scores).zip(questions()) {
+                *score = design.dot(row, vector);
+                moves.iter_mut().zip(curvatures).for_each(|(sum, &curvature)| *sum += f64::from(curvature) * *score);
+            }
+            for (cuts, curvature) in pools {
+                let common = moves[cuts.clone()].iter().sum::<f64>() / curvature;
+                moves[cuts.clone()].fill(common);
+            }
+            let mut product: Vec<f64> = vector.iter().zip(&self.ridge).map(|(value, ridge)| value * ridge).collect();
+            for ((&(row, sum), score), curvatures) in rows.iter().zip(scores).zip(questions()) {
+                design.add_row(row, sum * score - weighted(curvatures, &moves), &mut product);
+            }
+            product
+        };
+        let inverse: Vec<f64> =
+            diagonal.iter().zip(&self.ridge).map(|(own, ridge)| 1.0 / (0.1 * own + ridge)).collect();
+        conjugate_gradients(product, &inverse, goal, cx)
+    }
+
+    fn solve_explicit(&self, blocks: &[f64], pools: &[Pool], goal: Vec<f64>) -> Vec<f64> {
+        let width = goal.len();
+        let (mut matrix, mut pooled) = (blocks[..width * width].to_vec(), vec![0.0; width]);
+        for (cuts, curvature) in pools {
+            pooled.fill(0.0);
+            cuts.clone().for_each(|k| add(&mut pooled, 1.0, &blocks[(width + k) * width..][..width]));
+            for (j, row) in matrix.chunks_exact_mut(width).enumerate() {
+                add(&mut row[..=j], -pooled[j] / curvature, &pooled);
+            }
+        }
+        // Rounding can spoil a matrix that is nearly singular, and then more damping mends it.
+        for boost in [1.0, 1e3, 1e6, 1e9] {
+            let (mut damped, mut solution) = (matrix.clone(), goal.clone());
+            self.ridge.iter().enumerate().for_each(|(j, ridge)| damped[j * width + j] += boost * ridge);
+            if solve_positive_definite(&mut damped, &mut solution) {
+                return solution;
+            }
+        }
+        vec![0.0; width]
+    }
+}
+
+/// Adds each row's part of A and B to `sums`, a block of rows at a time. It stops short if the work is cancelled.
+fn add_outer_products(
+    design: &Design,
+    rows: Range<usize>,
+    curvatures: &[f32],
+    cuts: usize,
+    sums: &mut [f64],
+    cx: &Context,
+) {
+    const BLOCK: usize = 128;
+    let (width, tall) = (design.width(), design.width() + cuts);
+    assert_eq!(sums.len(), tall * width);
+    let (mut left, mut right) = (vec![0.0; BLOCK * tall], vec![0.0; BLOCK * width]);
+    let mut curved =
+        rows.map(|row| (row, &curvatures[row * cuts..][..cuts])).filter(|(_, own)| summed(own) > 0.0).peekable();
+    while curved.peek().is_some() && cx.check().is_ok() {
+        let mut count = 0;
+        for ((left, right), (row, own)) in
+            left.chunks_exact_mut(tall).zip(right.chunks_exact_mut(width)).zip(&mut curved)
+        {
+            right.fill(0.0);
+            design.add_row(row, 1.0, right);
+            let sum = summed(own);
+            left.iter_mut().zip(&*right).for_each(|(scaled, value)| *scaled = sum * value);
+            left[width..].iter_mut().zip(own).for_each(|(wide, &curvature)| *wide = f64::from(curvature));
+            count += 1;
+        }
+        let (a, b, c) = (left.as_ptr(), right.as_ptr(), sums.as_mut_ptr());
+        // SAFETY: `left` holds count × tall numbers and is read transposed, `right` count × width, `sums` tall × width.
+        unsafe {
+            matrixmultiply::dgemm(
+                tall,
+                count,
+                width,
+                1.0,
+                a,
+                1,
+                tall as isize,
+                b,
+                width as isize,
+                1,
+                1.0,
+                c,
+                width as isize,
+                1,
+            );
+        }
+    }
+}
+
+/// Roughly solves M x = goal, given products with M and a diagonal that is something like its inverse.
+fn conjugate_gradients(
+    product: impl Fn(&[f64]) -> Vec<f64>,
+    inverse: &[f64],
+    goal: Vec<f64>,
+    cx: &Context,
+) -> Result<Vec<f64>> {
+    let (mut solution, mut residual) = (vec![0.0; goal.len()], goal);
+    let mut direction: Vec<f64> = residual.iter().zip(inverse).map(|(value, inverse)| value * inverse).collect();
+    let mut size = dot(&residual, &direction);
+    let (enough, mut scaled) = (RESIDUAL * RESIDUAL * size, direction.clone());
+    for _ in 0..MOST_PRODUCTS {
+        cx.check()?;
+        if size <= enough {
+            break;
+        }
+        let image = product(&direction);
+        let length = size / dot(&direction, &image);
+        if !(length > 0.0 && length.is_finite()) {
+            break;
+        }
+        add(&mut solution, length, &direction);
+        add(&mut residual, -length, &image);
+        scaled.iter_mut().zip(&residual).zip(inverse).for_each(|((scaled, value), inverse)| *scaled = value * inverse);
+        let last = std::mem::replace(&mut size, dot(&residual, &scaled));
+        let carried = size / last;
+        direction.iter_mut().zip(&scaled).for_each(|(direction, scaled)| *direction = scaled + carried * *direction);
+    }
+    Ok(solution)
+}
+
+pub(super) fn dot(a: &[f64], b: &[f64]) -> f64 {
+    let ((a_blocks, a_rest), (b_blocks, b_rest)) = (a.as_chunks::<8>(), b.as_chunks::<8>());
+    let mut lanes = [0.0; 8];
+    for (a, b) in a_blocks.iter().zip(b_blocks) {
+        lanes = std::array::from_fn(|lane| lanes[lane] + a[lane] * b[lane]);
+    }
+    lanes.iter().sum::<f64>() + a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum::<f64>()
+}
+
+fn add(sums: &mut [f64], factor: f64, values: &[f64]) {
+    sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += factor * value);
+}
+
+fn summed(curvatures: &[f32]) -> f64 {
+    curvatures.iter().map(|&curvature| f64::from(curvature)).sum()
+}
+
+fn weighted(curvatures: &[f32], moves: &[f64]) -> f64 {
+    curvatures.iter().zip(moves).map(|(&curvature, by)| f64::from(curvature) * by).sum()
+}
