@@ -1,6 +1,7 @@
 //! Opens the files that a command reads.
 
-use std::io::{self, Read};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
 use ordrank::{Context, Ranker};
@@ -32,6 +33,13 @@ pub fn model(path: &Path) -> Result<Ranker> {
     let mut bytes = Vec::new();
     io::stdin().read_to_end(&mut bytes).map_err(|error| unreadable(path, &error))?;
     Ranker::from_bytes(&bytes).map_err(|error| Failure::in_file(name(path), &error, None))
+}
+
+pub fn text(path: &Path) -> Result<Box<dyn BufRead>> {
+    if is_dash(path) {
+        return Ok(Box::new(io::stdin().lock()));
+    }
+    Ok(Box::new(BufReader::new(File::open(path).map_err(|error| unreadable(path, &error))?)))
 }
 
 pub fn unreadable(path: &Path, error: &io::Error) -> Failure {

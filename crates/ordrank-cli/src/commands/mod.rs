@@ -2,10 +2,12 @@
 
 mod compare;
 mod completions;
+mod decode;
 mod evaluate;
 mod inspect;
 mod learners;
 mod predict;
+mod reduce;
 mod summary;
 mod train;
 
@@ -26,6 +28,10 @@ pub enum Command {
     Inspect(inspect::Inspect),
     /// List the learners, or the parameters of one
     Learners(learners::Learners),
+    /// Write the weighted binary examples, for any outside classifier
+    Reduce(reduce::Reduce),
+    /// Turn an outside classifier's answers back into labels
+    Decode(decode::Decode),
     /// Print a script that completes commands and options in a shell
     Completions(completions::Completions),
 }
@@ -39,6 +45,8 @@ impl Command {
             Self::Compare(command) => command.run(session),
             Self::Inspect(command) => command.run(session),
             Self::Learners(command) => command.run(session),
+            Self::Reduce(command) => command.run(session),
+            Self::Decode(command) => command.run(session),
             Self::Completions(command) => command.run(),
         }
     }

@@ -80,6 +80,11 @@ impl Records {
         written
     }
 
+    /// Writes whole lines that hold only numbers.
+    pub fn verbatim(&mut self, lines: &[u8]) -> Result {
+        self.output.write(lines)
+    }
+
     pub fn finish(self, session: &Session) -> Result {
         session.clear_progress();
         self.output.finish()?;

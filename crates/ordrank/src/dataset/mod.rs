@@ -118,6 +118,13 @@ impl<'a> Dataset<'a> {
         &self.table
     }
 
+    /// The rank and the weight of a row, unless it has no label.
+    #[doc(hidden)]
+    pub fn truth(&self, row: usize) -> Option<(usize, f64)> {
+        let weight = self.weights.as_ref().map_or(1.0, |weights| weights[row]);
+        (self.ranks[row] != UNLABELLED).then(|| (usize::from(self.ranks[row]), weight))
+    }
+
     pub(crate) fn rows(&self) -> usize {
         self.ranks.len()
     }
