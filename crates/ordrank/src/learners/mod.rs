@@ -1,8 +1,12 @@
 //! The registry of learners. A new one is a folder here, with its `mod` line and its line in [`ALGORITHMS`].
 
+mod adaboost;
 mod algorithm;
 mod linear_svm;
 mod logistic;
+mod c45;
+mod orboost;
+mod prank;
 
 pub use algorithm::{About, Section};
 pub(crate) use algorithm::{Algorithm, Frame, Model};
@@ -12,6 +16,10 @@ pub(crate) use algorithm::{Algorithm, Frame, Model};
 pub(crate) static ALGORITHMS: &[&dyn Algorithm] = &[
     &logistic::Logistic,
     &linear_svm::LinearSvm,
+    &prank::PRank,
+    &orboost::OrBoost,
+    &adaboost::AdaBoost,
+    &c45::C45,
 ];
 
 /// The built-in learner with this name.

@@ -2,6 +2,11 @@
 
 mod basics;
 pub(crate) mod linear;
+pub(crate) mod exponential_loss;
+pub(crate) mod profiles;
+pub(crate) mod sorted_columns;
+pub(crate) mod stumps;
 pub(crate) mod thresholds;
+pub(crate) mod vectors;
 
 pub(crate) use basics::{sigmoid, softplus, solve_positive_definite, spread};

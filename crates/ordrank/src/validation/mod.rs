@@ -3,6 +3,7 @@
 mod calibration;
 mod folds;
 mod intervals;
+pub(crate) mod rounds;
 mod trial;
 
 pub use calibration::{Calibration, HeldOut};

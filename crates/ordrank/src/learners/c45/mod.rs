@@ -1,0 +1,59 @@
+//! C4.5 (Quinlan 1993, with the rule for numbers of 1996) on the extended examples (x, k).
+//!
+//! A node holds some rows and a range of cuts, so a row stands for all its copies at once.
+
+mod cases;
+mod describe;
+mod grow;
+mod model;
+mod prune;
+mod split;
+
+use serde_json::Value;
+
+use super::{About, Algorithm, Frame, Model};
+use crate::params::{Domain, Parameter, Params};
+use crate::{Context, Extended, Result};
+
+static ABOUT: About = About {
+    name: "c45",
+    class: "OrdinalC45",
+    summary: "One pruned C4.5 decision tree, where the cut k is one more column.",
+    input: "Numbers, categories and missing values, dense or sparse; up to about a million rows.",
+    parameters: &[
+        Parameter::new(
+            "confidence",
+            Domain::Real(1e-9, 0.5),
+            "0.25",
+            "The confidence level of the error estimates that prune the tree. Lower prunes more.",
+        ),
+        Parameter::new(
+            "min_cases",
+            Domain::Positive(f64::MAX),
+            "2",
+            "The weight of questions that at least two branches of a split must have.",
+        ),
+        Parameter::new("prune", Domain::Flag, "true", "Prune the tree by its estimated errors."),
+    ],
+};
+
+pub(super) struct C45;
+
+impl Algorithm for C45 {
+    fn about(&self) -> &'static About {
+        &ABOUT
+    }
+
+    fn fit(&self, examples: &Extended<'_>, params: &Params, cx: &Context) -> Result<Box<dyn Model>> {
+        let questions = cases::Questions::new(examples);
+        let mut tree = grow::grow(&questions, params.real("min_cases"), cx)?;
+        if params.flag("prune") {
+            prune::prune(&mut tree, &questions, params.real("confidence"), cx)?;
+        }
+        Ok(Box::new(tree.flatten()))
+    }
+
+    fn load(&self, saved: Value, frame: Frame<'_>) -> Result<Box<dyn Model>> {
+        model::Tree::load(saved, frame)
+    }
+}

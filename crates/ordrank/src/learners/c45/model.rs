@@ -1,0 +1,138 @@
+//! The tree that predicts.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::error::intact;
+use crate::learners::{Frame, Model, Section};
+use crate::{Classifier, Error, Features, Result, Row};
+
+/// No path is longer, so that recursion is safe.
+pub(super) const MOST_DEPTH: usize = 1000;
+
+/// What a node asks.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Test {
+    /// The first branch takes the cuts below this one.
+    Cut(usize),
+    /// The first branch takes the values up to the threshold.
+    Number { column: usize, threshold: f64 },
+    /// A branch for each of these rising levels. Any other level counts as missing.
+    Category { column: usize, levels: Vec<u32> },
+}
+
+impl Test {
+    pub(super) fn branches(&self) -> usize {
+        if let Self::Category { levels, .. } = self { levels.len() } else { 2 }
+    }
+
+    /// The branch of a row; `None` if it goes down every branch.
+    #[inline]
+    pub(super) fn branch(&self, row: Row<'_>) -> Option<usize> {
+        let known = |column: usize| Some(row.get(column)).filter(|value| !value.is_nan());
+        match self {
+            Self::Cut(_) => None,
+            Self::Number { column, threshold } => known(*column).map(|value| usize::from(value > *threshold)),
+            Self::Category { column, levels } => levels.binary_search(&(known(*column)? as u32)).ok(),
+        }
+    }
+}
+
+/// The cuts below `k`, and the others.
+pub(super) fn divide(cuts: &Range<usize>, k: usize) -> [Range<usize>; 2] {
+    let k = k.clamp(cuts.start, cuts.end);
+    [cuts.start..k, k..cuts.end]
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Node {
+    /// The weight of the training questions here with each answer.
+    pub yes: f64,
+    pub no: f64,
+    /// The test, and the position of its first branch, which the others follow. A leaf has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub split: Option<(Test, usize)>,
+}
+
+impl Node {
+    /// P(yes) − P(no) by Laplace's rule, so that a small leaf is less sure than a large one.
+    pub(crate) fn lean(&self) -> f64 {
+        (self.yes - self.no) / (self.yes + self.no + 2.0)
+    }
+}
+
+/// The nodes level by level, from the root. A margin is the log-odds of a yes at the leaves that a question reaches.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Tree {
+    pub nodes: Vec<Node>,
+}
+
+impl Tree {
+    pub(super) fn load(saved: Value, frame: Frame<'_>) -> Result<Box<dyn Model>> {
+        let tree: Self = serde_json::from_value(saved).map_err(Error::damaged)?;
+        let fits = |test: &Test| match test {
+            Test::Cut(k) => (1..frame.cuts()).contains(k),
+            Test::Number { column, .. } => *column < frame.schema.width(),
+            Test::Category { column, levels } => {
+                let known = frame.schema.levels(*column).map_or(0, <[String]>::len);
+                levels.is_sorted_by(|a, b| a < b) && levels.last().is_some_and(|&last| (last as usize) < known)
+            }
+        };
+        // Branches that follow one another in the order of their parents make a tree, and nothing else.
+        let mut depths = vec![0];
+        for (at, node) in tree.nodes.iter().enumerate() {
+            let weighed = [node.yes, node.no].iter().all(|weight| (0.0..=1e300).contains(weight));
+            intact(weighed && depths.get(at).is_some_and(|&depth| depth <= MOST_DEPTH), "its tree has a stray node")?;
+            if let Some((test, first)) = &node.split {
+                intact(*first == depths.len() && fits(test), "its tree has a test that does not fit")?;
+                depths.resize(first + test.branches(), depths[at] + 1);
+            }
+        }
+        intact(depths.len() == tree.nodes.len(), "its tree is cut short")?;
+        Ok(Box::new(tree))
+    }
+}
+
+impl Classifier for Tree {
+    fn margins(&self, x: Features<'_>, out: &mut [f64]) -> Result<()> {
+        const SUREST: f64 = 1.0 - 1e-12;
+        let (cuts, mut waiting) = (out.len() / x.rows().max(1), Vec::new());
+        for (row, leans) in out.chunks_exact_mut(cuts.max(1)).enumerate() {
+            leans.fill(0.0);
+            waiting.push((0, 0..cuts, 1.0));
+            while let Some((at, cuts, share)) = waiting.pop() {
+                let node: &Node = &self.nodes[at];
+                let Some((test, first)) = &node.split else {
+                    leans[cuts].iter_mut().for_each(|lean| *lean += share * node.lean());
+                    continue;
+                };
+                if let Test::Cut(k) = test {
+                    let sides = (*first..).zip(divide(&cuts, *k)).filter(|(_, cuts)| !cuts.is_empty());
+                    waiting.extend(sides.map(|(at, cuts)| (at, cuts, share)));
+                } else if let Some(branch) = test.branch(x.row(row)) {
+                    waiting.push((first + branch, cuts, share));
+                } else {
+                    let weight = |at: usize| self.nodes[at].yes + self.nodes[at].no;
+                    let branches = *first..first + test.branches();
+                    let total = branches.clone().map(weight).sum::<f64>().max(f64::MIN_POSITIVE);
+                    waiting.extend(branches.map(|at| (at, cuts.clone(), share * weight(at) / total)));
+                }
+            }
+            leans.iter_mut().for_each(|lean| *lean = 2.0 * lean.clamp(-SUREST, SUREST).atanh());
+        }
+        Ok(())
+    }
+}
+
+impl Model for Tree {
+    fn save(&self) -> Result<Value> {
+        serde_json::to_value(self).map_err(Error::damaged)
+    }
+
+    fn describe(&self, frame: Frame<'_>) -> Vec<Section> {
+        super::describe::sections(self, frame)
+    }
+}

@@ -1,0 +1,119 @@
+//! A weighted sum of perceptrons or sigmoids.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::error::intact;
+use crate::format::packed;
+use crate::learners::{Frame, Model, Section};
+use crate::numeric::thresholds::{self, write_margins};
+use crate::numeric::vectors::dot;
+use crate::{Classifier, Encoder, Error, Features, Result};
+
+/// How the distance from a plane becomes a vote.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Shape {
+    /// 1 above zero, and otherwise −1.
+    Perceptron,
+    /// The hyperbolic tangent.
+    Sigmoid,
+}
+
+impl Shape {
+    #[inline]
+    pub(super) fn vote(self, distance: f64) -> f64 {
+        match self {
+            Self::Perceptron => f64::from(distance > 0.0) * 2.0 - 1.0,
+            Self::Sigmoid => 1.0 - 2.0 / ((2.0 * distance).exp() + 1.0),
+        }
+    }
+}
+
+/// The distance of an encoded row x is ⟨`normal`, x⟩ − `offset`.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Plane {
+    #[serde(with = "packed")]
+    pub normal: Vec<f64>,
+    pub offset: f64,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct PlaneModel {
+    pub encoder: Encoder,
+    pub shape: Shape,
+    /// Each with its weight.
+    pub planes: Vec<(f64, Plane)>,
+    pub thresholds: Vec<f64>,
+    pub norm: f64,
+}
+
+/// Adds the weighted votes of `planes` to the score of each row.
+pub(super) fn add_scores(
+    encoder: &Encoder,
+    shape: Shape,
+    planes: &[(f64, Plane)],
+    x: Features<'_>,
+    scores: &mut [f64],
+) {
+    let mut encoded = vec![0.0; encoder.width()];
+    for (row, score) in scores.iter_mut().enumerate() {
+        encoder.encode(x.row(row), &mut encoded);
+        for (alpha, plane) in planes {
+            *score += alpha * shape.vote(dot(&plane.normal, &encoded) - plane.offset);
+        }
+    }
+}
+
+impl PlaneModel {
+    pub(super) fn load(saved: Value, frame: Frame<'_>) -> Result<Box<dyn Model>> {
+        let model: Self = serde_json::from_value(saved).map_err(Error::damaged)?;
+        thresholds::validate(&model.thresholds, frame.cuts())?;
+        model.encoder.validate(frame.schema)?;
+        let fits = |(_, plane): &(f64, Plane)| {
+            plane.normal.len() == model.encoder.width() && plane.normal.iter().all(|weight| weight.is_finite())
+        };
+        intact(model.planes.iter().all(fits), "its directions do not fit its columns")?;
+        Ok(Box::new(model))
+    }
+}
+
+impl Classifier for PlaneModel {
+    fn margins(&self, x: Features<'_>, out: &mut [f64]) -> Result<()> {
+        let mut scores = vec![0.0; x.rows()];
+        add_scores(&self.encoder, self.shape, &self.planes, x, &mut scores);
+        write_margins(scores, &self.thresholds, out);
+        Ok(())
+    }
+
+    fn thresholds(&self) -> Option<&[f64]> {
+        Some(&self.thresholds)
+    }
+}
+
+impl Model for PlaneModel {
+    fn save(&self) -> Result<Value> {
+        serde_json::to_value(self).map_err(Error::damaged)
+    }
+
+    fn describe(&self, frame: Frame<'_>) -> Vec<Section> {
+        const SHOWN: usize = 30;
+        let used = |at: usize| self.planes.iter().map(|(alpha, plane)| (alpha * plane.normal[at]).abs()).sum::<f64>();
+        let mut columns: Vec<(String, f64)> =
+            self.encoder.names(frame.schema).into_iter().enumerate().map(|(at, name)| (name, used(at))).collect();
+        columns.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let kind = if self.shape == Shape::Sigmoid { "sigmoids" } else { "perceptrons" };
+        vec![
+            Section::facts("Ensemble", [(kind, self.planes.len().into())]),
+            Section::table(
+                "Columns that weigh most in the directions",
+                &["column", "summed weight"],
+                columns.into_iter().take(SHOWN).map(|(name, weight)| vec![name.into(), weight.into()]),
+            ),
+        ]
+    }
+
+    fn norm(&self) -> Option<f64> {
+        Some(self.norm)
+    }
+}

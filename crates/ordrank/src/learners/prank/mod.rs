@@ -1,0 +1,45 @@
+//! PRank (Crammer and Singer 2002): the perceptron on the extended examples, with one update for each row.
+
+mod model;
+mod online;
+mod rows;
+
+use serde_json::Value;
+
+use super::{About, Algorithm, Frame, Model};
+use crate::params::{Domain, Parameter, Params};
+use crate::{Context, Extended, Result};
+
+static ABOUT: About = About {
+    name: "prank",
+    class: "PRank",
+    summary: "A linear score with ordered thresholds, learned online by the perceptron rule.",
+    input: "Numbers, categories and missing values, dense or sparse, of any size.",
+    parameters: &[
+        Parameter::new("passes", Domain::Whole(1, 1_000_000), "10", "How many times it goes through the rows."),
+        Parameter::new(
+            "average",
+            Domain::Flag,
+            "true",
+            "Predict with the mean of the models after every row. Without it, the last model predicts: the plain rule.",
+        ),
+        Parameter::new("shuffle", Domain::Flag, "true", "Take the rows in a new random order in each pass."),
+        Parameter::new("standardize", Domain::Flag, "true", "Bring the numeric columns to a like scale first."),
+    ],
+};
+
+pub(super) struct PRank;
+
+impl Algorithm for PRank {
+    fn about(&self) -> &'static About {
+        &ABOUT
+    }
+
+    fn fit(&self, examples: &Extended<'_>, params: &Params, cx: &Context) -> Result<Box<dyn Model>> {
+        Ok(Box::new(online::fit(examples, params, cx)?))
+    }
+
+    fn load(&self, saved: Value, frame: Frame<'_>) -> Result<Box<dyn Model>> {
+        model::PRankModel::load(saved, frame)
+    }
+}
