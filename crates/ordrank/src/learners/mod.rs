@@ -2,9 +2,10 @@
 
 mod adaboost;
 mod algorithm;
+mod boost;
+mod c45;
 mod linear_svm;
 mod logistic;
-mod c45;
 mod orboost;
 mod prank;
 
@@ -14,6 +15,7 @@ pub(crate) use algorithm::{Algorithm, Frame, Model};
 /// In the order that help texts show them.
 #[rustfmt::skip]
 pub(crate) static ALGORITHMS: &[&dyn Algorithm] = &[
+    &boost::Boost,
     &logistic::Logistic,
     &linear_svm::LinearSvm,
     &prank::PRank,

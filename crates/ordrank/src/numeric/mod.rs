@@ -1,8 +1,8 @@
 //! Arithmetic that several learners share.
 
 mod basics;
-pub(crate) mod linear;
 pub(crate) mod exponential_loss;
+pub(crate) mod linear;
 pub(crate) mod profiles;
 pub(crate) mod sorted_columns;
 pub(crate) mod stumps;

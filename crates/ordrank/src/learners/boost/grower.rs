@@ -1,0 +1,260 @@
+//! Grows one tree, always splitting the leaf that gains most.
+//!
+//! A leaf is a set of rows and a range of cuts, so no row is ever copied for its K−1 questions.
+
+use std::ops::Range;
+
+use rand::RngExt;
+use rand::seq::index;
+use rand_chacha::ChaCha8Rng;
+
+use super::binned::Binned;
+use super::bins::{Bins, Coding};
+use super::gradients::{Gradients, Loss};
+use super::histogram::{Contents, subtract};
+use super::model::{Node, Test, Tree};
+use super::rows::{RowLists, Rows};
+use super::settings::{Settings, Trend};
+use super::split::{Bounds, Penalties, Rule, Search, Split, UNBOUNDED};
+use super::sums::Sums;
+use crate::{Context, Result};
+
+/// Beyond this many bytes of histograms, a leaf drops its own, and both of its children are added up from rows.
+const HISTOGRAM_BYTES: usize = 128 << 20;
+/// The longest Newton step. The loss is far from its quadratic model by then.
+const LONGEST_STEP: f32 = 10.0;
+/// The curvature that a level needs to be ranked by half of its own step.
+const LEVEL_SMOOTHING: f64 = 10.0;
+
+struct Leaf {
+    node: usize,
+    rows: Rows,
+    cuts: Range<usize>,
+    total: Sums,
+    bounds: Bounds,
+    /// The columns on which it may still be split.
+    columns: Vec<u32>,
+    histogram: Option<Vec<Sums>>,
+    split: Option<Split>,
+}
+
+pub(super) struct Grower<'a> {
+    bins: &'a Bins,
+    binned: Binned,
+    settings: &'a Settings,
+    rng: ChaCha8Rng,
+    lists: RowLists,
+    gathered: Vec<Sums>,
+    spare_histograms: Vec<Vec<Sums>>,
+    histograms_made: usize,
+}
+
+impl<'a> Grower<'a> {
+    pub(super) fn new(bins: &'a Bins, binned: Binned, rows: usize, settings: &'a Settings, rng: ChaCha8Rng) -> Self {
+        let lists = RowLists::new(rows);
+        Self {
+            bins,
+            binned,
+            settings,
+            rng,
+            lists,
+            gathered: Vec::new(),
+            spare_histograms: Vec::new(),
+            histograms_made: 0,
+        }
+    }
+
+    /// Fits a tree to the current gradients, and adds it to the margins of every row.
+    pub(super) fn grow(&mut self, loss: &mut Loss, cx: &Context) -> Result<Tree> {
+        let (gradients, scale) = (&loss.gradients, loss.gradients.scale);
+        let penalties = Penalties {
+            l2: (self.settings.l2 * scale).min(1e30) as f32,
+            // p(1 − p) is a quarter at even odds.
+            least_curvature: ((self.settings.min_leaf_weight / 4.0 * scale) as i32).max(1),
+            level_smoothing: (LEVEL_SMOOTHING * scale).min(1e30) as f32,
+        };
+        let mut leaves = vec![self.root(gradients, penalties)];
+        let mut nodes = vec![Node::Leaf { value: 0.0, cover: 0.0 }];
+        while let Some((parent, split)) = take_best(&mut leaves) {
+            cx.check()?;
+            let left = nodes.len();
+            let (test, gain) =
+                (self.test(&split.rule, &parent.cuts), (f64::from(split.gain) / scale / 2.0).min(1e30) as f32);
+            nodes[parent.node] = Node::Split { test, left: left as u32, gain, cover: 0.0 };
+            nodes.resize(left + 2, Node::Leaf { value: 0.0, cover: 0.0 });
+            let mut children = self.children(&parent, &split, left, penalties);
+            if leaves.len() + 2 < self.settings.leaves {
+                self.examine(parent, &mut children, gradients, penalties);
+            } else {
+                self.spare_histograms.extend(parent.histogram);
+                leaves.iter_mut().for_each(|leaf| leaf.split = None);
+            }
+            leaves.extend(children);
+        }
+        for leaf in leaves {
+            let step = penalties.value(leaf.total, leaf.bounds).clamp(-LONGEST_STEP, LONGEST_STEP);
+            let value = step * self.settings.learning_rate as f32;
+            let cover: f64 = self.lists.all(&leaf.rows).map(|rows| loss.add(rows, &leaf.cuts, value)).iter().sum();
+            nodes[leaf.node] = Node::Leaf { value, cover: (cover as f32).clamp(f32::MIN_POSITIVE, 1e34) };
+            self.spare_histograms.extend(leaf.histogram);
+        }
+        Ok(Tree::with_covers_from_leaves(nodes))
+    }
+
+    fn root(&mut self, gradients: &Gradients, penalties: Penalties) -> Leaf {
+        let rows = self.lists.sample(self.settings.row_sample, &mut self.rng);
+        let all = self.bins.columns.len();
+        let count = ((all as f64 * self.settings.column_sample).ceil() as usize).min(all);
+        let mut columns: Vec<u32> =
+            index::sample(&mut self.rng, all, count).iter().map(|column| column as u32).collect();
+        columns.sort_unstable();
+        let cuts = 0..gradients.planes();
+        let mut root = Leaf {
+            node: 0,
+            rows,
+            cuts,
+            total: Sums::ZERO,
+            bounds: UNBOUNDED,
+            columns: Vec::new(),
+            histogram: None,
+            split: None,
+        };
+        root.histogram = Some(self.histogram(&root, &columns, gradients));
+        root.total = self.gathered.iter().copied().sum();
+        self.search(&mut root, &columns, penalties);
+        root
+    }
+
+    /// The running totals by bin, and after them those of the leaf's cuts.
+    fn histogram(&mut self, leaf: &Leaf, columns: &[u32], gradients: &Gradients) -> Vec<Sums> {
+        let mut histogram = self.spare_histograms.pop().unwrap_or_else(|| {
+            self.histograms_made += 1;
+            vec![Sums::ZERO; self.bins.slots + gradients.planes()]
+        });
+        let (by_bin, by_cut) = histogram.split_at_mut(self.bins.slots);
+        let rows = self.lists.sampled(&leaf.rows);
+        gradients.gather(rows, &leaf.cuts, &mut self.gathered);
+        Contents { bins: self.bins, rows, gradients: &self.gathered }.fill(&self.binned, columns, by_bin);
+        if leaf.cuts.len() > 1 {
+            by_cut[leaf.cuts.clone()].copy_from_slice(&gradients.by_cut(rows, &leaf.cuts));
+        }
+        histogram
+    }
+
+    fn children(&mut self, parent: &Leaf, split: &Split, first_node: usize, penalties: Penalties) -> [Leaf; 2] {
+        let mut cuts = [parent.cuts.clone(), parent.cuts.clone()];
+        let mut goes_left = [false; 256];
+        let (rows, trend) = match split.rule {
+            Rule::FirstCuts { count } => {
+                (cuts[0].end, cuts[1].start) = (parent.cuts.start + count, parent.cuts.start + count);
+                ([parent.rows.clone(), self.lists.duplicate(&parent.rows)], self.settings.cut_trend)
+            }
+            Rule::UpTo { column, bin, missing_left } => {
+                goes_left[..=bin].fill(true);
+                goes_left[self.bins.columns[column as usize].coding.missing_bin()] = missing_left;
+                self.part(parent, column as usize, &goes_left)
+            }
+            Rule::Among { column, ref bins } => {
+                bins.iter().for_each(|&bin| goes_left[usize::from(bin)] = true);
+                self.part(parent, column as usize, &goes_left)
+            }
+        };
+        let totals = [split.left, parent.total - split.left];
+        let middle = penalties.value(totals[0], parent.bounds).midpoint(penalties.value(totals[1], parent.bounds));
+        let (below, above) = ([parent.bounds[0], middle], [middle, parent.bounds[1]]);
+        let bounds = match trend {
+            Trend::Free => [parent.bounds; 2],
+            Trend::Rising => [below, above],
+            Trend::Falling => [above, below],
+        };
+        [0, 1].map(|side| Leaf {
+            node: first_node + side,
+            rows: rows[side].clone(),
+            cuts: cuts[side].clone(),
+            total: totals[side],
+            bounds: bounds[side],
+            columns: Vec::new(),
+            histogram: None,
+            split: None,
+        })
+    }
+
+    fn part(&mut self, parent: &Leaf, index: usize, goes_left: &[bool; 256]) -> ([Rows; 2], Trend) {
+        let column = &self.bins.columns[index];
+        (self.lists.part(&parent.rows, &self.binned, index, column.zero_bin, goes_left), column.trend)
+    }
+
+    /// Finds the children's splits. Only the smaller is added up from its rows; the other is what remains.
+    fn examine(&mut self, parent: Leaf, children: &mut [Leaf; 2], gradients: &Gradients, penalties: Penalties) {
+        if !children.iter().any(|child| can_split(child, penalties)) {
+            return self.spare_histograms.extend(parent.histogram);
+        }
+        // After a split on the cut the left child counts as the larger, as it keeps the parent's totals by cut.
+        let [left, right] = children;
+        let (small, large) = if left.rows.sampled() < right.rows.sampled() { (left, right) } else { (right, left) };
+        let part = self.histogram(small, &parent.columns, gradients);
+        large.histogram = Some(match parent.histogram {
+            None => self.histogram(large, &parent.columns, gradients),
+            Some(mut whole) => {
+                let (by_bin, by_cut) = whole.split_at_mut(self.bins.slots);
+                subtract(by_bin, &part, self.bins, &parent.columns);
+                if small.cuts == large.cuts {
+                    large.cuts.clone().for_each(|k| by_cut[k] -= part[self.bins.slots + k]);
+                }
+                whole
+            }
+        });
+        small.histogram = Some(part);
+        self.search(small, &parent.columns, penalties);
+        self.search(large, &parent.columns, penalties);
+    }
+
+    fn search(&mut self, leaf: &mut Leaf, columns: &[u32], penalties: Penalties) {
+        if let Some(histogram) = leaf.histogram.as_ref().filter(|_| can_split(leaf, penalties)) {
+            let seed = self.settings.random_splits.then(|| self.rng.random());
+            let mut search = Search::new(leaf.total, leaf.bounds, penalties, seed);
+            leaf.columns = columns.to_vec();
+            leaf.columns.retain(|&index| {
+                let column = &self.bins.columns[index as usize];
+                search.try_column(index, column, &histogram[column.slots.clone()])
+            });
+            if leaf.cuts.len() > 1 {
+                search.try_cuts(&histogram[self.bins.slots..][leaf.cuts.clone()], self.settings.cut_trend);
+            }
+            leaf.split = search.best;
+        }
+        let kept = self.histograms_made - self.spare_histograms.len();
+        if leaf.split.is_none() || kept * self.bins.slots * size_of::<Sums>() > HISTOGRAM_BYTES {
+            self.spare_histograms.extend(leaf.histogram.take());
+        }
+    }
+
+    /// A rule on bins as a test on the table's own values.
+    fn test(&self, rule: &Rule, cuts: &Range<usize>) -> Test {
+        let index = match *rule {
+            Rule::FirstCuts { count } => return Test::CutBelow { cut: (cuts.start + count) as u32 },
+            Rule::UpTo { column, .. } | Rule::Among { column, .. } => column as usize,
+        };
+        let column = self.bins.columns[index].column as u32;
+        match (rule, &self.bins.columns[index].coding) {
+            (&Rule::UpTo { bin, missing_left, .. }, Coding::Edges(edges)) => {
+                Test::AtMost { column, limit: edges.get(bin).copied().unwrap_or(f64::MAX), missing_left }
+            }
+            (Rule::Among { bins, .. }, Coding::Levels(levels)) => {
+                Test::Among { column, levels: bins.iter().map(|&bin| levels[usize::from(bin)]).collect() }
+            }
+            _ => unreachable!("a rule is made for its column's coding"),
+        }
+    }
+}
+
+fn can_split(leaf: &Leaf, penalties: Penalties) -> bool {
+    leaf.total.curvature() / 2 >= penalties.least_curvature
+}
+
+fn take_best(leaves: &mut Vec<Leaf>) -> Option<(Leaf, Split)> {
+    let gains = leaves.iter().enumerate().filter_map(|(at, leaf)| Some((at, leaf.split.as_ref()?.gain)));
+    let (at, _) = gains.max_by(|a, b| a.1.total_cmp(&b.1))?;
+    let mut leaf = leaves.swap_remove(at);
+    leaf.split.take().map(|split| (leaf, split))
+}

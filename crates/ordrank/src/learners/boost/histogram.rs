@@ -1,0 +1,104 @@
+//! Sums of the gradients by bin. They are kept as running totals, so an entry is the left side of a split.
+
+use multiversion::multiversion;
+
+use super::binned::{Binned, SparseBins};
+use super::bins::Bins;
+use super::sums::Sums;
+
+/// Columns are filled this many at a time, which shares the reading of the rows and hides each store's delay.
+const GROUP: usize = 4;
+/// The fewest additions that are worth handing to another thread.
+const WORTH_A_THREAD: usize = 60_000;
+
+/// Some rows with their gradients, ready to be added up.
+#[derive(Clone, Copy)]
+pub(super) struct Contents<'a> {
+    pub bins: &'a Bins,
+    pub rows: &'a [u32],
+    pub gradients: &'a [Sums],
+}
+
+impl Contents<'_> {
+    /// Writes the slots of `columns`, which must rise. The other slots are left with no meaning.
+    pub(super) fn fill(self, binned: &Binned, columns: &[u32], histogram: &mut [Sums]) {
+        match binned {
+            Binned::Dense(codes) => self.fill_dense(codes, columns, histogram, 0),
+            Binned::Sparse(sparse) => self.fill_sparse(sparse, columns, histogram),
+        }
+    }
+
+    /// `histogram` starts at the slot `offset`.
+    fn fill_dense(self, codes: &[Vec<u8>], columns: &[u32], histogram: &mut [Sums], offset: usize) {
+        let is_large = columns.len() > GROUP && columns.len() * self.rows.len() >= 2 * WORTH_A_THREAD;
+        if is_large && rayon::current_num_threads() > 1 {
+            let (first, second) = columns.split_at((columns.len() / 2).next_multiple_of(GROUP));
+            let middle = self.bins.columns[second[0] as usize].slots.start;
+            let (low, high) = histogram.split_at_mut(middle - offset);
+            rayon::join(|| self.fill_dense(codes, first, low, offset), || self.fill_dense(codes, second, high, middle));
+            return;
+        }
+        let mut tallies = [[Sums::ZERO; TALLY]; GROUP];
+        for group in columns.chunks(GROUP) {
+            match group.len() {
+                1 => self.tally::<1>(codes, group, &mut tallies),
+                2 => self.tally::<2>(codes, group, &mut tallies),
+                3 => self.tally::<3>(codes, group, &mut tallies),
+                _ => self.tally::<GROUP>(codes, group, &mut tallies),
+            }
+            for (&column, tally) in group.iter().zip(&mut tallies) {
+                let slots = &self.bins.columns[column as usize].slots;
+                let (tally, mut running) = (&mut tally[..slots.len()], Sums::ZERO);
+                for (slot, &sums) in histogram[slots.start - offset..slots.end - offset].iter_mut().zip(&*tally) {
+                    running += sums;
+                    *slot = running;
+                }
+                tally.fill(Sums::ZERO);
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn tally<const N: usize>(self, codes: &[Vec<u8>], group: &[u32], tallies: &mut [[Sums; TALLY]; GROUP]) {
+        // Slices of one length need one bounds check between them.
+        let rows = codes[0].len();
+        let codes: [&[u8]; N] = std::array::from_fn(|at| &codes[group[at] as usize][..rows]);
+        for (&row, &sums) in self.rows.iter().zip(self.gradients) {
+            assert!((row as usize) < rows);
+            let bins: [u8; N] = std::array::from_fn(|at| codes[at][row as usize]);
+            (0..N).for_each(|at| tallies[at][usize::from(bins[at])] += sums);
+        }
+    }
+
+    fn fill_sparse(self, sparse: &SparseBins, columns: &[u32], histogram: &mut [Sums]) {
+        histogram.fill(Sums::ZERO);
+        for (&row, &sums) in self.rows.iter().zip(self.gradients) {
+            sparse.slots(row as usize).iter().for_each(|&slot| histogram[slot as usize] += sums);
+        }
+        let total: Sums = self.gradients.iter().copied().sum();
+        for column in columns.iter().map(|&column| &self.bins.columns[column as usize]) {
+            let (slots, mut running) = (&mut histogram[column.slots.clone()], Sums::ZERO);
+            for slot in slots.iter_mut() {
+                running += *slot;
+                *slot = running;
+            }
+            slots[usize::from(column.zero_bin)..].iter_mut().for_each(|slot| *slot += total - running);
+        }
+    }
+}
+
+/// Room for any bin, and a little more, so that the same bin of two tallies never shares a cache set.
+const TALLY: usize = 256 + 8;
+
+/// Takes `part` out of `whole`, in the slots of `columns`.
+#[multiversion(targets("x86_64+avx2"))]
+pub(super) fn subtract(whole: &mut [Sums], part: &[Sums], bins: &Bins, columns: &[u32]) {
+    // Many short columns are quicker done in one sweep.
+    if bins.slots < 16 * columns.len() {
+        return whole.iter_mut().zip(part).for_each(|(whole, &part)| *whole -= part);
+    }
+    for &column in columns {
+        let slots = &bins.columns[column as usize].slots;
+        whole[slots.clone()].iter_mut().zip(&part[slots.clone()]).for_each(|(whole, &part)| *whole -= part);
+    }
+}

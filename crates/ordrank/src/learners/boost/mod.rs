@@ -1,0 +1,66 @@
+//! Histogram gradient boosting of the logistic loss on the extended examples.
+//!
+//! Training goes `bins` → `binned` → (`gradients` → `grower` with `histogram` and `split`) once a round, driven by
+//! `booster`. What it leaves is `model`, which `predictor` evaluates and `saved` writes.
+
+mod binned;
+mod bins;
+mod booster;
+mod folds;
+mod gradients;
+mod grower;
+mod histogram;
+mod model;
+mod predictor;
+mod rows;
+mod saved;
+mod settings;
+mod split;
+mod sums;
+#[cfg(test)]
+mod tests;
+
+use serde_json::Value;
+
+use super::{About, Algorithm, Frame, Model};
+use crate::params::Params;
+use crate::validation::{Fold, Trial};
+use crate::{Context, Extended, Result};
+use bins::Bins;
+use settings::Settings;
+
+pub(crate) struct Boost;
+
+static ABOUT: About = About {
+    name: "boost",
+    class: "OrdinalBoost",
+    summary: "Gradient-boosted trees, with one score and ordered thresholds or with effects that differ by cut.",
+    input: "Numbers, categories and missing values, dense or sparse; up to millions of rows.",
+    parameters: settings::PARAMETERS,
+};
+
+impl Algorithm for Boost {
+    fn about(&self) -> &'static About {
+        &ABOUT
+    }
+
+    fn fit(&self, examples: &Extended<'_>, params: &Params, cx: &Context) -> Result<Box<dyn Model>> {
+        let settings = Settings::new(params, examples)?;
+        let bins = Bins::new(examples, &settings, cx)?;
+        Ok(booster::fit(examples, &bins, &settings, params.whole("rounds"), cx)?.boxed(cx))
+    }
+
+    fn cross_fit<'a>(
+        &'a self,
+        examples: Extended<'a>,
+        folds: &[Fold<'a>],
+        candidates: &[Params],
+        cx: &Context,
+    ) -> Result<Vec<Trial<'a>>> {
+        candidates.iter().map(|params| folds::cross_fit(examples, folds, params, cx)).collect()
+    }
+
+    fn load(&self, saved: Value, frame: Frame<'_>) -> Result<Box<dyn Model>> {
+        Ok(Box::new(saved::load(saved, frame)?))
+    }
+}

@@ -1,0 +1,160 @@
+//! A forest in the model file: one packed array for each field of its nodes.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::bins::MOST_LEVELS;
+use super::model::{BoostModel, Forest, Node, Test, Tree};
+use super::predictor::levels_by_column;
+use crate::error::intact;
+use crate::format::{from_value, packed, to_value};
+use crate::learners::Frame;
+use crate::numeric::thresholds;
+use crate::{Error, Result};
+
+const LEAF: u8 = 0;
+const AT_MOST: u8 = 1;
+const AT_MOST_OR_MISSING: u8 = 2;
+const AMONG: u8 = 3;
+const CUT_BELOW: u8 = 4;
+
+/// Each array has entries only for the nodes that have its field, tree after tree.
+#[derive(Default, Serialize, Deserialize)]
+struct Saved {
+    joint: bool,
+    thresholds: Vec<f64>,
+    /// The number of nodes in each tree.
+    #[serde(with = "packed")]
+    sizes: Vec<u16>,
+    #[serde(with = "packed")]
+    kinds: Vec<u8>,
+    /// Of the leaves.
+    #[serde(with = "packed")]
+    values: Vec<f32>,
+    #[serde(with = "packed")]
+    covers: Vec<f32>,
+    /// Of the splits.
+    #[serde(with = "packed")]
+    lefts: Vec<u16>,
+    #[serde(with = "packed")]
+    gains: Vec<f32>,
+    /// The column of a split, or its cut.
+    #[serde(with = "packed")]
+    subjects: Vec<u32>,
+    #[serde(with = "packed")]
+    limits: Vec<f64>,
+    /// For each split on a category, the number of its levels and then the levels.
+    #[serde(with = "packed")]
+    levels: Vec<u32>,
+}
+
+pub(super) fn save(forest: &Forest) -> Result<Value> {
+    let mut saved = Saved { joint: forest.joint, thresholds: forest.thresholds.clone(), ..Saved::default() };
+    saved.sizes = forest.trees.iter().map(|tree| tree.nodes.len() as u16).collect();
+    for node in forest.trees.iter().flat_map(|tree| &tree.nodes) {
+        match *node {
+            Node::Leaf { value, cover } => {
+                saved.kinds.push(LEAF);
+                saved.values.push(value);
+                saved.covers.push(cover);
+            }
+            Node::Split { ref test, left, gain, .. } => {
+                let (kind, subject) = match *test {
+                    Test::AtMost { column, limit, missing_left } => {
+                        saved.limits.push(limit);
+                        (if missing_left { AT_MOST_OR_MISSING } else { AT_MOST }, column)
+                    }
+                    Test::Among { column, ref levels } => {
+                        saved.levels.push(levels.len() as u32);
+                        saved.levels.extend(levels);
+                        (AMONG, column)
+                    }
+                    Test::CutBelow { cut } => (CUT_BELOW, cut),
+                };
+                saved.kinds.push(kind);
+                saved.subjects.push(subject);
+                saved.lefts.push(left as u16);
+                saved.gains.push(gain);
+            }
+        }
+    }
+    to_value(&saved)
+}
+
+pub(super) fn load(saved: Value, frame: Frame<'_>) -> Result<BoostModel> {
+    let saved: Saved = from_value(saved)?;
+    thresholds::validate(&saved.thresholds, frame.cuts())?;
+    let mut nodes = read_nodes(&saved).ok_or_else(|| Error::damaged("its trees are incomplete"))?.into_iter();
+    intact(saved.sizes.iter().map(|&size| usize::from(size)).sum::<usize>() == nodes.len(), "its trees do not add up")?;
+    let tree = |&size: &u16| {
+        let nodes: Vec<Node> = nodes.by_ref().take(size.into()).collect();
+        intact(is_tree(&nodes), "the nodes of a tree are not linked as one")?;
+        intact(
+            nodes.iter().all(|node| is_sound(node, saved.joint, frame)),
+            "a tree does not fit its columns or scale",
+        )?;
+        Ok(Tree::with_covers_from_leaves(nodes))
+    };
+    let trees: Vec<Tree> = saved.sizes.iter().map(tree).collect::<Result<_>>()?;
+    intact(
+        levels_by_column(&trees).values().all(|levels| levels.len() <= MOST_LEVELS),
+        "its trees name too many levels",
+    )?;
+    Ok(BoostModel::new(Forest { joint: saved.joint, thresholds: saved.thresholds, trees }))
+}
+
+fn read_nodes(saved: &Saved) -> Option<Vec<Node>> {
+    let mut leaves = saved.values.iter().zip(&saved.covers);
+    let mut splits = saved.subjects.iter().zip(&saved.lefts).zip(&saved.gains);
+    let (mut limits, mut levels) = (saved.limits.iter(), &saved.levels[..]);
+    let node = |&kind: &u8| {
+        if kind == LEAF {
+            return leaves.next().map(|(&value, &cover)| Node::Leaf { value, cover });
+        }
+        let ((&subject, &left), &gain) = splits.next()?;
+        let test = match kind {
+            AT_MOST | AT_MOST_OR_MISSING => {
+                Test::AtMost { column: subject, limit: *limits.next()?, missing_left: kind != AT_MOST }
+            }
+            AMONG => {
+                let count = *levels.split_off_first()? as usize;
+                Test::Among { column: subject, levels: levels.split_off(..count)?.into() }
+            }
+            CUT_BELOW => Test::CutBelow { cut: subject },
+            _ => return None,
+        };
+        Some(Node::Split { test, left: left.into(), gain, cover: 0.0 })
+    };
+    saved.kinds.iter().map(node).collect()
+}
+
+/// Whether every node but the first has exactly one parent, which comes before it.
+fn is_tree(nodes: &[Node]) -> bool {
+    let mut parents = vec![0_u32; nodes.len()];
+    for (at, node) in nodes.iter().enumerate() {
+        let &Node::Split { left, .. } = node else { continue };
+        match parents.get_mut(left as usize..left as usize + 2) {
+            Some(children) if left as usize > at => children.iter_mut().for_each(|parents| *parents += 1),
+            _ => return false,
+        }
+    }
+    parents.split_first().is_some_and(|(_, others)| others.iter().all(|&parents| parents == 1))
+}
+
+fn is_sound(node: &Node, joint: bool, frame: Frame<'_>) -> bool {
+    let (test, gain) = match node {
+        Node::Leaf { value, cover } => return value.is_finite() && cover.is_finite() && *cover > 0.0,
+        Node::Split { test, gain, .. } => (test, gain),
+    };
+    let levels_of =
+        |column: u32| ((column as usize) < frame.schema.width()).then(|| frame.schema.levels(column as usize));
+    gain.is_finite()
+        && match *test {
+            Test::AtMost { column, limit, .. } => limit.is_finite() && levels_of(column) == Some(None),
+            Test::Among { column, ref levels } => {
+                let known = levels_of(column).flatten().map_or(0, <[String]>::len);
+                levels.is_sorted_by(|a, b| a < b) && levels.last().is_some_and(|&last| (last as usize) < known)
+            }
+            Test::CutBelow { cut } => joint && (1..frame.cuts()).contains(&(cut as usize)),
+        }
+}

@@ -1,0 +1,114 @@
+//! The parameters, and their checked values.
+
+use std::collections::BTreeMap;
+
+use crate::params::{Domain, Parameter, Params};
+use crate::{Error, Extended, Message, Result};
+
+pub(super) const PARAMETERS: &[Parameter] = &[
+    Parameter::new(
+        "rounds",
+        Domain::Whole(1, 100_000),
+        "100",
+        "The number of trees. Unless it is set, boosting stops when the held-out loss no longer falls.",
+    )
+    .tuned(),
+    Parameter::new("leaves", Domain::Whole(2, 4096), "16", "The most leaves in a tree."),
+    Parameter::new(
+        "learning_rate",
+        Domain::Positive(1.0),
+        "0.05",
+        "The share of each tree's step that is taken. Lower is slower, and often a little more accurate.",
+    ),
+    Parameter::new(
+        "joint",
+        Domain::Flag,
+        "false",
+        "Lets trees split on the cut too, so that an effect can differ along the scale. There is then no single score.",
+    ),
+    Parameter::new(
+        "monotone",
+        Domain::List,
+        "",
+        "Columns whose rise may only raise the prediction (age:+) or only lower it (dose:-).",
+    ),
+    Parameter::new("l2", Domain::Real(0.0, 1e12), "5", "The penalty on the squares of the leaves' values."),
+    Parameter::new(
+        "min_leaf_weight",
+        Domain::Real(0.0, 1e12),
+        "4",
+        "The least weight of questions in a leaf. A question counts in full at even odds, and less as it is settled.",
+    ),
+    Parameter::new("row_sample", Domain::Positive(1.0), "0.8", "The share of the rows that each tree is grown on."),
+    Parameter::new("column_sample", Domain::Positive(1.0), "0.6", "The share of the columns that each tree may use."),
+    Parameter::new(
+        "random_splits",
+        Domain::Flag,
+        "false",
+        "Tries one random split point in each column instead of all, which gives a smoother model.",
+    ),
+    Parameter::new("bins", Domain::Whole(2, 255), "255", "The most intervals that a numeric column is cut into."),
+];
+
+/// Which way the margins may move as a column rises.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Trend {
+    Free,
+    Rising,
+    Falling,
+}
+
+pub(super) struct Settings {
+    pub leaves: usize,
+    pub learning_rate: f64,
+    pub joint: bool,
+    pub l2: f64,
+    pub min_leaf_weight: f64,
+    pub row_sample: f64,
+    pub column_sample: f64,
+    pub random_splits: bool,
+    pub bins: usize,
+    /// By the table's columns.
+    pub trends: BTreeMap<usize, Trend>,
+    /// How a tree's values may move from cut to cut.
+    pub cut_trend: Trend,
+}
+
+impl Settings {
+    pub(super) fn new(params: &Params, examples: &Extended<'_>) -> Result<Self> {
+        Ok(Self {
+            leaves: params.whole("leaves"),
+            learning_rate: params.real("learning_rate"),
+            joint: params.flag("joint"),
+            l2: params.real("l2"),
+            min_leaf_weight: params.real("min_leaf_weight"),
+            row_sample: params.real("row_sample"),
+            column_sample: params.real("column_sample"),
+            random_splits: params.flag("random_splits"),
+            bins: params.whole("bins"),
+            trends: trends(params.list("monotone"), examples)?,
+            // Without a convex cost, counting is sound only if no yes follows a no.
+            cut_trend: if examples.targets().is_convex() { Trend::Free } else { Trend::Falling },
+        })
+    }
+}
+
+fn trends(items: &[String], examples: &Extended<'_>) -> Result<BTreeMap<usize, Trend>> {
+    let refuse = |problem: String| Error::input(Message::new("").setting("monotone").text(problem));
+    let (schema, mut trends) = (examples.features().schema(), BTreeMap::new());
+    for item in items {
+        let (name, trend) = match item.rsplit_once(':').map(|(name, sign)| (name, sign.trim())) {
+            Some((name, "+")) => (name, Trend::Rising),
+            Some((name, "-")) => (name, Trend::Falling),
+            _ => return Err(refuse(format!(" takes a column and a direction, as in age:+ or dose:-, not {item:?}"))),
+        };
+        let column = schema.find(name).map_err(|error| refuse(format!(" must name a feature, but {error}")))?;
+        if schema.levels(column).is_some() {
+            return Err(refuse(format!(" needs numbers, but {name:?} holds categories; code them as numbers")));
+        }
+        if trends.insert(column, trend).is_some_and(|earlier| earlier != trend) {
+            return Err(refuse(format!(" gives {name:?} both directions; keep one")));
+        }
+    }
+    Ok(trends)
+}
