@@ -8,6 +8,7 @@ mod linear_svm;
 mod logistic;
 mod orboost;
 mod prank;
+mod mlp;
 
 pub use algorithm::{About, Section};
 pub(crate) use algorithm::{Algorithm, Frame, Model};
@@ -22,6 +23,7 @@ pub(crate) static ALGORITHMS: &[&dyn Algorithm] = &[
     &orboost::OrBoost,
     &adaboost::AdaBoost,
     &c45::C45,
+    &mlp::Mlp,
 ];
 
 /// The built-in learner with this name.

@@ -1,0 +1,182 @@
+//! One network on its way down the loss: AdamW on shuffled batches, with a running average of the weights.
+
+use rand::seq::SliceRandom;
+use rand_chacha::ChaCha8Rng;
+
+use super::inputs::Encoded;
+use super::kernels::{AdamStep, adam};
+use super::model::Network;
+use super::plan::Plan;
+use super::survey::Survey;
+use super::weights::{Role, Scratch, Weights};
+use crate::{Context, Extended, Result};
+
+/// The training rows, encoded once for all networks.
+pub(super) struct Material<'a> {
+    pub examples: Extended<'a>,
+    pub survey: Survey,
+    pub encoded: Encoded,
+}
+
+pub(super) struct Descent<'a> {
+    material: &'a Material<'a>,
+    plan: &'a Plan,
+    /// The rows of the material that this network may see, and how many of them this epoch has used.
+    order: Vec<u32>,
+    used: usize,
+    rng: ChaCha8Rng,
+    /// One over the mean weight of a row's questions.
+    normaliser: f64,
+    steps: usize,
+    averaged_at: usize,
+    weights: Weights,
+    average: Weights,
+    gradient: Weights,
+    moments: [Weights; 2],
+    batch: Encoded,
+    scratch: Scratch,
+}
+
+/// A network as it predicts, with its thresholds.
+pub(super) type Snapshot = (Network, Vec<f64>);
+
+impl<'a> Descent<'a> {
+    /// `train` holds some or all rows of the material.
+    pub fn new(material: &'a Material<'a>, train: &Extended<'_>, plan: &'a Plan, mut rng: ChaCha8Rng) -> Self {
+        // Both views list their rows in the order of the table.
+        let (all, mut at) = (material.examples.features(), 0);
+        let position = |row: usize| {
+            while all.table_row(at) != train.features().table_row(row) {
+                at += 1;
+            }
+            at as u32
+        };
+        let order: Vec<u32> = (0..train.rows()).map(position).collect();
+        let weights = Weights::random(&material.survey, train, plan.width, plan.layers, &mut rng);
+        Self {
+            material,
+            plan,
+            used: order.len(),
+            order,
+            rng,
+            normaliser: (train.mean_question_weight() * train.cuts() as f64).max(1e-100).recip(),
+            steps: 0,
+            averaged_at: 0,
+            average: weights.clone(),
+            gradient: weights.zeroed(),
+            moments: [weights.zeroed(), weights.zeroed()],
+            weights,
+            batch: Encoded::default(),
+            scratch: Scratch::default(),
+        }
+    }
+
+    pub fn advance(&mut self, steps: usize, cx: &Context) -> Result<()> {
+        // Averaging visits every slot, where a step visits only those of its batch.
+        let between_averages = (self.material.survey.inputs.triggers.len() / 256).max(3);
+        for step in 1..=steps {
+            cx.check()?;
+            self.step();
+            if step % between_averages == 0 || step == steps {
+                self.update_average();
+            }
+        }
+        Ok(())
+    }
+
+    pub fn snapshot(&mut self) -> Snapshot {
+        self.average.draw_curves(&self.material.survey);
+        let (mut network, scale) = (self.average.network.clone(), self.average.scale());
+        network.output.iter_mut().for_each(|weight| *weight *= scale);
+        let mut floor = f64::NEG_INFINITY;
+        let threshold = |threshold: &f32| {
+            // The rounding of the average must not undo a tie.
+            floor = floor.max(f64::from(threshold * scale));
+            floor
+        };
+        (network, self.average.thresholds.iter().map(threshold).collect())
+    }
+
+    fn step(&mut self) {
+        let Material { examples, survey, encoded } = self.material;
+        let size = self.plan.batch_size.min(self.order.len());
+        if self.used + size > self.order.len() {
+            self.order.shuffle(&mut self.rng);
+            self.used = 0;
+        }
+        let chosen = &self.order[self.used..][..size];
+        self.used += size;
+        self.batch.gather(encoded, chosen.iter().map(|&row| row as usize));
+        let factor = self.normaliser / size as f64;
+        self.weights.differentiate(
+            survey,
+            (&self.batch, examples, chosen),
+            factor,
+            &mut self.scratch,
+            &mut self.gradient,
+        );
+        self.steps += 1;
+        self.update_weights();
+        self.weights.order_thresholds();
+        self.weights.draw_curves(survey);
+    }
+
+    fn update_weights(&mut self) {
+        let rate = self.plan.learning_rate as f32 * (self.steps as f32 / 20.0).min(1.0);
+        // Larger shares at first do the work of Adam's bias correction.
+        let news = [0.1, 0.01].map(|share: f32| share / (1.0 - (1.0 - share).powf(self.steps as f32)));
+        let mut touched: Vec<u32> =
+            (0..self.batch.rows()).flat_map(|row| self.batch.slots(row)).map(|&(slot, _)| slot).collect();
+        touched.sort_unstable();
+        touched.dedup();
+
+        let [means, squares] = &mut self.moments;
+        let tensors = self.weights.tensors().zip(self.gradient.tensors()).zip(means.tensors().zip(squares.tensors()));
+        for (((role, values), (_, gradient)), ((_, means), (_, squares))) in tensors {
+            let (speed, decay) = match role {
+                Role::Matrix => (1.0, 1.0),
+                Role::Slot => (1.0, 0.0),
+                Role::Bias => (1.0, 0.0),
+                Role::Gain => (2.0, 0.0),
+                Role::Bend => (0.2, 1.0),
+                Role::Threshold => (1.0, 0.0),
+                Role::Sharpness => (1.0, 0.0),
+            };
+            let step =
+                AdamStep { rate: speed * rate, kept: (-decay * rate * self.plan.weight_decay as f32).exp(), news };
+            if role != Role::Slot {
+                adam(step, values, gradient, means, squares);
+                continue;
+            }
+            for slot in
+                touched.iter().map(|&slot| slot as usize * self.plan.width..(slot as usize + 1) * self.plan.width)
+            {
+                adam(
+                    step,
+                    &mut values[slot.clone()],
+                    &gradient[slot.clone()],
+                    &mut means[slot.clone()],
+                    &mut squares[slot.clone()],
+                );
+                gradient[slot].fill(0.0);
+            }
+        }
+        self.weights.sharpness[0] = self.weights.sharpness[0].clamp(-3.0, 3.0);
+    }
+
+    /// Also applies the decay that the slots have been spared since the last time.
+    fn update_average(&mut self) {
+        let passed = (self.steps - std::mem::replace(&mut self.averaged_at, self.steps)) as f32;
+        let kept = (-passed * (self.plan.learning_rate * self.plan.weight_decay) as f32).exp();
+        self.weights
+            .network
+            .slots
+            .iter_mut()
+            .for_each(|weight| *weight = if weight.abs() > 1e-12 { kept * *weight } else { 0.0 });
+        // The average reaches back over a fixed share of the steps so far.
+        let share = 1.0 - (-passed / (0.15 * self.steps as f32)).exp();
+        for ((_, average), (_, weights)) in self.average.tensors().zip(self.weights.tensors()) {
+            average.iter_mut().zip(weights).for_each(|(average, weight)| *average += share * (*weight - *average));
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! A small neural network that gives one score, trained with ordered thresholds on the logistic loss.
+
+mod descent;
+mod inputs;
+mod kernels;
+mod model;
+mod plan;
+mod survey;
+mod training;
+mod weights;
+
+use serde_json::Value;
+
+use super::{About, Algorithm, Frame, Model};
+use crate::params::{Domain, Parameter, Params};
+use crate::validation::{Fold, Trial};
+use crate::{Context, Extended, Result};
+use descent::Material;
+use model::Ensemble;
+use plan::Plan;
+
+static ABOUT: About = About {
+    name: "mlp",
+    class: "OrdinalMLP",
+    summary: "A small neural network with one score and ordered thresholds, for effects that are smooth.",
+    input: "Numbers, categories and missing values, dense or sparse; up to millions of rows.",
+    parameters: &[
+        Parameter::new("width", Domain::Whole(1, 1024), "64", "The units in each hidden layer."),
+        Parameter::new("layers", Domain::Whole(1, 8), "2", "The number of hidden layers."),
+        Parameter::new(
+            "epochs",
+            Domain::Whole(1, 100_000),
+            "40",
+            "The passes over the rows. With held-out rows it is a limit, and training stops early.",
+        )
+        .tuned(),
+        Parameter::new("batch_size", Domain::Whole(1, 1_000_000_000), "64", "The rows in each step of descent.")
+            .tuned(),
+        Parameter::new("learning_rate", Domain::Positive(1.0), "0.01", "The size of a step of AdamW."),
+        Parameter::new(
+            "weight_decay",
+            Domain::Real(0.0, 100.0),
+            "0.1",
+            "How fast the weights shrink toward zero; more gives a smoother score.",
+        )
+        .tuned(),
+        Parameter::new(
+            "networks",
+            Domain::Whole(1, 100),
+            "1",
+            "The networks to train from different random starts, on each fold. The model is the average of them all.",
+        )
+        .tuned(),
+    ],
+};
+
+pub(super) struct Mlp;
+
+impl Algorithm for Mlp {
+    fn about(&self) -> &'static About {
+        &ABOUT
+    }
+
+    fn fit(&self, examples: &Extended<'_>, params: &Params, cx: &Context) -> Result<Box<dyn Model>> {
+        Ok(Box::new(training::fit(&Material::new(*examples, cx)?, &Plan::new(params), cx)?))
+    }
+
+    fn candidates(&self, examples: &Extended<'_>, params: &Params) -> Result<Vec<Params>> {
+        Ok(vec![plan::sized_to(examples, params)?])
+    }
+
+    fn cross_fit<'a>(
+        &'a self,
+        examples: Extended<'a>,
+        folds: &[Fold<'a>],
+        candidates: &[Params],
+        cx: &Context,
+    ) -> Result<Vec<Trial<'a>>> {
+        let material = Material::new(examples, cx)?;
+        candidates.iter().map(|params| training::cross_fit(&material, folds, params, cx)).collect()
+    }
+
+    fn load(&self, saved: Value, frame: Frame<'_>) -> Result<Box<dyn Model>> {
+        Ok(Box::new(Ensemble::load(saved, frame)?))
+    }
+}

@@ -1,0 +1,143 @@
+//! Trains networks for a fixed time, or on all folds in step until their held-out error stops falling.
+
+use rayon::prelude::*;
+
+use super::descent::{Descent, Material, Snapshot};
+use super::inputs::{Encoded, Inputs};
+use super::model::{Ensemble, Pass};
+use super::plan::Plan;
+use super::survey::Survey;
+use crate::learner::BATCH;
+use crate::numeric::thresholds::write_margins;
+use crate::params::Params;
+use crate::validation::{Fold, Trial};
+use crate::{Context, Error, Extended, Features, Message, Result};
+
+impl<'a> Material<'a> {
+    pub fn new(examples: Extended<'a>, cx: &Context) -> Result<Self> {
+        let (survey, mut encoded) = (Survey::new(&examples, cx)?, Encoded::default());
+        for batch in batches(examples.features()) {
+            survey.inputs.encode(batch, &mut encoded);
+            cx.check()?;
+        }
+        Ok(Self { examples, survey, encoded })
+    }
+}
+
+fn batches(features: Features<'_>) -> impl Iterator<Item = Features<'_>> {
+    (0..features.rows()).step_by(BATCH).map(move |first| features.slice(first..features.rows().min(first + BATCH)))
+}
+
+pub(super) fn fit(material: &Material<'_>, plan: &Plan, cx: &Context) -> Result<Ensemble> {
+    let stage = cx.stage("training", plan.networks * plan.epochs);
+    let train = |network: usize| {
+        let mut descent = Descent::new(material, &material.examples, plan, cx.rng(network as u64));
+        for _ in 0..plan.epochs {
+            descent.advance(plan.steps_in_epoch(material.examples.rows()), cx)?;
+            stage.advance(1)?;
+        }
+        Ok(descent.snapshot())
+    };
+    join(material.survey.inputs.clone(), (0..plan.networks).into_par_iter().map(train).collect::<Result<_>>()?)
+}
+
+/// All folds stop at the same step, so that no fold's margins are flattered by a choice made on them alone.
+pub(super) fn cross_fit<'a>(
+    material: &Material<'_>,
+    folds: &[Fold<'_>],
+    params: &Params,
+    cx: &Context,
+) -> Result<Trial<'a>> {
+    let (plan, inputs) = (Plan::new(params), &material.survey.inputs);
+    let judges: Vec<Judge<'_>> =
+        folds.par_iter().map(|fold| Judge::new(fold.held_out, inputs, cx)).collect::<Result<_>>()?;
+    let start = |at: usize| Descent::new(material, &folds[at / plan.networks].train, &plan, cx.rng(at as u64));
+    let mut descents: Vec<Descent<'_>> = (0..folds.len() * plan.networks).into_par_iter().map(start).collect();
+
+    let in_epoch = plan.steps_in_epoch(folds[0].train.rows());
+    let (limit, mut done) = (plan.epochs * in_epoch, 0);
+    let stage = cx.stage("training", limit);
+    let mut best = Best { error: f64::INFINITY, steps: 0, snapshots: Vec::new(), margins: Vec::new() };
+    let patience = (200.0 as usize).max(in_epoch);
+    while done < limit && done < (1.6 * best.steps as f64) as usize + patience {
+        // The average of the weights changes ever more slowly, so it is judged ever more rarely.
+        let steps = (done / 10).max(in_epoch / 4).max(8).min(limit - done);
+        let advance = |descent: &mut Descent<'_>| descent.advance(steps, cx).map(|()| descent.snapshot());
+        let snapshots: Vec<Snapshot> = descents.par_iter_mut().map(advance).collect::<Result<_>>()?;
+        let verdicts =
+            judges.par_iter().zip(snapshots.par_chunks(plan.networks)).map(|(judge, own)| judge.verdict(own, cx));
+        let (errors, margins): (Vec<f64>, Vec<Vec<f64>>) = verdicts.collect::<Result<Vec<_>>>()?.into_iter().unzip();
+        let error = errors.iter().sum::<f64>();
+        done += steps;
+        if error < best.error * 1.0 {
+            best = Best { error: error.min(best.error), steps: done, snapshots, margins };
+        }
+        stage.advance(steps)?;
+    }
+    let model = join(inputs.clone(), best.snapshots)?;
+    let params = params.with("epochs", best.steps.div_ceil(in_epoch))?;
+    Ok(Trial { params, margins: best.margins.concat(), finish: Box::new(move |_| Ok(Box::new(model))) })
+}
+
+struct Best {
+    error: f64,
+    steps: usize,
+    snapshots: Vec<Snapshot>,
+    margins: Vec<Vec<f64>>,
+}
+
+/// The held-out rows of one fold.
+struct Judge<'a> {
+    examples: Extended<'a>,
+    batches: Vec<Encoded>,
+}
+
+impl<'a> Judge<'a> {
+    fn new(examples: Extended<'a>, inputs: &Inputs, cx: &Context) -> Result<Self> {
+        let encode = |batch| {
+            let mut encoded = Encoded::default();
+            inputs.encode(batch, &mut encoded);
+            cx.check().map(|()| encoded)
+        };
+        Ok(Self { examples, batches: batches(examples.features()).map(encode).collect::<Result<_>>()? })
+    }
+
+    /// The weighted squared error of the answers' probabilities, which is steadier than the cost, and the margins.
+    fn verdict(&self, snapshots: &[Snapshot], cx: &Context) -> Result<(f64, Vec<f64>)> {
+        let (cuts, thresholds) = (self.examples.cuts(), mean_thresholds(snapshots));
+        let (mut scores, mut pass) = (vec![0.0; self.examples.rows()], Pass::default());
+        for (batch, scores) in self.batches.iter().zip(scores.chunks_mut(BATCH)) {
+            for (network, _) in snapshots {
+                network.run(batch, &mut pass);
+                scores
+                    .iter_mut()
+                    .zip(&pass.scores)
+                    .for_each(|(mean, &own)| *mean += f64::from(own) / snapshots.len() as f64);
+            }
+            cx.check()?;
+        }
+        let mut margins = vec![0.0; scores.len() * cuts];
+        write_margins(scores, &thresholds, &mut margins);
+        let questions = (0..self.examples.rows()).flat_map(|row| self.examples.questions(row));
+        let error = |(question, &margin): (crate::Question, &f64)| {
+            question.weight * (crate::numeric::sigmoid(margin) - f64::from(question.above)).powi(2)
+        };
+        Ok((questions.zip(&margins).map(error).sum(), margins))
+    }
+}
+
+fn mean_thresholds(snapshots: &[Snapshot]) -> Vec<f64> {
+    let mean = |k: usize| snapshots.iter().map(|(_, thresholds)| thresholds[k]).sum::<f64>() / snapshots.len() as f64;
+    (0..snapshots[0].1.len()).map(mean).collect()
+}
+
+fn join(inputs: Inputs, snapshots: Vec<Snapshot>) -> Result<Ensemble> {
+    let is_finite = |(network, thresholds): &Snapshot| {
+        network.tensors().flatten().all(|value| value.is_finite()) && thresholds.iter().all(|value| value.is_finite())
+    };
+    if snapshots.is_empty() || !snapshots.iter().all(is_finite) {
+        return Err(Error::input(Message::new("the network's weights overflowed; lower ").setting("learning_rate")));
+    }
+    let thresholds = mean_thresholds(&snapshots);
+    Ok(Ensemble { inputs, networks: snapshots.into_iter().map(|(network, _)| network).collect(), thresholds })
+}
