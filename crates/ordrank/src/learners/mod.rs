@@ -9,6 +9,7 @@ mod logistic;
 mod orboost;
 mod prank;
 mod mlp;
+mod kernel;
 
 pub use algorithm::{About, Section};
 pub(crate) use algorithm::{Algorithm, Frame, Model};
@@ -24,6 +25,8 @@ pub(crate) static ALGORITHMS: &[&dyn Algorithm] = &[
     &adaboost::AdaBoost,
     &c45::C45,
     &mlp::Mlp,
+    &kernel::KernelLearner::Svm,
+    &kernel::KernelLearner::Svor,
 ];
 
 /// The built-in learner with this name.

@@ -1,0 +1,70 @@
+//! A trained kernel machine: s(x) = Σ βₙ K(xₙ, x), and thresholds.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::function::Kernel;
+use super::panel::Targets;
+use super::points::Points;
+use crate::error::intact;
+use crate::format::{self, packed};
+use crate::learners::{Frame, Model, Section};
+use crate::numeric::thresholds;
+use crate::{Classifier, Encoder, Features, Result};
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Machine {
+    pub kernel: Kernel,
+    pub encoder: Encoder,
+    pub support: Points,
+    #[serde(with = "packed")]
+    pub coefficients: Vec<f64>,
+    pub thresholds: Vec<f64>,
+    pub norm: f64,
+}
+
+impl Machine {
+    pub(super) fn load(saved: Value, frame: Frame<'_>) -> Result<Self> {
+        let machine: Self = format::from_value(saved)?;
+        machine.encoder.validate(frame.schema)?;
+        machine.support.validate(machine.encoder.width(), machine.coefficients.len())?;
+        thresholds::validate(&machine.thresholds, frame.cuts())?;
+        intact(machine.coefficients.iter().all(|beta| beta.is_finite()), "a coefficient is not finite")?;
+        Ok(machine)
+    }
+}
+
+impl Classifier for Machine {
+    fn margins(&self, x: Features<'_>, out: &mut [f64]) -> Result<()> {
+        let points = Points::encode(&self.encoder, x, self.support.is_sparse());
+        let targets = Targets::<f64>::new(self.kernel, &points, (0..x.rows() as u32).collect());
+        let sources: Vec<_> =
+            (0..).zip(&self.coefficients).map(|(row, &beta)| (self.support.get(row), beta, None)).collect();
+        thresholds::write_margins(targets.weighted_sums(&sources, false), &self.thresholds, out);
+        Ok(())
+    }
+
+    fn thresholds(&self) -> Option<&[f64]> {
+        Some(&self.thresholds)
+    }
+}
+
+impl Model for Machine {
+    fn save(&self) -> Result<Value> {
+        format::to_value(self)
+    }
+
+    fn describe(&self, _: Frame<'_>) -> Vec<Section> {
+        let facts = [
+            ("support vectors", self.coefficients.len().into()),
+            ("encoded columns", self.encoder.width().into()),
+            ("norm", self.norm.into()),
+            ("thresholds in order", if self.thresholds.is_sorted() { "yes" } else { "no" }.into()),
+        ];
+        vec![Section::facts("Kernel machine", facts)]
+    }
+
+    fn norm(&self) -> Option<f64> {
+        Some(self.norm)
+    }
+}
