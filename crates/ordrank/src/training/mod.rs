@@ -1,6 +1,7 @@
 //! The settings of training.
 
 mod custom;
+pub mod outside;
 mod presets;
 mod record;
 mod run;

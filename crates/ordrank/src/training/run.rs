@@ -120,7 +120,7 @@ impl Trainer {
     }
 
     /// Calls `work` on a thread pool, with the training examples and their folds; none for one plain fit.
-    fn with_folds<T: Send>(
+    pub(super) fn with_folds<T: Send>(
         &self,
         data: &Dataset<'_>,
         validation: Option<&Dataset<'_>>,
