@@ -163,6 +163,12 @@ impl Ranker {
         self.parts.annotations.insert(key.to_owned(), value);
     }
 
+    /// If the score is linear: each encoded column's name and slope, in the user's units.
+    #[doc(hidden)]
+    pub fn slopes(&self) -> Option<Vec<(String, f64)>> {
+        self.model.slopes(self.frame())
+    }
+
     /// What the classifier has learned, as tables.
     #[doc(hidden)]
     pub fn describe(&self) -> Vec<crate::learners::Section> {

@@ -149,7 +149,7 @@ pub(crate) fn too_few_labels(target: &str, labels: &[String]) -> Error {
     Error::input(match labels.first() {
         None => format!("the target {target:?} has no labels; check that it is the right column"),
         Some(only) => {
-            format!("the target {target:?} has only one distinct label, {only:?}; learning needs at least two classes")
+            format!("the target {target:?} has only one distinct label, {only:?}; learning needs more than one class")
         }
     })
 }

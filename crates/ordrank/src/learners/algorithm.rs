@@ -74,6 +74,11 @@ pub(crate) trait Model: Classifier + std::any::Any {
     /// What `inspect` shows, in the user's columns, units and labels. It shows the thresholds by itself.
     fn describe(&self, frame: Frame<'_>) -> Vec<Section>;
 
+    /// If the score is linear: each encoded column's name and slope, in the user's units.
+    fn slopes(&self, _frame: Frame<'_>) -> Option<Vec<(String, f64)>> {
+        None
+    }
+
     /// The size of the model, by which the margin bound divides its margins.
     fn norm(&self) -> Option<f64> {
         None

@@ -4,12 +4,12 @@ mod adaboost;
 mod algorithm;
 mod boost;
 mod c45;
+mod kernel;
 mod linear_svm;
 mod logistic;
+mod mlp;
 mod orboost;
 mod prank;
-mod mlp;
-mod kernel;
 
 pub use algorithm::{About, Section};
 pub(crate) use algorithm::{Algorithm, Frame, Model};

@@ -110,6 +110,15 @@ impl Model for LinearModel {
         vec![Section::table(&title, &["column", "per unit", "per standard deviation"], effects.into_iter().map(row))]
     }
 
+    fn slopes(&self, frame: Frame<'_>) -> Option<Vec<(String, f64)>> {
+        let slope = |((_, output), weight): ((usize, Output), &f64)| match output {
+            Output::Number { spread, .. } => weight / spread,
+            _ => *weight,
+        };
+        let slopes = self.encoder().outputs().zip(&self.weights).map(slope);
+        Some(self.encoder().names(frame.schema).into_iter().zip(slopes).collect())
+    }
+
     fn norm(&self) -> Option<f64> {
         Some(dot(&self.weights, &self.weights).sqrt())
     }
