@@ -1,0 +1,33 @@
+//! The binding under the Python package. It knows no learner by name, and leaves Python's many types to Python.
+
+mod input;
+mod outside;
+mod ranker;
+mod registry;
+mod work;
+
+/// The engine of ordrank. Its types are in `_engine.pyi`.
+#[pyo3::pymodule]
+mod _engine {
+    #[pymodule_export]
+    use super::outside::{decode, judge, questions, ranks_of, split};
+    #[pymodule_export]
+    use super::ranker::{Ranker, from_bytes, train};
+    #[pymodule_export]
+    use super::registry::learners;
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    /// Runs the command, and gives its exit status.
+    #[pyo3::pyfunction]
+    fn command(py: pyo3::Python<'_>, args: Vec<std::ffi::OsString>) -> u8 {
+        py.detach(|| ordrank_cli::run(args))
+    }
+
+    /// Whether a text spells a missing value.
+    #[pyo3::pyfunction]
+    fn is_missing(text: &str) -> bool {
+        ordrank::internal::text::is_missing(text)
+    }
+}

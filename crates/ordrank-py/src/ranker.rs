@@ -1,0 +1,154 @@
+//! A trained model.
+
+use std::path::PathBuf;
+
+use numpy::{IntoPyArray, PyArray1};
+use ordrank::{Context, Predictions, Result};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::types::PyBytes;
+use serde_json::json;
+
+use crate::input::{Features, Price, Settings, Targets};
+use crate::work::Job;
+
+/// So few rows are predicted sooner than a thread is started to watch over them.
+const FEW_ROWS: usize = 512;
+
+/// Matrices come back flat, row after row.
+type Flat<'py, T> = PyResult<Bound<'py, PyArray1<T>>>;
+
+/// A trained model. Ranks are positions on its scale.
+#[pyclass(module = "ordrank._engine")]
+pub struct Ranker(pub ordrank::Ranker);
+
+/// Trains a model.
+#[pyfunction]
+pub fn train(py: Python<'_>, mut x: Features<'_>, targets: Targets, settings: Settings, job: Job) -> PyResult<Ranker> {
+    let rows = x.rows()?;
+    job.long(py, |cx| {
+        let data = targets.dataset(rows.table(None, cx)?, None)?;
+        settings.trainer(data.scale())?.fit(&data, cx).map(Ranker)
+    })
+}
+
+/// Reads the contents of a model file, or of a pickled ranker of margins.
+#[pyfunction]
+pub fn from_bytes(py: Python<'_>, bytes: &[u8], of_margins: bool) -> PyResult<Ranker> {
+    let read = if of_margins { ordrank::Ranker::of_margins } else { ordrank::Ranker::from_bytes };
+    Job::default().brief(py, |_| read(bytes).map(Ranker))
+}
+
+impl Ranker {
+    /// Runs `work` on the table of `x`.
+    fn with_table<T: Send>(
+        &self,
+        py: Python<'_>,
+        mut x: Features<'_>,
+        threads: usize,
+        work: impl FnOnce(ordrank::Table<'_>, &Context) -> Result<T> + Send,
+    ) -> PyResult<T> {
+        let (rows, job) = (x.rows()?, Job { threads, ..Job::default() });
+        let few = rows.count() <= FEW_ROWS;
+        let work = |cx: &Context| work(rows.table(Some(&self.0.parts().schema), cx)?, cx);
+        if few { job.brief(py, work) } else { job.long(py, work) }
+    }
+
+    fn answer<'py, T: numpy::Element>(
+        &self,
+        py: Python<'py>,
+        x: Features<'_>,
+        threads: usize,
+        read: impl FnOnce(Predictions<'_>) -> Result<Vec<T>> + Send,
+    ) -> Flat<'py, T> {
+        Ok(self.with_table(py, x, threads, |table, cx| read(self.0.predict(&table, cx)?))?.into_pyarray(py))
+    }
+}
+
+#[pymethods]
+impl Ranker {
+    fn ranks<'py>(&self, py: Python<'py>, x: Features<'_>, threads: usize, cost: Option<Price>) -> Flat<'py, usize> {
+        self.answer(py, x, threads, |predictions| match cost {
+            Some(price) => predictions.decide(&price.cost()?),
+            None => Ok(predictions.ranks()),
+        })
+    }
+
+    fn margins<'py>(&self, py: Python<'py>, x: Features<'_>, threads: usize) -> Flat<'py, f64> {
+        self.answer(py, x, threads, |predictions| Ok(predictions.margins().to_vec()))
+    }
+
+    fn scores<'py>(&self, py: Python<'py>, x: Features<'_>, threads: usize) -> Flat<'py, f64> {
+        self.answer(py, x, threads, |predictions| Ok(predictions.scores()))
+    }
+
+    fn probabilities<'py>(&self, py: Python<'py>, x: Features<'_>, threads: usize) -> Flat<'py, f64> {
+        self.answer(py, x, threads, |predictions| predictions.probabilities())
+    }
+
+    fn intervals<'py>(&self, py: Python<'py>, x: Features<'_>, threads: usize, level: f64) -> Flat<'py, usize> {
+        self.answer(py, x, threads, |predictions| {
+            Ok(predictions.intervals(level)?.iter().flat_map(|range| [*range.start(), *range.end()]).collect())
+        })
+    }
+
+    /// The metrics, as JSON.
+    fn evaluate(
+        &self,
+        py: Python<'_>,
+        x: Features<'_>,
+        threads: usize,
+        targets: Targets,
+        cost: Option<Price>,
+    ) -> PyResult<String> {
+        self.with_table(py, x, threads, |table, cx| {
+            let data = targets.dataset(table, Some(&self.0))?;
+            let metrics = match cost {
+                Some(price) => self.0.evaluate_under(&data, &price.cost()?, cx),
+                None => self.0.evaluate(&data, cx),
+            };
+            Ok(json!(metrics?).to_string())
+        })
+    }
+
+    /// All but the classifier and its calibration, as JSON.
+    fn parts(&self) -> String {
+        let parts = self.0.parts();
+        let known = json!({
+            "algorithm": parts.algorithm,
+            "scale": parts.scale,
+            "schema": parts.schema,
+            "cost": parts.cost,
+            "record": parts.record,
+            "annotations": parts.annotations,
+            "thresholds": self.0.thresholds(),
+        });
+        known.to_string()
+    }
+
+    /// The tables that describe the classifier, as JSON.
+    fn describe(&self, py: Python<'_>) -> PyResult<String> {
+        Job::default().brief(py, |_| Ok(json!(self.0.describe()).to_string()))
+    }
+
+    fn slopes(&self, py: Python<'_>) -> PyResult<Option<(Vec<String>, Vec<f64>)>> {
+        Job::default().brief(py, |_| Ok(self.0.slopes().map(|slopes| slopes.into_iter().unzip())))
+    }
+
+    /// Keeps `json` in the model file under `key`.
+    fn annotate(&mut self, key: &str, json: &str) -> PyResult<()> {
+        let value = serde_json::from_str(json).map_err(|error| PyValueError::new_err(error.to_string()))?;
+        self.0.annotate(key, value);
+        Ok(())
+    }
+
+    fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
+        Job::default().brief(py, |_| self.0.save(path))
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, (Bound<'py, PyBytes>, bool))> {
+        let bytes = Job::default().brief(py, |_| self.0.to_bytes())?;
+        let of_margins = ordrank::internal::learners().all(|about| about.name != self.0.parts().algorithm);
+        Ok((py.import("ordrank._engine")?.getattr("from_bytes")?, (PyBytes::new(py, &bytes), of_margins)))
+    }
+}

@@ -1,0 +1,28 @@
+//! The declarations of the learners, from which the Python classes are generated.
+
+use ordrank::internal::{About, Domain, Parameter};
+use pyo3::prelude::*;
+use serde_json::{Value, json};
+
+/// Every learner with its parameters, as JSON.
+#[pyfunction]
+pub fn learners() -> String {
+    let learner = |&About { name, class, summary, input, parameters, .. }: &About| {
+        let parameters: Vec<Value> = parameters.iter().map(parameter).collect();
+        json!({ "name": name, "class": class, "summary": summary, "input": input, "parameters": parameters })
+    };
+    ordrank::internal::learners().map(learner).collect::<Value>().to_string()
+}
+
+fn parameter(&Parameter { name, domain, default, tuned, doc, .. }: &Parameter) -> Value {
+    let (kind, choices) = match domain {
+        Domain::Real(..) | Domain::Positive(_) => ("real", &[][..]),
+        Domain::Whole(..) => ("whole", &[][..]),
+        Domain::Flag => ("flag", &[][..]),
+        Domain::Choice(words) => ("choice", words),
+        Domain::Identifiers => ("identifiers", &[][..]),
+        Domain::List => ("list", &[][..]),
+    };
+    let values = domain.to_string();
+    json!({ "name": name, "kind": kind, "choices": choices, "values": values, "default": default, "tuned": tuned, "doc": doc })
+}

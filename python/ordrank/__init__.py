@@ -1,0 +1,26 @@
+"""Predicts ordered labels at the lowest cost of being wrong.
+
+Every estimator follows scikit-learn's conventions. `Reduction` makes one of any binary classifier, and `questions` and
+`decode` bring the method to any other framework.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from ._engine import VERSION
+
+__version__: str = VERSION
+
+if TYPE_CHECKING:
+    from ._public import *
+else:
+    # Names load on first use, so that the command does not wait for scikit-learn.
+    def __getattr__(name: str) -> object:
+        if name == "__all__" or not name.startswith("_"):
+            public = import_module("._public", __name__)
+            if name == "__all__" or name in getattr(public, "__all__", ()):
+                return globals().setdefault(name, getattr(public, name))
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return [*__getattr__("__all__"), "__version__"]

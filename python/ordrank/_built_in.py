@@ -1,0 +1,121 @@
+"""The estimators that the engine trains by itself, and their model files."""
+
+import json
+from dataclasses import replace
+from importlib import import_module
+from os import PathLike
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+
+from . import _engine
+from ._estimator import OrdinalEstimator
+from ._features import Features, Given, Layout, for_training
+from ._labels import Labels
+from ._registry import learners
+from ._settings import Job, Settings
+from ._targets import Targets
+from ._types import Array, Data, Floats
+
+
+class BuiltIn(OrdinalEstimator):
+    """An estimator for one of the engine's learners. Its subclasses are generated, and hold only a signature."""
+
+    _learner: ClassVar[str]
+
+    def _train(self, given: Given, known: Targets, settings: Settings, job: Job) -> _engine.Ranker:
+        params, identifiers = [], set()
+        for parameter in learners()[self._learner].parameters:
+            value = getattr(self, parameter.name)
+            if not parameter.is_default(value):
+                params.append((parameter.name, parameter.spelt(value)))
+            if parameter.kind == "identifiers" and value is not None:
+                identifiers.update(parameter.spelt(value))
+        features = for_training(given, identifiers)
+        return _engine.train(features, known, replace(settings, learner=self._learner, params=params), job)
+
+    def _features(self, X: Data) -> Features:
+        return self._layout.features(X, type(self).__name__)
+
+    @property
+    def coef_(self) -> Floats:
+        """For a linear model, the slope of the score along each of `coef_names_`, in the user's units."""
+        return np.array(self._slopes()[1])
+
+    @property
+    def coef_names_(self) -> Array:
+        """For a linear model, its terms: the columns of numbers, each category, and each column's gaps."""
+        return np.array(self._slopes()[0], object)
+
+    def _slopes(self) -> tuple[list[str], list[float]]:
+        self._check_fitted()
+        if (slopes := self._ranker.slopes()) is None:
+            raise AttributeError(f"this {type(self).__name__} is not linear, so it has no coefficients")
+        return slopes
+
+    def describe(self) -> dict[str, Any]:
+        """What the model has learned, in the user's columns and units, as the command's `inspect` shows it.
+
+        Each title has a list of records (which `pandas.DataFrame` takes), a dict of facts, or a list of lines.
+        """
+        self._check_fitted()
+        return {section["title"]: _contents(section) for section in json.loads(self._ranker.describe())}
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the model file, which `ordrank.load` and the command read."""
+        self._check_fitted()
+        self._ranker.save(path)
+
+
+def _contents(section: dict[str, Any]) -> Any:
+    rows = section["rows"]
+    if section["columns"]:
+        return [dict(zip(section["columns"], row, strict=False)) for row in rows]
+    return dict(rows) if all(len(row) == 2 for row in rows) else [row[0] for row in rows]
+
+
+def load(path: str | PathLike[str]) -> BuiltIn:
+    """Read a model file from `save` or from the command, as a fitted estimator of its learner's class.
+
+    The estimator's parameters are those that training settled on. Reading a model file runs no code from it.
+    """
+    contents = Path(path).read_bytes()
+    try:
+        ranker = _engine.from_bytes(contents, False)
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
+    parts = json.loads(ranker.parts())
+    schema, record, own = parts["schema"], parts["record"], parts["annotations"].get("python", {})
+    labels = Labels.saved(parts["scale"], own.get("labels"))
+    names = own.get("names", [field["name"] for field in schema["fields"]] or None)
+    layout = Layout.of(own.get("width", schema["width"]), names, schema["fields"])
+
+    learner = learners()[parts["algorithm"]]
+    model: BuiltIn = getattr(import_module("._learners", __package__), learner.class_name)(
+        order=labels.spelt if labels.recoded else labels.values.tolist(),
+        cost=_cost(parts["cost"], labels.spelt),
+        class_weight=own.get("class_weight", "balanced" if record["ranks_weighted"] else None),
+        folds=None if record["folds"] in (1, 5) else record["folds"],
+        recoded=labels.recoded,
+        random_state=record["seed"],
+    )
+    model._adopt(ranker, parts, labels, layout)
+    for parameter in learner.parameters:
+        if (value := model.params_.get(parameter.name)) not in (None, []):
+            setattr(model, parameter.name, value)
+    return model
+
+
+def _cost(saved: dict[str, Any], scale: list[str]) -> Any:
+    """A saved cost as the argument that gives it."""
+    if saved["kind"] == "lopsided":
+        return {"under": saved["under"], "over": saved["over"]}
+    if saved["kind"] != "matrix":
+        return saved["kind"]
+    if saved["labels"] is None:
+        return saved["rows"]
+    down, across = (_engine.ranks_of(scale, labels) for labels in saved["labels"])
+    return [
+        [saved["rows"][down.index(truth)][across.index(k)] for k in range(len(scale))] for truth in range(len(scale))
+    ]

@@ -1,0 +1,184 @@
+"""What every estimator does: the built-in learners and `Reduction` differ only in how they get their margins."""
+
+import json
+from abc import ABCMeta, abstractmethod
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import NotFittedError
+
+from . import _labels, _settings
+from ._engine import Ranker
+from ._features import Features, Given, Layout
+from ._labels import Labels
+from ._notes import Progress
+from ._settings import Job, Settings
+from ._targets import Targets, targets
+from ._types import Array, ClassWeight, Cost, Data, Floats, Order, Seed
+
+
+class OrdinalEstimator(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
+    """A classifier of ordered labels that minimises a cost."""
+
+    # Costs and groups that a user passes are meant to be used.
+    __metadata_request__fit: ClassVar = {"sample_cost": True, "groups": True}
+    __metadata_request__score: ClassVar = {"sample_cost": True}
+
+    order: Order
+    cost: Cost
+    class_weight: ClassWeight
+    folds: int | None
+    recoded: bool
+    drop_unlabelled: bool
+    random_state: Seed
+    n_jobs: int | None
+    verbose: bool | int
+
+    @abstractmethod
+    def _train(self, given: Given, known: Targets, settings: Settings, job: Job) -> Ranker:
+        """Train the engine's model."""
+
+    @abstractmethod
+    def _features(self, X: Data) -> Features:
+        """What the engine's model reads of new rows."""
+
+    def fit(self, X: Data, y: Data, sample_weight: Data = None, sample_cost: Data = None, groups: Data = None) -> Self:
+        """Train the model.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or data frame of shape (n, columns)
+            The features.
+        y : array-like of shape (n,)
+            The labels.
+        sample_weight : array-like of shape (n,), optional
+            How often each row counts: 2 is a row repeated, and 0 a row removed.
+        sample_cost : array-like of shape (n, K), optional
+            Each row's own cost of each prediction, in place of `cost`. Its columns follow `order_`, unless it is a
+            frame whose columns are named by the labels.
+        groups : array-like of shape (n,), optional
+            Rows that share a value stay in one fold.
+        """
+        cells, given = _labels.read(y), Given(X)
+        order = _labels.order_for_fit(cells, self.order)
+        decoded = None if order is None else _labels.as_labels(cells, order, self.recoded)
+        known = targets(decoded or cells, order, sample_weight, sample_cost, groups, self.drop_unlabelled)
+        progress = Progress(type(self).__name__) if self.verbose else None
+        job = Job(_settings.seed(self.random_state), _settings.threads(self.n_jobs), progress)
+        settings = _settings.settings(self.cost, self.class_weight, self.folds)
+        ranker = self._train(given, known, settings, job)
+
+        parts = json.loads(ranker.parts())
+        if order is not None and decoded is not None:
+            labels = _labels.of_codes(order, parts["scale"], cells.dtype)
+        else:
+            labels = Labels.fitted(parts["scale"], cells, order)
+        own = {"labels": labels.annotation(), "width": given.width, "names": given.names}
+        if settings.class_weights is not None:
+            own["class_weight"] = dict(settings.class_weights)
+        ranker.annotate("python", json.dumps(own))
+        return self._adopt(ranker, parts, labels, Layout.of(given.width, given.names, parts["schema"]["fields"]))
+
+    def _adopt(self, ranker: Ranker, parts: dict[str, Any], labels: Labels, layout: Layout) -> Self:
+        """Take on a trained model, from `fit` or from a file."""
+        self._ranker, self._labels, self._layout = ranker, labels, layout
+        self.order_: Array = labels.values
+        self.classes_: Array = labels.values[labels.ranks_of_classes]
+        self.n_features_in_ = layout.width
+        vars(self).pop("feature_names_in_", None)
+        if layout.names is not None:
+            self.feature_names_in_: Array = np.array(layout.names, object)
+        self.thresholds_: Floats | None = None if parts["thresholds"] is None else np.array(parts["thresholds"])
+        record = parts["record"]
+        self.params_ = {name: np.inf if value == "inf" else value for name, value in record["params"].items()}
+        self.search_: list[dict[str, Any]] = record["search"]
+        self.held_out_: dict[str, Any] | None = record["held_out"] and with_arrays(record["held_out"], labels)
+        return self
+
+    def _input(self, X: Data) -> tuple[Features, int]:
+        """The first arguments of every question to the engine's model."""
+        self._check_fitted()
+        return self._features(X), _settings.threads(self.n_jobs)
+
+    def _check_fitted(self) -> None:
+        if not self.__sklearn_is_fitted__():
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet; call `fit` first")
+
+    def predict(self, X: Data, cost: Cost | None = None) -> Array:
+        """The label of each row.
+
+        With a `cost`, it is the label of least expected cost under the probabilities, the lower one on a tie. That
+        cost may have any shape, and needs no new fit.
+        """
+        rows = self._input(X)
+        return self.order_[self._ranker.ranks(*rows, None if cost is None else _settings.price(cost))]
+
+    def predict_proba(self, X: Data) -> Floats:
+        """The probability of each label, of shape (n, K). The columns follow `classes_`, not `order_`."""
+        rows = self._input(X)
+        by_rank = self._ranker.probabilities(*rows).reshape(-1, len(self.order_))
+        return by_rank.take(self._labels.ranks_of_classes, axis=1)
+
+    def predict_score(self, X: Data) -> Floats:
+        """One number for each row that rises with the rank; `thresholds_` cuts it into labels, if there are any."""
+        rows = self._input(X)
+        return self._ranker.scores(*rows)
+
+    def predict_interval(self, X: Data, level: float = 0.9) -> Array:
+        """The lowest and the highest label, of shape (n, 2), of ranges that cover the truth at the rate `level`."""
+        rows = self._input(X)
+        return self.order_[self._ranker.intervals(*rows, level).reshape(-1, 2)]
+
+    def decision_function(self, X: Data) -> Floats:
+        """How far each row lies inside each label's range of margins. It is positive for the predicted label alone.
+
+        The shape is (n, K), following `classes_`; with two labels it is (n,), positive toward `classes_[1]`.
+        """
+        rows = self._input(X)
+        # Sorting changes no count of yeses, and a margin of zero is a no.
+        margins = np.sort(self._ranker.margins(*rows).reshape(-1, len(self.order_) - 1))[:, ::-1]
+        margins[margins == 0] = -np.finfo(float).tiny
+        edges = np.pad(margins, ((0, 0), (1, 1)), constant_values=((0, 0), (np.inf, -np.inf)))
+        depths: Floats = np.minimum(edges[:, :-1], -edges[:, 1:]).take(self._labels.ranks_of_classes, axis=1)
+        return depths[:, 1] if depths.shape[1] == 2 else depths
+
+    def evaluate(
+        self, X: Data, y: Data, sample_weight: Data = None, sample_cost: Data = None, cost: Cost | None = None
+    ) -> dict[str, Any]:
+        """Every metric on labelled rows, as the command's `evaluate` has them.
+
+        With a `cost`, it decides as `predict` does with it, and judges by it.
+        """
+        if cost is not None and sample_cost is not None:
+            raise ValueError("give either `cost` or `sample_cost`, not both")
+        rows = self._input(X)
+        known = targets(self._labels.read(y), None, sample_weight, sample_cost, None, self.drop_unlabelled)
+        found = self._ranker.evaluate(*rows, known, None if cost is None else _settings.price(cost))
+        return with_arrays(json.loads(found), self._labels)
+
+    def score(self, X: Data, y: Data, sample_weight: Data = None, sample_cost: Data = None) -> float:
+        """Minus the mean cost, so that greater is better."""
+        return -float(self.evaluate(X, y, sample_weight, sample_cost)["cost"])
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_ranker")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.input_tags.allow_nan = True
+        # The classes of scikit-learn's own checks have no order.
+        tags.classifier_tags.poor_score = True
+        return tags
+
+
+def with_arrays(metrics: dict[str, Any], labels: Labels) -> dict[str, Any]:
+    """The engine's metrics with the user's own labels, and the confusion matrix as an array."""
+    own = dict(zip(labels.spelt, labels.values.tolist(), strict=True))
+    if metrics["labels"] != labels.spelt:
+        own = dict(zip(metrics["labels"], Labels.saved(metrics["labels"], None).values.tolist(), strict=True)) | own
+    return metrics | {
+        "labels": [own[label] for label in metrics["labels"]],
+        "baseline_label": own[metrics["baseline_label"]],
+        "confusion": np.array(metrics["confusion"]),
+    }

@@ -1,0 +1,158 @@
+"""X as the engine takes it: a matrix that it borrows, or named columns."""
+
+import difflib
+import sys
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from . import _columns
+from ._columns import Cells
+from ._notes import warn
+from ._types import Data, Floats
+
+Sparse: TypeAlias = tuple[NDArray[np.uintp], NDArray[np.uint32], Floats, int]
+Features: TypeAlias = Floats | Sparse | list[Cells]
+
+
+class Given:
+    """The user's X, with its shape checked: a frame (or a structured array), a sparse matrix or an array."""
+
+    def __init__(self, X: Data) -> None:
+        self.is_sparse = sparse.issparse(X)
+        self.data, headers = (X, None) if self.is_sparse else _frame_or_array(X)
+        self.is_frame = headers is not None
+        shape = self.data.shape
+        if headers is not None and isinstance(self.data, np.ndarray):
+            shape = (*shape, len(headers))
+        if len(shape) != 2:
+            raise ValueError(
+                f"X must have rows and columns, but has the shape {shape}. "
+                "Reshape your data with X.reshape(-1, 1) for one column, or with X.reshape(1, -1) for one row"
+            )
+        self.rows, self.width = shape
+        if self.width == 0:
+            raise ValueError(f"X has 0 feature(s) (shape={shape}) while a minimum of 1 is required.")
+        self.headers: list[Any] = headers or []
+        # As in scikit-learn, the numbers that pandas gives unnamed columns are no names.
+        named = any(isinstance(header, str) for header in self.headers)
+        self.names = [str(header) for header in self.headers] if named else None
+
+    def column(self, position: int) -> Data:
+        if self.is_sparse:
+            return self.data.tocsr()[:, [position]].toarray().ravel()
+        if _columns.is_pandas(self.data, "DataFrame"):
+            return self.data.iloc[:, position]
+        if isinstance(self.data, nw.DataFrame):
+            return self.data.get_column(self.headers[position]).to_native()
+        return self.data[self.headers[position]] if self.is_frame else self.data[:, position]
+
+    def cells(self, position: int, name: str, categorical: bool = False) -> Cells:
+        cells = _columns.read(name, self.column(position), exact=categorical)
+        return cells.coded() if categorical else cells
+
+    def matrix(self) -> Floats | Sparse | None:
+        """The values, if they are all numbers and not in a frame."""
+        if self.is_frame or self.data.dtype.kind not in "biuf":
+            if self.is_sparse:
+                raise ValueError(f"Complex data not supported: X has the type {self.data.dtype}")
+            return None
+        if not self.is_sparse:
+            return _packed(self.data, np.float64)
+        rows = self.data.tocsr()
+        if not rows.has_canonical_format:
+            rows = rows.copy()
+            rows.sum_duplicates()
+        columns = rows.indices.view(np.uint32) if rows.indices.dtype == np.int32 else rows.indices
+        return _packed(rows.indptr, np.uintp), _packed(columns, np.uint32), _packed(rows.data, np.float64), self.width
+
+
+def _packed(array: Any, dtype: type) -> Any:
+    """The array itself, unless its type or its layout makes a copy necessary."""
+    array = np.ascontiguousarray(array, dtype)
+    return array if array.flags.aligned else array.copy()
+
+
+def _frame_or_array(X: Data) -> tuple[Any, list[Any] | None]:
+    if _columns.is_pandas(X, "DataFrame"):
+        return X, list(X.columns)
+    if not isinstance(X, np.ndarray | list):
+        if type(X).__name__ == "RecordBatch":
+            X = sys.modules["pyarrow"].Table.from_batches([X])
+        frame = nw.from_native(X, pass_through=True)
+        if isinstance(frame, nw.LazyFrame):
+            raise TypeError("X is a lazy frame; collect it first")
+        if isinstance(frame, nw.DataFrame):
+            return frame, list(frame.columns)
+    array = _columns.as_array(X)
+    return array, list(array.dtype.names) if array.dtype.names else None
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The columns that a model was given in training."""
+
+    width: int
+    # The user's own names, if there were any.
+    names: list[str] | None
+    # The position and the kind of each column that the model uses, by the engine's name; None for all, as a matrix.
+    used: dict[str, tuple[int, str]] | None = None
+
+    @classmethod
+    def of(cls, width: int, names: list[str] | None, fields: Sequence[dict[str, Any]]) -> "Layout":
+        positions = {name: at for at, name in enumerate(names or _default_names(width if fields else 0))}
+        return cls(width, names, {field["name"]: (positions[field["name"]], field["kind"]) for field in fields} or None)
+
+    def locate(self, given: Given, wanted: Collection[str], estimator: str) -> list[int] | None:
+        """Where the `wanted` columns are in `given`; None if it is to be matched by position."""
+        if self.names is not None and given.names is not None:
+            _refuse_twins([name for name in given.names if name in wanted])
+            positions = {name: at for at, name in enumerate(given.names)}
+            for name in wanted:
+                if name not in positions:
+                    near = difflib.get_close_matches(name, [other for other in positions if other not in wanted], 1)
+                    hint = f"; did you mean {near[0]!r}?" if near else ""
+                    raise ValueError(f"the model needs the column {name!r}, which X lacks{hint}")
+            return [positions[name] for name in wanted]
+        if given.width != self.width:
+            raise ValueError(
+                f"X has {given.width} features, but {estimator} is expecting {self.width} features as input"
+            )
+        if self.names is not None:
+            warn(f"X has no column names, but {estimator} was fitted with them; its columns are matched by position")
+        return None
+
+    def features(self, X: Data, estimator: str) -> Features:
+        """New rows, with the model's columns in its order."""
+        given = Given(X)
+        located = self.locate(given, self.used or (), estimator)
+        uses_all = self.used is None or len(self.used) == self.width
+        if uses_all and (matrix := given.matrix()) is not None:
+            return matrix
+        used = self.used or {name: (at, "number") for at, name in enumerate(_default_names(self.width))}
+        positions = located or [at for at, _ in used.values()]
+        return [given.cells(at, name, used[name][1] == "category") for at, name in zip(positions, used, strict=True)]
+
+
+def for_training(given: Given, identifiers: Collection[str]) -> Features:
+    """All the columns of `given`. Those named in `identifiers` become categories."""
+    if not identifiers and (matrix := given.matrix()) is not None:
+        return matrix
+    names = given.names or _default_names(given.width)
+    _refuse_twins(names)
+    return [given.cells(at, name, name in identifiers) for at, name in enumerate(names)]
+
+
+def _default_names(width: int) -> list[str]:
+    return [f"x{at}" for at in range(width)]
+
+
+def _refuse_twins(names: list[str]) -> None:
+    if len(set(names)) < len(names):
+        raise ValueError(f"two columns of X are named {Counter(names).most_common(1)[0][0]!r}; rename one of them")

@@ -1,0 +1,208 @@
+"""Any scikit-learn binary classifier as a cost-sensitive ranker."""
+
+from dataclasses import replace
+from typing import Any, Literal
+
+import numpy as np
+from sklearn import get_config
+from sklearn.base import clone, is_regressor
+from sklearn.dummy import DummyClassifier
+from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
+from sklearn.utils.parallel import Parallel, delayed
+from sklearn.utils.validation import has_fit_parameter
+
+from . import _engine
+from ._estimator import OrdinalEstimator
+from ._extended import Extended
+from ._features import Features, Given
+from ._settings import Job, Settings
+from ._targets import Targets
+from ._types import Array, ClassWeight, Cost, Data, Floats, Order, Seed
+
+# A forest's probability of 0 or 1 must give a finite margin.
+LEAST_PROBABILITY = 1e-9
+
+
+class Reduction(OrdinalEstimator):
+    """A ranker made of any binary classifier.
+
+    One classifier is trained on all the questions "is this row above rank k?", with k as a further input and each
+    question weighted by what a wrong answer costs. A prediction counts the yeses.
+
+    Parameters
+    ----------
+    classifier : scikit-learn classifier
+        It is cloned, and gets X of the sort that `fit` gets: an array, a sparse matrix or a frame. If it takes no
+        `sample_weight`, the questions are resampled by weight. Search its parameters as `classifier__name`.
+    k_encoding : {"ordered", "one-hot"}, default="ordered"
+        k as one column, which suits trees, or as K−1 indicators, which give a linear classifier free thresholds.
+    order : sequence, optional
+        The labels, lowest first. Numbers and ordered categories need none.
+    cost : str, dict, array or frame, default="absolute"
+        "absolute", "squared", "classification", "under=5,over=1", or a K×K matrix with a row for each truth.
+    class_weight : "balanced" or dict, optional
+        Makes every rank count alike, or gives labels their weights.
+    folds : int, optional
+        The further fits whose held-out margins calibrate probabilities and intervals: 5, or one hold-out on large
+        data. With 0 there is one fit, and probabilities are the classifier's own, under the absolute cost only.
+    recoded : bool, default=False
+        Lets y be the codes 0..K−1 that scikit-learn's wrappers give the labels of `order`, in sorted order.
+    drop_unlabelled : bool, default=False
+        Skips rows without a label, which are otherwise an error.
+    random_state : int, RandomState or None, default=0
+        Seeds the folds, the resampling, and the classifier if it has no seed of its own.
+    n_jobs : int, optional
+        How many of the fits run at once; by default one, since most classifiers use threads of their own.
+    verbose : bool, default=False
+        Shows progress on standard error.
+
+    Attributes
+    ----------
+    classifier_ : classifier
+        The classifier that was fitted on all rows.
+    order_, classes_ : arrays of shape (K,)
+        The labels, lowest first and in sorted order.
+    held_out_ : dict or None
+        The metrics on rows that the folds did not see.
+    """
+
+    def __init__(
+        self,
+        classifier: Any,
+        *,
+        k_encoding: Literal["ordered", "one-hot"] = "ordered",
+        order: Order = None,
+        cost: Cost = "absolute",
+        class_weight: ClassWeight = None,
+        folds: int | None = None,
+        recoded: bool = False,
+        drop_unlabelled: bool = False,
+        random_state: Seed = 0,
+        n_jobs: int | None = None,
+        verbose: bool | int = False,
+    ) -> None:
+        self.classifier = classifier
+        self.k_encoding = k_encoding
+        self.order = order
+        self.cost = cost
+        self.class_weight = class_weight
+        self.folds = folds
+        self.recoded = recoded
+        self.drop_unlabelled = drop_unlabelled
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def _train(self, given: Given, known: Targets, settings: Settings, job: Job) -> _engine.Ranker:
+        self._check(given, known)
+        folds = _engine.split(known, settings, job)
+        answers, weights = (array.reshape(given.rows, -1) for array in _engine.questions(known, settings))
+        examples = Extended(given, answers.shape[1], self.k_encoding == "one-hot")
+        parts = [*folds, [np.arange(given.rows), np.arange(0)]]
+        fits = Parallel(self.n_jobs, prefer="threads", return_as="generator")(
+            delayed(_fit_part)(self.classifier, examples, answers, weights, *part, job.seed) for part in parts
+        )
+        margins = np.zeros(answers.shape)
+        for done, (fitted, held_out_margins) in enumerate(fits):
+            margins[parts[done][1]], classifier = held_out_margins, fitted
+            if job.progress is not None:
+                job.progress("fitting classifiers", done + 1, len(parts))
+        if not folds:
+            # They go unused, but the engine would take zeros for constant columns.
+            margins[:] = np.arange(given.rows)[:, None]
+        log_odds = hasattr(classifier, "predict_proba")
+        ranker = _engine.train(margins, known, replace(settings, log_odds=log_odds), replace(job, progress=None))
+        self.classifier_, self._one_hot = classifier, examples.one_hot
+        return ranker
+
+    def _check(self, given: Given, known: Targets) -> None:
+        if self.k_encoding not in ("ordered", "one-hot"):
+            raise ValueError(f"`k_encoding` must be 'ordered' or 'one-hot', not {self.k_encoding!r}")
+        usable = hasattr(self.classifier, "fit") and not isinstance(self.classifier, type)
+        if not usable or (hasattr(self.classifier, "__sklearn_tags__") and is_regressor(self.classifier)):
+            raise ValueError(f"`classifier` must be an instance of a binary classifier, not {self.classifier!r}")
+        if given.rows != known.labels.rows:
+            raise ValueError(f"{known.labels.name!r} has {known.labels.rows} rows, but the features have {given.rows}")
+
+    def _features(self, X: Data) -> Features:
+        given = Given(X)
+        columns = self._layout.locate(given, dict.fromkeys(self._layout.names or ()), type(self).__name__)
+        examples = Extended(given, len(self.order_) - 1, self._one_hot, columns)
+        return _margins(self.classifier_, examples, np.arange(given.rows))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        if hasattr(self.classifier, "__sklearn_tags__"):
+            inner = get_tags(self.classifier).input_tags
+            for name in ("sparse", "allow_nan", "positive_only", "string", "categorical"):
+                setattr(tags.input_tags, name, getattr(inner, name))
+        return tags
+
+
+def _fit_part(
+    classifier: Any, examples: Extended, answers: Array, weights: Floats, train: Array, held_out: Array, seed: int
+) -> tuple[Any, Floats]:
+    """A copy of `classifier` fitted on the questions of `train`, and its margins for `held_out`."""
+    classifier = clone(classifier)
+    params = classifier.get_params()
+    unseeded = [name for name in params if name.rpartition("__")[2] == "random_state" and params[name] is None]
+    classifier.set_params(**dict.fromkeys(unseeded, seed % 2**31))
+
+    positions, ks = np.nonzero(weights[train])
+    rows = train[positions]
+    asked, keyword, extra = weights[rows, ks], _weight_keyword(classifier), {}
+    if keyword is not None and (asked != 1).any():
+        extra[keyword] = asked
+    elif len(asked) and np.ptp(asked) > 0:
+        drawn = _resample(asked, np.random.default_rng(seed))
+        rows, ks = rows[drawn], ks[drawn]
+    truths = answers[rows, ks].astype(int)
+    if len(np.unique(truths)) < 2:
+        # A small fold may have only one answer, which most classifiers refuse.
+        classifier = DummyClassifier().fit([[0]] * 3, [0, 1, int(truths.any())])
+    else:
+        classifier.fit(examples.matrix(rows, ks), truths, **extra)
+    return classifier, _margins(classifier, examples, held_out)
+
+
+def _weight_keyword(classifier: Any) -> str | None:
+    """The argument of `fit` that takes weights, if there is one."""
+    if isinstance(classifier, Pipeline):
+        name, last = classifier.steps[-1]
+        keyword = _weight_keyword(last)
+        return keyword if keyword is None or get_config()["enable_metadata_routing"] else f"{name}__{keyword}"
+    return "sample_weight" if has_fit_parameter(classifier, "sample_weight") else None
+
+
+def _resample(weights: Floats, rng: np.random.Generator) -> Array:
+    """As many draws as weights. Systematic sampling keeps each count within one of its expectation."""
+    shuffled = rng.permutation(len(weights))
+    reach = np.cumsum(weights[shuffled])
+    marks = (np.arange(len(weights)) + rng.random()) * (reach[-1] / len(weights))
+    return np.sort(shuffled[np.searchsorted(reach[:-1], marks, side="right")])
+
+
+def _margins(classifier: Any, examples: Extended, rows: Array) -> Floats:
+    """The K−1 margins of each of `rows`."""
+    cuts = examples.cuts
+    pieces = [
+        _answer(classifier, examples.matrix(np.repeat(chunk, cuts), np.tile(np.arange(cuts), len(chunk))))
+        for chunk in examples.chunks(rows)
+    ]
+    margins = np.concatenate([np.empty(0), *pieces]).reshape(len(rows), cuts)
+    if np.isnan(margins).any():
+        raise ValueError(
+            f"the classifier answers NaN for row {rows[np.isnan(margins).any(axis=1)][0]} (counted from 0)"
+        )
+    return np.clip(margins, -1e100, 1e100)
+
+
+def _answer(classifier: Any, matrix: Data) -> Array:
+    """Log-odds where the classifier has probabilities, and otherwise the best that it has."""
+    if hasattr(classifier, "predict_proba"):
+        no, yes = np.log(np.asarray(classifier.predict_proba(matrix), float) + LEAST_PROBABILITY).T
+        return np.asarray(yes - no)
+    if hasattr(classifier, "decision_function"):
+        return np.ravel(classifier.decision_function(matrix))
+    return np.where(np.ravel(classifier.predict(matrix)) == 1, 1.0, -1.0)

@@ -1,0 +1,63 @@
+"""The engine's learners and their parameters."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from . import _engine
+from ._columns import spell
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    # real, whole, flag, choice, identifiers or list.
+    kind: str
+    choices: list[str]
+    # The values that it takes, in words.
+    values: str
+    # As the command would take it; empty for none.
+    default: str
+    tuned: bool
+    doc: str
+
+    @property
+    def python_default(self) -> Any:
+        """Its default in a signature, where None leaves it to the engine."""
+        if self.tuned or not self.default:
+            return None
+        if self.kind == "flag":
+            return self.default == "true"
+        return {"real": float, "whole": int}.get(self.kind, str)(self.default)
+
+    def spelt(self, value: Any) -> list[str]:
+        """The values to hand to the engine: one, or several for a search or a list."""
+        if self.kind == "identifiers" and isinstance(value, int):
+            return [f"x{value}"]
+        if self.kind == "list" and isinstance(value, Mapping):
+            return [f"{key}:{spell(item)}" for key, item in value.items()]
+        several = isinstance(value, Iterable) and not isinstance(value, str) and getattr(value, "ndim", 1) > 0
+        return [spell(item) for item in value] if several else [spell(value)]
+
+    def is_default(self, value: Any) -> bool:
+        return value is None or (self.python_default is not None and self.spelt(value) == [spell(self.python_default)])
+
+
+@dataclass(frozen=True)
+class Learner:
+    name: str
+    class_name: str
+    summary: str
+    input: str
+    parameters: list[Parameter]
+
+
+@cache
+def learners() -> dict[str, Learner]:
+    def learner(about: dict[str, Any]) -> Learner:
+        parameters = [Parameter(**parameter) for parameter in about["parameters"]]
+        return Learner(about["name"], about["class"], about["summary"], about["input"], parameters)
+
+    return {about["name"]: learner(about) for about in json.loads(_engine.learners())}

@@ -1,0 +1,16 @@
+"""The types of arguments."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Array: TypeAlias = NDArray[Any]
+Floats: TypeAlias = NDArray[np.float64]
+# An array, a sparse matrix, or a frame or column of any library; they have no type in common.
+Data: TypeAlias = Any
+Order: TypeAlias = ArrayLike | None
+Cost: TypeAlias = str | Mapping[str, float] | ArrayLike
+ClassWeight: TypeAlias = Literal["balanced"] | Mapping[Any, float] | None
+Seed: TypeAlias = int | np.random.RandomState | None

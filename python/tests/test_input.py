@@ -1,0 +1,199 @@
+"""Input as it comes, and labels as they went in."""
+
+import datetime
+import enum
+import tracemalloc
+from collections.abc import Callable
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from support import WORDS, mixed, ranked, words
+
+from ordrank import OrdinalLogistic, OrdrankWarning
+
+pytestmark = pytest.mark.filterwarnings("ignore:a value is missing")
+
+
+def scores(X: Any, y: Any, **extras: Any) -> Any:
+    return OrdinalLogistic(l2=1, folds=0).fit(X, y, **extras).predict_score(X)
+
+
+def with_twice_stored_entries(X: Any) -> Any:
+    rows = sparse.csr_matrix(X)
+    return sparse.csr_matrix((np.repeat(rows.data, 2) / 2, np.repeat(rows.indices, 2), rows.indptr * 2), X.shape)
+
+
+MATRICES: dict[str, Callable[[Any], Any]] = {
+    "fortran": np.asfortranarray,
+    "strided": lambda X: np.repeat(X, 2, axis=1)[:, ::2],
+    "unaligned": lambda X: np.frombuffer(b"." + X.tobytes(), offset=1).reshape(X.shape),
+    **{kind: lambda X, kind=kind: X.astype(kind) for kind in ("f2", "f4", ">f8", "i1", "i8", "O", "U8")},  # type: ignore[misc]
+    "lists": np.ndarray.tolist,
+    "structured": lambda X: np.rec.fromarrays(X.T, names="a,b,c"),
+    "csr": sparse.csr_array,
+    "csc": sparse.csc_matrix,
+    "coo of integers": lambda X: sparse.coo_array(X.astype(int)),
+    "duplicates": with_twice_stored_entries,
+    "unnamed frame": pd.DataFrame,
+    "sparse frame": lambda X: pd.DataFrame(X).astype(pd.SparseDtype(float, 0)),
+    "decimals": lambda X: pd.DataFrame(X).map(Decimal),
+}
+
+
+@pytest.mark.parametrize("form", MATRICES)
+def test_every_matrix_gives_one_model(form: str) -> None:
+    X, y = ranked()
+    X = np.round(X * 2)
+    assert_allclose(scores(MATRICES[form](X), y), scores(X, y), atol=1e-4)
+
+
+def test_a_masked_value_is_missing() -> None:
+    X, y = ranked()
+    assert_array_equal(scores(np.ma.masked_greater(X, 2), y), scores(np.where(X > 2, np.nan, X), y))
+
+
+FRAMES: dict[str, Callable[[Any], Any]] = {
+    "nullable": lambda frame: frame.convert_dtypes(),
+    "arrow-backed": lambda frame: frame.convert_dtypes(dtype_backend="pyarrow"),
+    "objects": lambda frame: frame.astype(object),
+    "categories": lambda frame: frame.astype({"site": pd.CategoricalDtype(["south", "unused", "north", "east"])}),
+    "time zone": lambda frame: frame.assign(seen=frame["seen"].dt.tz_localize("UTC").dt.tz_convert("Asia/Tokyo")),
+    "dates": lambda frame: frame.assign(seen=frame["seen"].dt.date),
+    "polars": pl.from_pandas,
+    "polars types": lambda frame: pl.from_pandas(frame).cast({"site": pl.Categorical, "seen": pl.Date}),
+    "arrow": pa.table,
+    "arrow chunks": lambda frame: pa.concat_tables(
+        pa.table(part.astype({"site": "category"})) for part in (frame[:2], frame[2:])
+    ),
+    "record batch": pa.RecordBatch.from_pandas,
+}
+
+
+@pytest.mark.parametrize("form", FRAMES)
+def test_every_frame_gives_one_model(form: str) -> None:
+    frame, y = mixed()
+    model = OrdinalLogistic(l2=1, folds=0).fit(FRAMES[form](frame), y)
+    assert model.feature_names_in_.tolist() == list(frame)
+    assert_array_equal(model.predict_score(FRAMES[form](frame)), scores(frame, y))
+    assert_array_equal(model.predict_score(frame), scores(frame, y))
+
+
+@pytest.mark.parametrize("library", [lambda frame: frame, pl.from_pandas, pa.table])
+def test_gaps_in_whole_numbers_and_truth_values(library: Callable[[Any], Any]) -> None:
+    frame, y = mixed()
+    gappy = frame[["visits", "smoker"]].convert_dtypes().mask(frame["visits"] == 2)
+    assert_array_equal(scores(library(gappy), y), scores(gappy.astype(float).to_numpy(), y))
+
+
+def test_an_array_is_matched_by_position() -> None:
+    frame, y = mixed()
+    model = OrdinalLogistic(l2=1, folds=0).fit(frame, y)
+    with pytest.warns(OrdrankWarning, match="by position"):
+        assert_array_equal(model.predict_score(frame.to_numpy()), scores(frame, y))
+    model.fit(frame.to_numpy(), y)
+    assert not hasattr(model, "feature_names_in_")
+    assert_array_equal(model.predict_score(frame), scores(frame, y))
+
+
+def test_no_rows_get_no_predictions() -> None:
+    frame, y = mixed()
+    model = OrdinalLogistic().fit(frame, y)
+    assert (model.predict(frame[:0]).shape, model.predict_proba(frame[:0]).shape) == ((0,), (0, 3))
+
+
+def test_a_contiguous_matrix_is_not_copied() -> None:
+    X, y = ranked(4000)
+    X = np.tile(X, 20)
+    tracemalloc.start()
+    scores(X, y)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < X.nbytes / 5
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        np.array([1, 2, 3], np.uint8),
+        np.array([0.1, 0.2, 0.3], np.float32),
+        np.array([-1.0, 0.0, 1.0]),
+        np.array(["8", "9", "10"]),
+        np.array([False, True]),
+        np.array([2**60, 2**60 + 1, 2**60 + 2]),
+    ],
+    ids=lambda labels: str(labels.dtype),
+)
+def test_labels_keep_their_type(labels: Any) -> None:
+    X, y = ranked(ranks=len(labels))
+    model = OrdinalLogistic(order=labels if labels.dtype == np.int64 else None).fit(X, labels[y])
+    assert_array_equal(model.predict(X), labels[OrdinalLogistic().fit(X, y).predict(X)], strict=True)
+
+
+@pytest.mark.parametrize("column", [list, pl.Series, pa.array, lambda y: pd.Series(y, dtype="Int64"), pd.Categorical])
+def test_labels_of_any_library(column: Callable[[Any], Any]) -> None:
+    X, y = ranked()
+    assert_array_equal(
+        OrdinalLogistic().fit(X, column(y)).predict(X), OrdinalLogistic().fit(X, y).predict(X), strict=True
+    )
+
+
+class Heat(enum.Enum):
+    COLD = "c"
+    WARM = "w"
+    HOT = "h"
+
+
+@pytest.mark.parametrize("order", [list(Heat), [1, 2, "3+"], list(pd.interval_range(0, 3)), ["None", "NA", "null"]])
+def test_any_objects_can_be_labels(order: list[Any]) -> None:
+    X, y = ranked()
+    predicted = OrdinalLogistic(order=order).fit(X, [order[rank] for rank in y]).predict(X)
+    assert predicted.tolist() == [order[rank] for rank in OrdinalLogistic().fit(X, y).predict(X)]
+
+
+def test_row_costs_in_a_frame_are_matched_by_label() -> None:
+    X, y = ranked()
+    costs = pd.DataFrame(np.array([[0, 1, 2], [5, 0, 1], [10, 5, 0]])[y], columns=WORDS)
+    model = OrdinalLogistic(order=WORDS, l2=1, folds=0).fit(X, words(y), sample_cost=costs[sorted(WORDS)])
+    same = OrdinalLogistic(cost={"under": 5, "over": 1}, l2=1, folds=0).fit(X, y)
+    assert_allclose(model.predict_score(X), same.predict_score(X))
+
+
+@pytest.mark.parametrize(
+    ("settings", "extras", "message"),
+    [
+        ({"l2": -1}, {}, "`l2` must be"),
+        ({"l2": []}, {}, "`l2` needs at least one value"),
+        ({"l2": [1, 2], "folds": 0}, {}, "a search needs held-out margins.*folds=0"),
+        ({"folds": 1}, {}, "`folds` must be"),
+        ({"folds": "many"}, {}, "`folds` must be"),
+        ({"cost": "huge"}, {}, "`cost` must be"),
+        ({"cost": None}, {}, "`cost` must be"),
+        ({"cost": np.ones((2, 2))}, {}, "matrix of 3 rows"),
+        ({"order": "0,1,2"}, {}, "`order` must list"),
+        ({"order": [0, 1, 1, 2]}, {}, "twice"),
+        ({"class_weight": {7: 1}}, {}, '`class_weight` has the label "7"'),
+        ({"class_weight": "even"}, {}, "`class_weight` must be"),
+        ({"n_jobs": 0}, {}, "`n_jobs` must be"),
+        ({"random_state": -1}, {}, "`random_state` must be"),
+        ({}, {"sample_weight": [1, 2]}, '"sample_weight" has 2 rows'),
+        ({}, {"sample_cost": np.ones((150, 2))}, "`sample_cost` must give each row 3 costs"),
+        ({}, {"sample_cost": np.ones(150)}, "`sample_cost` needs a cost for each row and each rank"),
+        ({}, {"groups": ["a"] * 150}, "one group.*`groups`"),
+    ],
+)
+def test_bad_arguments_are_named(settings: dict[str, Any], extras: dict[str, Any], message: str) -> None:
+    with pytest.raises(ValueError, match=message):
+        OrdinalLogistic(**settings).fit(*ranked(), **extras)
+
+
+def test_dates_are_no_labels() -> None:
+    X, y = ranked()
+    with pytest.raises(ValueError, match="holds dates"):
+        OrdinalLogistic().fit(X, [datetime.date(2024, 1, 1 + rank) for rank in y])

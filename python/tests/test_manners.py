@@ -1,0 +1,84 @@
+"""Threads, signals, processes, notes and the package's surface."""
+
+import doctest
+import os
+import runpy
+import sys
+from typing import Any
+
+import pytest
+from support import ROOT, python, ranked
+
+import ordrank
+from ordrank import OrdinalLogistic, OrdrankWarning, _questions
+
+SETUP = """
+import os, signal, threading, time, numpy as np, ordrank
+X = np.random.default_rng(0).normal(size=(20000, 10))
+y = np.digitize(X[:, 0] + X[:, 1] ** 2, [0, 1, 2])
+"""
+
+
+def test_ctrl_c_interrupts_a_fit_while_other_threads_run() -> None:
+    # The timer's thread can send the signal only if the fit has released the GIL.
+    script = """
+model = ordrank.OrdinalLogistic(l2=np.geomspace(1, 100, 200), folds=100, n_jobs=1)
+threading.Timer(0.3, signal.raise_signal, [signal.SIGINT]).start()
+signal.signal(signal.SIGINT, signal.default_int_handler)
+start = time.process_time()
+try:
+    model.fit(X, y)
+except KeyboardInterrupt:
+    print(time.process_time() - start < 2, hasattr(model, "order_"))
+"""
+    assert python("-c", SETUP + script).split() == ["True", "False"]
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="this system cannot fork")
+def test_a_forked_child_can_train_and_predict() -> None:
+    script = """
+def work():
+    return ordrank.OrdinalLogistic(folds=0, n_jobs=2).fit(X, y).predict(X).sum()
+expected = work()
+if os.fork() == 0:
+    signal.alarm(60)
+    os._exit(int(work() != expected))
+print(os.wait()[1])
+"""
+    assert python("-c", SETUP + script).strip() == "0"
+
+
+def test_a_note_points_at_the_caller() -> None:
+    X, y = ranked()
+    with pytest.warns(OrdrankWarning, match=r"order=\[0, 1, 2, 3, 4\]") as notes:
+        OrdinalLogistic().fit(X, y * 2)
+    assert notes[0].filename == __file__
+
+
+@pytest.mark.parametrize("verbose", [False, True])
+def test_only_verbose_shows_progress(verbose: bool, capfd: pytest.CaptureFixture[str]) -> None:
+    OrdinalLogistic(verbose=verbose).fit(*ranked())
+    out, err = capfd.readouterr()
+    assert (out, "[OrdinalLogistic]" in err) == ("", verbose)
+
+
+def test_a_list_of_values_is_searched() -> None:
+    model = OrdinalLogistic(l2=[1e6, 0.5]).fit(*ranked())
+    assert model.params_["l2"] == 0.5
+    assert sorted(tried["params"]["l2"] for tried in model.search_) == [0.5, 1e6]
+
+
+def test_generated_files_are_current() -> None:
+    python(ROOT / "python/generate.py", "--check")
+
+
+def test_every_public_name_is_documented() -> None:
+    assert all(getattr(ordrank, name).__doc__ for name in ordrank.__all__)
+    assert doctest.testmod(_questions) == (0, 2)
+
+
+@pytest.mark.parametrize("example", ["triage", "review_stars"])
+def test_the_examples_run(example: str, capsys: Any, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setattr(sys, "argv", [example])
+    runpy.run_path(str(ROOT / f"examples/{example}.py"), run_name="__main__")
+    assert "simulated" in capsys.readouterr().out
