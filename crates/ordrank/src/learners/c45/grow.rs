@@ -12,6 +12,9 @@ use crate::{Context, Result};
 /// Fewer entries than this are not worth a second thread.
 const ENTRIES_A_JOB: usize = 1 << 14;
 
+/// Each node on a path keeps a list of its rows, and on sparse input the lists barely shrink. This limits their sum.
+const MOST_LISTED: usize = 1 << 25;
+
 /// The steps in which progress is reported.
 const PROGRESS: f64 = 1e9;
 
@@ -43,7 +46,12 @@ pub(super) fn grow(questions: &Questions<'_>, min_cases: f64, cx: &Context) -> R
     let SortedColumns { entries, spans } = SortedColumns::new(questions.examples.features(), cx)?;
     let (cases, stage) = (questions.all(), cx.stage("growing the tree", PROGRESS as usize));
     let weight = questions.total(&cases).total();
-    Grower { splitter: Splitter::new(questions, spans, min_cases), stage, weight }.grow(cases, || entries, 0)
+    let most_depth = (MOST_LISTED / cases.parts.len().max(1)).clamp(64, MOST_DEPTH);
+    Grower { splitter: Splitter::new(questions, spans, min_cases), stage, weight, most_depth }.grow(
+        cases,
+        || entries,
+        0,
+    )
 }
 
 struct Grower<'a> {
@@ -51,6 +59,7 @@ struct Grower<'a> {
     stage: Stage<'a>,
     /// Of all the cases.
     weight: f64,
+    most_depth: usize,
 }
 
 impl Grower<'_> {
@@ -58,7 +67,7 @@ impl Grower<'_> {
     fn grow(&self, cases: Cases, entries: impl FnOnce() -> Vec<Entry>, depth: usize) -> Result<Subtree> {
         let counts = self.splitter.questions.total(&cases);
         let leaf = Subtree { counts, errors: counts.errors(), split: None };
-        let entries = (depth < MOST_DEPTH && self.splitter.may_split(counts)).then(entries);
+        let entries = (depth < self.most_depth && self.splitter.may_split(counts)).then(entries);
         let Some((test, entries)) = entries.and_then(|e| Some((self.splitter.best(&cases, &e, counts)?, e))) else {
             return self.stage.advance((PROGRESS * counts.total() / self.weight) as usize).map(|()| leaf);
         };

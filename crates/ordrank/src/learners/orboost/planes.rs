@@ -21,6 +21,9 @@ const MOST_WEIGHTS: usize = 1 << 24;
 
 /// The length of v, on standardised columns.
 const STEEPNESS: f64 = 1.0;
+/// The length of the random part of a starting direction, beside 1 for the rest.
+const NOISE: f64 = 0.7;
+/// The gradient steps of one round.
 const CLIMBS: usize = 6;
 
 pub(super) struct Planes {
@@ -125,7 +128,6 @@ impl Planes {
         resized(gradient, 1.0)
     }
 }
-const NOISE: f64 = 0.7;
 
 impl Tried {
     fn new(plane: Plane, mut along: Vec<f64>, d: &[f64]) -> Self {
