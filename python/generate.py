@@ -81,7 +81,7 @@ def argument(parameter: Parameter) -> Argument:
     one = {"real": "float", "whole": "int", "flag": "bool", "choice": f"Literal[{choices}]"}.get(parameter.kind)
     doc = parameter.doc
     if parameter.kind == "list":
-        kind, described = "Sequence[str] | Mapping[str, str]", "list or dict"
+        kind, described = "Sequence[str] | Mapping[str, str | int]", "list or dict"
     elif parameter.kind == "identifiers":
         kind, described = "str | int", "column name or position"
     elif parameter.kind == "choice":

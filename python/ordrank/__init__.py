@@ -12,6 +12,7 @@ from ._engine import VERSION
 __version__: str = VERSION
 
 if TYPE_CHECKING:
+    from ._learners import *
     from ._public import *
 else:
     # Names load on first use, so that the command does not wait for scikit-learn.

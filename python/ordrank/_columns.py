@@ -109,7 +109,8 @@ def _of_array(name: str, array: Array, exact: bool) -> Cells:
         codes = np.fromiter((known.setdefault(cell, len(known)) for cell in cells), np.uint32, len(cells))
     except TypeError as error:
         raise _unusable(name, error) from None
-    return replace(_of_objects(name, list(known), codes, exact), **({} if kind == "O" else {"dtype": dtype}))
+    found = _of_objects(name, list(known), codes, exact)
+    return found if kind == "O" else replace(found, dtype=dtype)
 
 
 def _too_large(whole: Any) -> bool:

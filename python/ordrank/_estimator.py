@@ -86,7 +86,7 @@ class OrdinalEstimator(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         self.order_: Array = labels.values
         self.classes_: Array = labels.values[labels.ranks_of_classes]
         self.n_features_in_ = layout.width
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if layout.names is not None:
             self.feature_names_in_: Array = np.array(layout.names, object)
         self.thresholds_: Floats | None = None if parts["thresholds"] is None else np.array(parts["thresholds"])

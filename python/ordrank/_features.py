@@ -15,7 +15,7 @@ from scipy import sparse
 from . import _columns
 from ._columns import Cells
 from ._notes import warn
-from ._types import Data, Floats
+from ._types import Array, Data, Floats
 
 Sparse: TypeAlias = tuple[NDArray[np.uintp], NDArray[np.uint32], Floats, int]
 Features: TypeAlias = Floats | Sparse | list[Cells]
@@ -73,10 +73,10 @@ class Given:
         return _packed(rows.indptr, np.uintp), _packed(columns, np.uint32), _packed(rows.data, np.float64), self.width
 
 
-def _packed(array: Any, dtype: type) -> Any:
+def _packed(array: Any, dtype: type) -> Array:
     """The array itself, unless its type or its layout makes a copy necessary."""
-    array = np.ascontiguousarray(array, dtype)
-    return array if array.flags.aligned else array.copy()
+    packed: Array = np.ascontiguousarray(array, dtype)
+    return packed if packed.flags.aligned else packed.copy()
 
 
 def _frame_or_array(X: Data) -> tuple[Any, list[Any] | None]:

@@ -71,7 +71,7 @@ def decode(margins: Data, order: Order = None, rule: Literal["count", "first-no"
     """
     if rule not in ("count", "first-no"):
         raise ValueError(f"`rule` must be 'count' or 'first-no', not {rule!r}")
-    values = np.require(np.asarray(margins), np.float64, "CA")
+    values = np.require(np.asarray(margins), np.float64, ["C", "A"])
     if values.ndim != 2 or values.shape[1] == 0:
         raise ValueError(f"`margins` must have the shape (n, K−1), not {values.shape}")
     if len(gaps := np.flatnonzero(np.isnan(values).any(axis=1))):

@@ -195,7 +195,7 @@ def _margins(classifier: Any, examples: Extended, rows: Array) -> Floats:
         raise ValueError(
             f"the classifier answers NaN for row {rows[np.isnan(margins).any(axis=1)][0]} (counted from 0)"
         )
-    return np.clip(margins, -1e100, 1e100)
+    return np.asarray(np.clip(margins, -1e100, 1e100))
 
 
 def _answer(classifier: Any, matrix: Data) -> Array:

@@ -37,7 +37,9 @@ class Parameter:
         if self.kind == "identifiers" and isinstance(value, int):
             return [f"x{value}"]
         if self.kind == "list" and isinstance(value, Mapping):
-            return [f"{key}:{spell(item)}" for key, item in value.items()]
+            # scikit-learn and LightGBM write directions as 1 and -1, and none as 0.
+            signs = {"1": "+", "-1": "-"}
+            return [f"{key}:{signs.get(spell(item), item)}" for key, item in value.items() if item != 0]
         several = isinstance(value, Iterable) and not isinstance(value, str) and getattr(value, "ndim", 1) > 0
         return [spell(item) for item in value] if several else [spell(value)]
 

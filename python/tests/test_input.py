@@ -34,9 +34,9 @@ MATRICES: dict[str, Callable[[Any], Any]] = {
     "fortran": np.asfortranarray,
     "strided": lambda X: np.repeat(X, 2, axis=1)[:, ::2],
     "unaligned": lambda X: np.frombuffer(b"." + X.tobytes(), offset=1).reshape(X.shape),
-    **{kind: lambda X, kind=kind: X.astype(kind) for kind in ("f2", "f4", ">f8", "i1", "i8", "O", "U8")},  # type: ignore[misc]
+    **{kind: lambda X, kind=kind: X.astype(kind) for kind in ("f2", "f4", ">f8", "i1", "i8", "O", "U8")},
     "lists": np.ndarray.tolist,
-    "structured": lambda X: np.rec.fromarrays(X.T, names="a,b,c"),
+    "structured": lambda X: pd.DataFrame(X, columns=list("abc")).to_records(index=False),
     "csr": sparse.csr_array,
     "csc": sparse.csc_matrix,
     "coo of integers": lambda X: sparse.coo_array(X.astype(int)),

@@ -7,7 +7,7 @@ import sys
 from typing import Any
 
 import pytest
-from support import ROOT, python, ranked
+from support import ROOT, python, quick, ranked
 
 import ordrank
 from ordrank import OrdinalLogistic, OrdrankWarning, _questions
@@ -68,12 +68,17 @@ def test_a_list_of_values_is_searched() -> None:
     assert sorted(tried["params"]["l2"] for tried in model.search_) == [0.5, 1e6]
 
 
+def test_a_list_parameter_takes_a_list_or_a_dict() -> None:
+    for monotone in (["x0:+", "x1:-"], {"x0": 1, "x1": "-", "x2": 0}):
+        assert quick("boost", monotone=monotone).fit(*ranked()).params_["monotone"] == ["x0:+", "x1:-"]
+
+
 def test_generated_files_are_current() -> None:
     python(ROOT / "python/generate.py", "--check")
 
 
 def test_every_public_name_is_documented() -> None:
-    assert all(getattr(ordrank, name).__doc__ for name in ordrank.__all__)
+    assert all(getattr(ordrank, name).__doc__ for name in dir(ordrank))
     assert doctest.testmod(_questions) == (0, 2)
 
 
