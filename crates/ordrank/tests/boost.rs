@@ -57,6 +57,32 @@ fn a_bad_monotone_list_says_what_to_write() {
 }
 
 #[test]
+fn the_joint_form_learns_an_effect_on_the_spread() {
+    // The column moves the two cuts in opposite directions, which a single score cannot do.
+    let sample = |seed| {
+        let (mut sample, mut rng) = (Sample::logistic(2000, 2, &THRESHOLDS[..2], seed), rng(seed + 100));
+        let rank = |row: &Vec<f64>| if row[0] < 0.0 { 1 } else { 2 * rng.random_range(0..2_usize) };
+        sample.y = sample.x.iter().map(rank).collect();
+        sample.dataset()
+    };
+    let ranker = fit(&boost(&[("joint", "true")]), &sample(1));
+    let mean_margins = |side: f64| {
+        let grid: Vec<f64> =
+            (0..100).flat_map(|step| [side * f64::from(step + 1) / 50.0, f64::from(step % 10) / 2.5 - 1.8]).collect();
+        let found = margins(&ranker, &Table::dense(grid, 2).unwrap());
+        [0, 1].map(|k| found.iter().skip(k).step_by(2).sum::<f64>() / 100.0)
+    };
+    let (narrow, wide) = (mean_margins(-1.0), mean_margins(1.0));
+    assert!(
+        narrow[0] > 3.0 && narrow[1] < -3.0 && wide.iter().all(|margin| margin.abs() < 0.25),
+        "{narrow:?} {wide:?}"
+    );
+    let log_loss = |ranker: &Ranker| ranker.evaluate(&sample(2), &Context::default()).unwrap().log_loss.unwrap();
+    let (joint, single) = (log_loss(&ranker), log_loss(&fit(&boost(&[]), &sample(1))));
+    assert!(ranker.thresholds().is_none() && joint < single, "{joint} {single}");
+}
+
+#[test]
 fn the_joint_form_answers_consistently_when_the_cost_is_not_convex() {
     let [train, test] = [4, 5].map(|seed| Sample::logistic(800, 4, &[-0.15, 0.15], seed).dataset());
     let ranker = fit(&boost(&[("joint", "true")]).cost(Cost::classification()), &train);
@@ -70,7 +96,7 @@ fn boosting_stops_early_on_noise_and_keeps_a_set_number_of_rounds() {
     let noise = Sample { y: Sample::logistic(600, 4, &THRESHOLDS, 7).y, ..signal.clone() };
     assert!(rounds(&fit(&boost(&[]), &noise.dataset())) <= 20);
     assert!((40..1000).contains(&rounds(&fit(&boost(&[]), &signal.dataset()))));
-    let fixed = boost(&[("rounds", "17")]);
+    let fixed = boost(&[("rounds", "17"), ("leaves", "5")]);
     let [with_folds, plain] = [fixed.clone(), fixed.folds(0)].map(|trainer| fit(&trainer, &signal.dataset()));
     assert_eq!(margins(&with_folds, &signal.table()), margins(&plain, &signal.table()));
 }

@@ -6,7 +6,7 @@ use super::bins::Bins;
 use super::booster::{self, Booster};
 use super::model::Forest;
 use super::predictor::{Predictor, write_margins};
-use super::settings::Settings;
+use super::settings::{Settings, with_leaves_for};
 use crate::learner::BATCH;
 use crate::numeric::softplus;
 use crate::params::Params;
@@ -64,7 +64,8 @@ pub(super) fn cross_fit<'a>(
     params: &Params,
     cx: &Context,
 ) -> Result<Trial<'a>> {
-    let settings = Settings::new(params, &examples)?;
+    let params = with_leaves_for(&examples, params)?;
+    let settings = Settings::new(&params, &examples)?;
     let bins = Bins::new(&examples, &settings, cx)?;
     let planes = if settings.joint { examples.cuts() } else { 1 };
     let start = |(stream, fold): (usize, &Fold<'a>)| {

@@ -13,7 +13,13 @@ pub(super) const PARAMETERS: &[Parameter] = &[
         "The number of trees. Unless it is set, boosting stops when the held-out loss no longer falls.",
     )
     .tuned(),
-    Parameter::new("leaves", Domain::Whole(2, 4096), "16", "The most leaves in a tree."),
+    Parameter::new(
+        "leaves",
+        Domain::Whole(2, 4096),
+        "16",
+        "The most leaves in a tree. Unless it is set, it grows with the number of rows, from 8 to 63.",
+    )
+    .tuned(),
     Parameter::new(
         "learning_rate",
         Domain::Positive(1.0),
@@ -32,15 +38,15 @@ pub(super) const PARAMETERS: &[Parameter] = &[
         "",
         "Columns whose rise may only raise the prediction (age:+) or only lower it (dose:-).",
     ),
-    Parameter::new("l2", Domain::Real(0.0, 1e12), "5", "The penalty on the squares of the leaves' values."),
+    Parameter::new("l2", Domain::Real(0.0, 1e12), "2", "The penalty on the squares of the leaves' values."),
     Parameter::new(
         "min_leaf_weight",
         Domain::Real(0.0, 1e12),
-        "4",
+        "8",
         "The least weight of questions in a leaf. A question counts in full at even odds, and less as it is settled.",
     ),
-    Parameter::new("row_sample", Domain::Positive(1.0), "0.8", "The share of the rows that each tree is grown on."),
-    Parameter::new("column_sample", Domain::Positive(1.0), "0.6", "The share of the columns that each tree may use."),
+    Parameter::new("row_sample", Domain::Positive(1.0), "0.7", "The share of the rows that each tree is grown on."),
+    Parameter::new("column_sample", Domain::Positive(1.0), "0.8", "The share of the columns that each tree may use."),
     Parameter::new(
         "random_splits",
         Domain::Flag,
@@ -91,6 +97,15 @@ impl Settings {
             cut_trend: if examples.targets().is_convex() { Trend::Free } else { Trend::Falling },
         })
     }
+}
+
+/// `params` with `leaves` set. Small tables do best with small trees, and large ones need far fewer rounds of large trees.
+pub(super) fn with_leaves_for(examples: &Extended<'_>, params: &Params) -> Result<Params> {
+    if params.is_set("leaves") {
+        return Ok(params.clone());
+    }
+    let rows: f64 = (0..examples.rows()).map(|row| examples.frequency(row)).sum();
+    params.with("leaves", (rows.sqrt() / 3.0).clamp(8.0, 63.0).round())
 }
 
 fn trends(items: &[String], examples: &Extended<'_>) -> Result<BTreeMap<usize, Trend>> {
