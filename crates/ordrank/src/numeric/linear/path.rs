@@ -93,8 +93,10 @@ pub(crate) fn candidates<O: Objective>(examples: &Extended<'_>, params: &Params)
         let value = format!("{}e{}", [1, 3][power.rem_euclid(2) as usize], power.div_euclid(2));
         params.with(O::PENALTY, value)?.with(RARITY.name, rarity)
     };
-    let path = || (-2..=strongest).rev().chain([-4]);
-    rarities.into_iter().flat_map(|rarity| path().map(move |step| setting(rarity, step))).collect()
+    // Rare columns need a stronger penalty, unless `rarity` gives it to them.
+    let extra = |rarity: f64| if rarities.len() > 1 { (4.0 * (0.5 - rarity)) as i32 } else { 0 };
+    let path = |rarity: f64| (-2..=strongest + extra(rarity)).rev().chain([-4]).map(move |step| setting(rarity, step));
+    rarities.iter().copied().flat_map(path).collect()
 }
 
 /// Whether a quarter of the columns are numbers that are zero in nine rows out of ten.
