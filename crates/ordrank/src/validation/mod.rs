@@ -7,7 +7,7 @@ pub(crate) mod rounds;
 mod trial;
 
 pub use calibration::{Calibration, HeldOut};
-pub(crate) use folds::{Fold, Split};
+pub(crate) use folds::{Fold, LARGE, Split};
 pub(crate) use trial::{Trial, cross_fit_plainly, held_out_cost, held_out_rows};
 
 use crate::{Error, Message};

@@ -11,6 +11,13 @@ use super::survey::Survey;
 use super::weights::{Role, Scratch, Weights};
 use crate::{Context, Extended, Result};
 
+/// The learning rate rises from zero over so many steps.
+const WARM_UP: f32 = 20.0;
+/// The shares of the newest gradient in Adam's running mean and mean square.
+const NEWS: [f32; 2] = [0.1, 0.01];
+/// The average of the weights reaches back over about this share of the steps so far.
+const AVERAGED: f32 = 0.25;
+
 /// The training rows, encoded once for all networks.
 pub(super) struct Material<'a> {
     pub examples: Extended<'a>,
@@ -122,9 +129,9 @@ impl<'a> Descent<'a> {
     }
 
     fn update_weights(&mut self) {
-        let rate = self.plan.learning_rate as f32 * (self.steps as f32 / 20.0).min(1.0);
+        let rate = self.plan.learning_rate as f32 * (self.steps as f32 / WARM_UP).min(1.0);
         // Larger shares at first do the work of Adam's bias correction.
-        let news = [0.1, 0.01].map(|share: f32| share / (1.0 - (1.0 - share).powf(self.steps as f32)));
+        let news = NEWS.map(|share| share / (1.0 - (1.0 - share).powf(self.steps as f32)));
         let mut touched: Vec<u32> =
             (0..self.batch.rows()).flat_map(|row| self.batch.slots(row)).map(|&(slot, _)| slot).collect();
         touched.sort_unstable();
@@ -135,12 +142,9 @@ impl<'a> Descent<'a> {
         for (((role, values), (_, gradient)), ((_, means), (_, squares))) in tensors {
             let (speed, decay) = match role {
                 Role::Matrix => (1.0, 1.0),
-                Role::Slot => (1.0, 0.0),
-                Role::Bias => (1.0, 0.0),
                 Role::Gain => (2.0, 0.0),
-                Role::Bend => (0.2, 1.0),
-                Role::Threshold => (1.0, 0.0),
-                Role::Sharpness => (1.0, 0.0),
+                Role::Bend => (0.35, 1.5),
+                Role::Slot | Role::Bias | Role::Threshold | Role::Sharpness => (1.0, 0.0),
             };
             let step =
                 AdamStep { rate: speed * rate, kept: (-decay * rate * self.plan.weight_decay as f32).exp(), news };
@@ -173,8 +177,7 @@ impl<'a> Descent<'a> {
             .slots
             .iter_mut()
             .for_each(|weight| *weight = if weight.abs() > 1e-12 { kept * *weight } else { 0.0 });
-        // The average reaches back over a fixed share of the steps so far.
-        let share = 1.0 - (-passed / (0.15 * self.steps as f32)).exp();
+        let share = 1.0 - (-passed / (AVERAGED * self.steps as f32)).exp();
         for ((_, average), (_, weights)) in self.average.tensors().zip(self.weights.tensors()) {
             average.iter_mut().zip(weights).for_each(|(average, weight)| *average += share * (*weight - *average));
         }

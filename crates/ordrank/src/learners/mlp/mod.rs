@@ -6,6 +6,8 @@ mod kernels;
 mod model;
 mod plan;
 mod survey;
+#[cfg(test)]
+mod tests;
 mod training;
 mod weights;
 
@@ -36,7 +38,7 @@ static ABOUT: About = About {
         .tuned(),
         Parameter::new("batch_size", Domain::Whole(1, 1_000_000_000), "64", "The rows in each step of descent.")
             .tuned(),
-        Parameter::new("learning_rate", Domain::Positive(1.0), "0.01", "The size of a step of AdamW."),
+        Parameter::new("learning_rate", Domain::Positive(1.0), "0.01", "The size of a step of AdamW.").tuned(),
         Parameter::new(
             "weight_decay",
             Domain::Real(0.0, 100.0),

@@ -7,11 +7,13 @@ use crate::numeric::spread;
 use crate::{Context, Extended, Result};
 
 /// In a table with more columns than this, a number that is zero in nine rows out of ten gets a slot and no curves.
-const NARROW: usize = 100;
+pub(super) const NARROW: usize = 100;
 /// Only the most used slots are kept, since each is a row of weights in every network.
 const MOST_SLOTS: usize = 16_384;
 /// More rows than this make the knots no better.
 const ENOUGH_ROWS: usize = 20_000;
+/// The straight pieces of a curve, beside one more in each tail.
+const PIECES: usize = 32;
 
 pub(super) struct Survey {
     pub inputs: Inputs,
@@ -104,12 +106,13 @@ impl Survey {
         inputs.knot_starts.push(inputs.knots.len() as u32);
 
         let linear = quantiles.standardised(|knot| (0.5 * knot.value - 0.5 * quantiles.median) / quantiles.reach);
-        let by_rank = quantiles.standardised(|knot| (knot.level + 0.05).ln() - (1.0 + 0.05 - knot.level).ln());
-        let mix = 0.5;
+        let by_rank = quantiles.standardised(|knot| (knot.level + 0.05).ln() - (1.05 - knot.level).ln());
+        // The first curve starts halfway between the values and their ranks, which no outlier can spoil.
+        // The others start as faint waves, which set the middle of a column apart from its ends.
         for ((knot, linear), by_rank) in quantiles.knots.iter().zip(linear).zip(by_rank) {
             let softened = linear / (1.0 + (linear / 3.0).powi(2)).sqrt();
-            let wave = |curve: usize| (std::f64::consts::PI * 2.0 * curve as f64 * knot.level).cos();
-            self.curves.push((mix * softened + (1.0 - mix) * by_rank) as f32);
+            let wave = |curve: usize| (std::f64::consts::TAU * curve as f64 * knot.level).cos();
+            self.curves.push((0.5 * (softened + by_rank)) as f32);
             let amplitude = if quantiles.knots.len() > 2 { 0.1 } else { 0.0 };
             self.curves.extend((1..CURVES).map(|curve| (amplitude * wave(curve)) as f32));
         }
@@ -156,8 +159,7 @@ impl Quantiles {
         let at_level =
             |level: f64| distinct.partition_point(|knot| knot.level + 0.5 * knot.share < level - 1e-9).min(last);
 
-        let pieces = 32.0 as usize;
-        let inner = (1..pieces).map(|piece| piece as f64 / pieces as f64).chain([0.005, 0.995]);
+        let inner = (1..PIECES).map(|piece| piece as f64 / PIECES as f64).chain([0.005, 0.995]);
         let mut chosen: Vec<usize> = inner.map(at_level).chain([0, last]).collect();
         chosen.sort_unstable();
         chosen.dedup();

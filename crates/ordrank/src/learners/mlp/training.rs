@@ -58,7 +58,7 @@ pub(super) fn cross_fit<'a>(
     let (limit, mut done) = (plan.epochs * in_epoch, 0);
     let stage = cx.stage("training", limit);
     let mut best = Best { error: f64::INFINITY, steps: 0, snapshots: Vec::new(), margins: Vec::new() };
-    let patience = (200.0 as usize).max(in_epoch);
+    let patience = in_epoch.max(200);
     while done < limit && done < (1.6 * best.steps as f64) as usize + patience {
         // The average of the weights changes ever more slowly, so it is judged ever more rarely.
         let steps = (done / 10).max(in_epoch / 4).max(8).min(limit - done);
@@ -69,8 +69,8 @@ pub(super) fn cross_fit<'a>(
         let (errors, margins): (Vec<f64>, Vec<Vec<f64>>) = verdicts.collect::<Result<Vec<_>>>()?.into_iter().unzip();
         let error = errors.iter().sum::<f64>();
         done += steps;
-        if error < best.error * 1.0 {
-            best = Best { error: error.min(best.error), steps: done, snapshots, margins };
+        if error < best.error {
+            best = Best { error, steps: done, snapshots, margins };
         }
         stage.advance(steps)?;
     }

@@ -64,14 +64,13 @@ impl Weights {
         for question in (0..examples.rows()).flat_map(|row| examples.questions(row)) {
             answers[question.k][usize::from(question.above)] += question.weight;
         }
-        let sharpness = 0.0_f64;
         let thresholds = pool_adjacent(answers, |[no, yes]| (no / yes).ln());
         Self {
             network: Network { curves: survey.curves.clone(), slots, layers, output },
             gains: vec![1.0; CURVES * curved],
             bends: vec![0.0; survey.curves.len()],
-            thresholds: thresholds.into_iter().map(|threshold| (threshold / sharpness.exp()) as f32).collect(),
-            sharpness: vec![sharpness as f32],
+            thresholds: thresholds.into_iter().map(|threshold| threshold as f32).collect(),
+            sharpness: vec![0.0],
         }
     }
 
