@@ -126,7 +126,12 @@ fn data_without_a_hard_margin_is_an_error() {
 #[test]
 fn crossed_thresholds_point_to_svor() {
     let (sample, (cx, notes)) = (Sample::logistic(400, 3, &[-0.15, 0.15], 4), listening());
-    let ranker = exact("svm", "linear", 1.0).cost(Cost::classification()).fit(&sample.dataset(), &cx).unwrap();
+    let ranker = exact("svm", "linear", 0.1)
+        .set("tol", 0.001)
+        .unwrap()
+        .cost(Cost::classification())
+        .fit(&sample.dataset(), &cx)
+        .unwrap();
     assert!(!ranker.thresholds().unwrap().is_sorted());
     assert_mentions(notes(), &["thresholds cross", "svor"]);
 }
@@ -150,8 +155,9 @@ fn wide_sparse_rows_match_a_plain_svm() {
         |row: &Vec<f64>| row.iter().enumerate().map(|(j, value)| (value - moment(j, 1)) / deviation(j)).collect();
     let [scaled_train, scaled_test] =
         [&train, &test].map(|sample| Sample { x: sample.x.iter().map(standard).collect(), ..sample.clone() });
-    let trainer = exact("svm", "polynomial", 0.7).set("standardize", true).unwrap();
-    let wanted = plain_svm(&scaled_train, &scaled_test, KERNELS[4].1, 0.7, f64::abs);
+    let trainer = exact("svm", "polynomial", 0.7).set("standardize", true).unwrap().set("gamma", 0.01).unwrap();
+    let wanted =
+        plain_svm(&scaled_train, &scaled_test, |a, b| (0.01 * sum(a, b, |x, y| x * y) + 1.0).powi(3), 0.7, f64::abs);
     assert_close(&fitted_margins(&trainer, &train.dataset(), &test.table()), &wanted, 1e-3, "standardised");
 }
 
