@@ -102,6 +102,11 @@ impl Context {
         Self { notes: None, progress: None, ..self.clone() }
     }
 
+    /// The same context with progress but without notes, for a fit that is part of another.
+    pub(crate) fn without_notes(&self) -> Self {
+        Self { notes: None, ..self.clone() }
+    }
+
     /// One of many independent random streams. Give each parallel job its own, so that threads change nothing.
     pub(crate) fn rng(&self, stream: u64) -> ChaCha8Rng {
         let mut rng = ChaCha8Rng::seed_from_u64(self.seed);

@@ -220,6 +220,21 @@ impl Vectors {
         Self { values, ranks, by_row: true }.checked(scale)
     }
 
+    pub(crate) fn absolute(ranks: usize) -> Self {
+        let values = (0..ranks * ranks).map(|at| (at / ranks).abs_diff(at % ranks) as f64).collect();
+        Self { values, ranks, by_row: false }
+    }
+
+    /// ln(under / over), if these are the vectors of a lopsided cost with two different prices above zero.
+    pub(crate) fn tilt(&self) -> Option<f64> {
+        let (under, over) = (*self.values.get(self.ranks).filter(|_| !self.by_row)?, self.values[1]);
+        let lopsided = Cost(Shape::Lopsided { under, over });
+        let wanted =
+            |at: usize| lopsided.by_distance((at / self.ranks) as f64, (at % self.ranks) as f64).unwrap_or(f64::NAN);
+        let matches = self.values.iter().enumerate().all(|(at, &cost)| (cost - wanted(at)).abs() <= 1e-9 * cost);
+        Some((under / over).ln()).filter(|tilt| matches && tilt.is_normal())
+    }
+
     fn checked(self, scale: &Scale) -> Result<Self> {
         let Some(at) = self.values.iter().position(|cost| !cost.is_finite() || *cost < 0.0) else { return Ok(self) };
         let (cost, label) = (self.values[at], &scale.labels()[at % self.ranks]);

@@ -1,9 +1,35 @@
-//! Predicts ordered labels at the lowest cost of being wrong.
+//! Predicts ordered labels (stars, grades, stages) at the lowest cost of being wrong.
+//!
+//! A ranker is a reduction, a cost and a binary classifier. Each example becomes K−1 weighted questions, "is it above
+//! rank k?". One classifier answers them all, and the rank is the number of yeses.
+//!
+//! ```
+//! use ordrank::{Column, Context, Cost, Dataset, Scale, Table, Trainer};
+//!
+//! let table = Table::new([Column::numbers("degrees", [2.0, 5.0, 9.0, 15.0, 18.0, 21.0, 27.0, 30.0, 34.0])])?;
+//! let feel = Column::categories("feel", ["cold", "cold", "cold", "mild", "mild", "mild", "hot", "hot", "hot"]);
+//! let data = Dataset::new(table, feel, Some(Scale::new(["cold", "mild", "hot"])?))?;
+//!
+//! let cx = Context::default();
+//! let ranker = Trainer::new("logistic")?.cost(Cost::squared()).folds(3).fit(&data, &cx)?;
+//!
+//! let new = Table::new([Column::numbers("degrees", [0.0, 18.0, 40.0])])?;
+//! assert_eq!(ranker.predict(&new, &cx)?.labels(), ["cold", "mild", "hot"]);
+//! # Ok::<(), ordrank::Error>(())
+//! ```
+//!
+//! | to | use |
+//! |---|---|
+//! | hold the data | [`Column`], [`Table`], [`Scale`], [`Dataset`] |
+//! | train | [`Trainer`], [`Cost`], [`Context`] |
+//! | predict, judge, explain, save | [`Ranker`], [`Predictions`], [`Metrics`], [`Explanation`] |
+//! | plug in a binary classifier | [`Learner`], [`Classifier`], [`Extended`], [`Features`], [`Encoder`] |
 
 mod context;
 mod cost;
 mod dataset;
 mod error;
+mod explain;
 mod format;
 #[doc(hidden)]
 pub mod internal;
@@ -26,6 +52,7 @@ pub use context::Context;
 pub use cost::Cost;
 pub use dataset::Dataset;
 pub use error::{Error, ErrorKind, Result};
+pub use explain::Explanation;
 pub use learner::{Classifier, Learner};
 pub use message::Message;
 pub use metrics::Metrics;

@@ -1,5 +1,6 @@
 //! A ranker: the reduction, a cost and a trained binary classifier, with the columns and the scale that they work in.
 
+use crate::explain::Background;
 use crate::learner::{BATCH, margins_of};
 use crate::learners::{Frame, Model};
 use crate::metrics::{Case, Tally};
@@ -31,6 +32,8 @@ pub struct Parts {
     pub cost_columns: Vec<String>,
     /// What turns margins into probabilities, if anything can.
     pub calibration: Option<Calibration>,
+    /// What explanations measure effects against.
+    pub background: Background,
     /// How training went.
     pub record: Record,
     /// What a front-end keeps with the model, such as the type of the labels, under a key of its own.

@@ -93,6 +93,11 @@ impl<'a> Extended<'a> {
         total / (self.rows() * self.cuts()) as f64
     }
 
+    /// See [`Targets::levelled`]. Under any other cost, these examples and zero.
+    pub(crate) fn levelled(&self) -> (Self, f64) {
+        self.targets.levelled().map_or((*self, 0.0), |(targets, tilt)| (Self { targets, ..*self }, tilt))
+    }
+
     /// Other rows of the same table, by their [`Features::table_row`].
     pub(crate) fn choose(&self, table_rows: &'a [u32]) -> Self {
         Self { features: self.features.choose(table_rows), targets: self.targets }

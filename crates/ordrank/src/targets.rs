@@ -1,5 +1,7 @@
 //! What is known of each row beside its features: its rank, its costs and its weight.
 
+use std::borrow::Cow;
+
 use crate::Question;
 use crate::cost::{Vectors, is_convex};
 use crate::reduction::steps;
@@ -10,12 +12,13 @@ pub(crate) struct Targets<'a> {
     row_weights: Option<&'a [f64]>,
     rank_weights: Vec<f64>,
     /// What judges a prediction.
-    costs: &'a Vectors,
+    costs: Cow<'a, Vectors>,
     /// The question weights, in rows like those of the training cost, which a preset may set apart from `costs`.
     steps: Vec<f64>,
     steps_by_row: bool,
     convex: bool,
     symmetric: bool,
+    levelled: Option<(Box<Self>, f64)>,
 }
 
 impl<'a> Targets<'a> {
@@ -24,6 +27,30 @@ impl<'a> Targets<'a> {
         row_weights: Option<&'a [f64]>,
         rank_weights: Vec<f64>,
         costs: &'a Vectors,
+        training: &Vectors,
+    ) -> Self {
+        let level = |tilt: f64| {
+            let absolute = Vectors::absolute(rank_weights.len());
+            (
+                Box::new(Self::plain(
+                    ranks,
+                    row_weights,
+                    rank_weights.clone(),
+                    Cow::Owned(absolute.clone()),
+                    &absolute,
+                )),
+                tilt,
+            )
+        };
+        let levelled = training.tilt().map(level);
+        Self { levelled, ..Self::plain(ranks, row_weights, rank_weights, Cow::Borrowed(costs), training) }
+    }
+
+    fn plain(
+        ranks: &'a [u16],
+        row_weights: Option<&'a [f64]>,
+        rank_weights: Vec<f64>,
+        costs: Cow<'a, Vectors>,
         training: &Vectors,
     ) -> Self {
         let steps: Vec<f64> = training.iter().flat_map(steps).collect();
@@ -38,6 +65,7 @@ impl<'a> Targets<'a> {
             steps_by_row: training.is_by_row(),
             convex: training.iter().all(is_convex),
             symmetric,
+            levelled: None,
         }
     }
 
@@ -78,6 +106,12 @@ impl<'a> Targets<'a> {
     #[inline]
     pub(crate) fn costs(&self, row: usize) -> &[f64] {
         self.costs.of(row, self.rank(row))
+    }
+
+    /// If the cost only prices a step too low apart from a step too high: the same rows under the absolute cost,
+    /// and what to add to their log-odds to decide under this one.
+    pub(crate) fn levelled(&self) -> Option<(&Self, f64)> {
+        self.levelled.as_ref().map(|(targets, tilt)| (&**targets, *tilt))
     }
 
     /// Whether the training cost orders the best thresholds by itself.

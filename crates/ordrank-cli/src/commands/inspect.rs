@@ -22,11 +22,12 @@ pub struct Inspect {
 impl Inspect {
     pub fn run(&self, session: &Session) -> Result {
         let ranker = input::model(&self.model)?;
-        output::print(session, || json(&ranker), || page(&ranker))
+        let importance = ranker.importance(&session.cx)?;
+        output::print(session, || json(&ranker, &importance), || page(&ranker, &importance))
     }
 }
 
-fn json(ranker: &Ranker) -> Value {
+fn json(ranker: &Ranker, importance: &[(String, f64)]) -> Value {
     let parts = ranker.parts();
     let mut json = summary::model_json(parts);
     json["seed"] = json!(parts.record.seed);
@@ -36,12 +37,14 @@ fn json(ranker: &Ranker) -> Value {
     json["width"] = json!(parts.schema.width());
     json["columns"] = json!(parts.schema.fields());
     json["thresholds"] = json!(ranker.thresholds());
+    json["importance"] =
+        importance.iter().map(|(column, size)| json!({ "column": column, "importance": size })).collect();
     json["margin_curve"] = json!(parts.record.margin_curve);
     json["sections"] = json!(ranker.describe());
     json
 }
 
-fn page(ranker: &Ranker) -> Page {
+fn page(ranker: &Ranker, importance: &[(String, f64)]) -> Page {
     let parts = ranker.parts();
     let mut page = summary::model_page(parts);
     let total: f64 = parts.record.rank_totals.iter().sum();
@@ -52,6 +55,7 @@ fn page(ranker: &Ranker) -> Page {
         parts.scale.labels().iter().zip(&parts.record.rank_totals).map(rank).collect(),
     );
     columns(&parts.schema, &mut page);
+    important_columns(importance, ranker.explains_exactly(), &mut page);
     search(&parts.record.search, &parts.record.params, &mut page);
     for section in ranker.describe() {
         page.heading(&section.title);
@@ -79,6 +83,16 @@ fn columns(schema: &Schema, page: &mut Page) {
         if let Kind::Category { levels } = &field.kind {
             page.prose(0, &format!("Categories of {:?}: {}", field.name, listing(levels)));
         }
+    }
+}
+
+fn important_columns(importance: &[(String, f64)], exact: bool, page: &mut Page) {
+    const SHOWN: usize = 30;
+    let row = |(column, size): &(String, f64)| vec![column.clone(), text::figure(*size)];
+    page.heading(if exact { "Importance" } else { "Importance (sampled)" });
+    page.table(&["column", "mean size of its effect on the score"], importance.iter().take(SHOWN).map(row).collect());
+    if importance.len() > SHOWN {
+        page.line(&format!("--json lists all {} columns.", importance.len()));
     }
 }
 

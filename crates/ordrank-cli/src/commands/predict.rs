@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 
 use ordrank::internal::Gaps;
-use ordrank::{Cost, Predictions, Scale};
+use ordrank::{Cost, Explanation, Predictions, Ranker, Scale};
 use ordrank_input::Dialect;
 
 use crate::failure::{Failure, Locate, Result};
@@ -33,6 +33,9 @@ pub struct Predict {
     /// Add a range of labels that covers the truth at this rate, such as 0.9
     #[arg(long, value_name = "LEVEL")]
     interval: Option<f64>,
+    /// Add each column's effect on the score; with the baseline they add up to it
+    #[arg(long)]
+    explain: bool,
     /// Predict the label of least expected cost under this cost, without training again
     #[arg(long)]
     cost: Option<CostOption>,
@@ -55,7 +58,7 @@ impl Predict {
         let ranker = input::model(&self.model)?;
         let cost = self.cost.as_ref().map(|cost| cost.read(session)).transpose()?;
         let keep = lists::flatten(&self.keep);
-        let header = self.header(&keep, ranker.scale())?;
+        let header = self.header(&keep, &ranker)?;
         // What the model cannot give is refused before a line is written.
         self.blocks(&ranker.no_predictions(), cost.as_ref())?;
 
@@ -66,7 +69,10 @@ impl Predict {
         for batch in batches {
             let batch = batch.reading(&places)?;
             let predictions = ranker.predict_batch(&batch.table, &mut gaps, &cx).reading(&places)?;
-            let blocks = self.blocks(&predictions, cost.as_ref())?;
+            let mut blocks = self.blocks(&predictions, cost.as_ref())?;
+            if self.explain {
+                blocks.extend(Block::of_explanation(&ranker.explain(&batch.table, &cx).reading(&places)?));
+            }
             write_header(header.take(), &mut records)?;
             for row in 0..batch.table.rows() {
                 batch.kept.iter().for_each(|column| records.text(&column[row]));
@@ -77,21 +83,29 @@ impl Predict {
         write_header(header, &mut records)?;
         records.finish(session)?;
         gaps.report(&cx);
+        if self.explain && !ranker.explains_exactly() {
+            cx.note("some of this model's effects are sampled estimates; they still add up to the score");
+        }
         Ok(())
     }
 
-    fn header(&self, keep: &[String], scale: &Scale) -> Result<Vec<String>> {
+    fn header(&self, keep: &[String], ranker: &Ranker) -> Result<Vec<String>> {
         let mut header = keep.to_vec();
         header.push("prediction".to_owned());
         if self.score {
             header.push("score".to_owned());
         }
         if self.proba {
-            header.extend(scale.labels().iter().map(|label| format!("p_{label}")));
+            header.extend(ranker.scale().labels().iter().map(|label| format!("p_{label}")));
             header.push("expected".to_owned());
         }
         if self.interval.is_some() {
             header.extend(["lower", "upper"].map(str::to_owned));
+        }
+        if self.explain {
+            let schema = &ranker.parts().schema;
+            header.push("baseline".to_owned());
+            header.extend((0..schema.width()).map(|column| format!("effect_{}", schema.name(column))));
         }
         let mut seen = HashSet::new();
         match header.iter().find(|name| !seen.insert(*name)) {
@@ -125,6 +139,14 @@ impl Predict {
 }
 
 impl Block {
+    fn of_explanation(explanation: &Explanation) -> [Self; 2] {
+        let (values, width) = (explanation.effects().to_vec(), explanation.columns().len());
+        [
+            Self::Numbers { values: vec![explanation.baseline(); values.len() / width], width: 1 },
+            Self::Numbers { values, width },
+        ]
+    }
+
     fn write(&self, row: usize, scale: &Scale, records: &mut Records) {
         match self {
             Self::Labels { ranks, width } => {

@@ -86,6 +86,7 @@ fn unwrap(bytes: &[u8]) -> Result<Value> {
 fn validate(parts: &Parts) -> Result<()> {
     let ranks = parts.scale.ranks();
     parts.schema.validate()?;
+    parts.background.validate(&parts.schema)?;
     parts.cost.vectors(&parts.scale).map_err(Error::damaged)?;
     parts.calibration.iter().try_for_each(|calibration| calibration.validate(ranks))?;
     let square = |confusion: &[Vec<f64>]| confusion.len() == ranks && confusion.iter().all(|row| row.len() == ranks);

@@ -3,6 +3,7 @@
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::explain::Structure;
 use crate::params::{Parameter, Params};
 use crate::table::Schema;
 use crate::validation::{Fold, Trial, cross_fit_plainly};
@@ -77,6 +78,11 @@ pub(crate) trait Model: Classifier + std::any::Any {
     /// If the score is linear: each encoded column's name and slope, in the user's units.
     fn slopes(&self, _frame: Frame<'_>) -> Option<Vec<(String, f64)>> {
         None
+    }
+
+    /// Its shape, as far as explanations can use it.
+    fn structure(&self) -> Structure<'_> {
+        Structure::Opaque
     }
 
     /// The size of the model, by which the margin bound divides its margins.

@@ -2,6 +2,7 @@
 
 mod adaboost;
 mod algorithm;
+mod auto;
 mod boost;
 mod c45;
 mod kernel;
@@ -17,16 +18,17 @@ pub(crate) use algorithm::{Algorithm, Frame, Model};
 /// In the order that help texts show them.
 #[rustfmt::skip]
 pub(crate) static ALGORITHMS: &[&dyn Algorithm] = &[
+    &auto::Auto,
     &boost::Boost,
     &logistic::Logistic,
     &linear_svm::LinearSvm,
+    &mlp::Mlp,
+    &kernel::KernelLearner::Svm,
+    &kernel::KernelLearner::Svor,
     &prank::PRank,
     &orboost::OrBoost,
     &adaboost::AdaBoost,
     &c45::C45,
-    &mlp::Mlp,
-    &kernel::KernelLearner::Svm,
-    &kernel::KernelLearner::Svor,
 ];
 
 /// The built-in learner with this name.
@@ -40,4 +42,4 @@ pub fn learners() -> impl Iterator<Item = &'static About> {
 }
 
 /// The learner for a user who names none.
-pub const DEFAULT_LEARNER: &str = "svm";
+pub const DEFAULT_LEARNER: &str = "auto";

@@ -39,3 +39,24 @@ pub(crate) fn solve_positive_definite(a: &mut [f64], b: &mut [f64]) -> bool {
     }
     true
 }
+
+/// Damped Newton steps. `newton` gives the loss and the step to subtract; the unknowns in `not_negative` stay at zero or above.
+pub(crate) fn minimise(
+    mut x: Vec<f64>,
+    not_negative: std::ops::Range<usize>,
+    newton: impl Fn(&[f64]) -> (f64, Vec<f64>),
+) -> Vec<f64> {
+    let ((mut loss, mut step), mut length) = (newton(&x), 1.0);
+    for _ in 0..100 {
+        if step.iter().all(|change| (length * change).abs() < 1e-3) {
+            break;
+        }
+        let mut next: Vec<f64> = x.iter().zip(&step).map(|(value, change)| value - length * change).collect();
+        next[not_negative.clone()].iter_mut().for_each(|value| *value = value.max(0.0));
+        match newton(&next) {
+            (lower, next_step) if lower < loss => (x, loss, step, length) = (next, lower, next_step, 1.0),
+            _ => length *= 0.25,
+        }
+    }
+    x
+}

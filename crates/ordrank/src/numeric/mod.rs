@@ -9,4 +9,4 @@ pub(crate) mod stumps;
 pub(crate) mod thresholds;
 pub(crate) mod vectors;
 
-pub(crate) use basics::{sigmoid, softplus, solve_positive_definite, spread};
+pub(crate) use basics::{minimise, sigmoid, softplus, solve_positive_definite, spread};

@@ -17,7 +17,7 @@ pub struct Features<'a> {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Cells<'a> {
+pub(crate) enum Cells<'a> {
     Dense(&'a [f64]),
     Sparse { starts: &'a [usize], columns: &'a [u32], values: &'a [f64] },
 }
@@ -29,7 +29,7 @@ enum Rows<'a> {
 }
 
 impl<'a> Features<'a> {
-    pub(super) fn new(schema: &'a Schema, cells: Cells<'a>, count: usize) -> Self {
+    pub(crate) fn new(schema: &'a Schema, cells: Cells<'a>, count: usize) -> Self {
         Self { schema, cells, rows: Rows::Run { first: 0, count } }
     }
 

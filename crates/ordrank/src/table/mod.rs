@@ -16,7 +16,7 @@ pub(crate) use column::Values;
 pub use column::{Column, NO_LEVEL};
 pub use encoder::Encoder;
 pub(crate) use encoder::Output;
-use features::Cells;
+pub(crate) use features::Cells;
 pub use features::{Features, Row};
 pub use gaps::Gaps;
 pub(crate) use moments::of_columns as moments;

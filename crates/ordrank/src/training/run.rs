@@ -5,6 +5,7 @@ use serde_json::{Map, Value};
 use super::{MarginCurve, RankWeights, Record, Trainer, Tried};
 use crate::cost::Vectors;
 use crate::dataset::{notes, too_few_labels};
+use crate::explain::Background;
 use crate::learners::Model;
 use crate::metrics::{Case, Tally, least};
 use crate::params::Params;
@@ -221,6 +222,7 @@ impl Trainer {
             cost: self.cost.clone(),
             cost_columns: data.cost_columns.clone(),
             calibration: None,
+            background: Background::of(examples, cx),
             record,
             annotations: Map::new(),
         };

@@ -6,7 +6,7 @@ use super::intervals::Intervals;
 use crate::Result;
 use crate::error::intact;
 use crate::numeric::thresholds::pool_adjacent;
-use crate::numeric::{sigmoid, softplus, solve_positive_definite};
+use crate::numeric::{minimise, sigmoid, softplus, solve_positive_definite};
 
 /// No rank is ever called impossible, so that the log loss stays finite.
 const FLOOR: f64 = 1e-9;
@@ -218,23 +218,6 @@ impl<'a> Sample<'a> {
         });
         std::array::from_fn(|i| fitted[i])
     }
-}
-
-/// Damped Newton steps. `newton` gives the loss and the step to subtract; the unknowns in `slopes` stay at zero or above.
-fn minimise(mut x: Vec<f64>, slopes: std::ops::Range<usize>, newton: impl Fn(&[f64]) -> (f64, Vec<f64>)) -> Vec<f64> {
-    let ((mut loss, mut step), mut length) = (newton(&x), 1.0);
-    for _ in 0..100 {
-        if step.iter().all(|change| (length * change).abs() < 1e-3) {
-            break;
-        }
-        let mut next: Vec<f64> = x.iter().zip(&step).map(|(value, change)| value - length * change).collect();
-        next[slopes.clone()].iter_mut().for_each(|slope| *slope = slope.max(0.0));
-        match newton(&next) {
-            (lower, next_step) if lower < loss => (x, loss, step, length) = (next, lower, next_step, 1.0),
-            _ => length *= 0.25,
-        }
-    }
-    x
 }
 
 fn terms(margin: f64, mean: f64) -> Curve {

@@ -6,6 +6,7 @@
 mod binned;
 mod bins;
 mod booster;
+mod explain;
 mod folds;
 mod gradients;
 mod grower;

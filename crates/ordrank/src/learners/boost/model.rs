@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::predictor::{Predictor, write_margins};
+use crate::explain::Structure;
 use crate::learners::{Frame, Model, Section};
 use crate::{Classifier, Context, Features, Result};
 
@@ -179,5 +180,9 @@ impl Model for BoostModel {
 
     fn gives_log_odds(&self) -> bool {
         true
+    }
+
+    fn structure(&self) -> Structure<'_> {
+        Structure::Trees(&self.forest)
     }
 }

@@ -4,6 +4,7 @@
 
 mod cases;
 mod describe;
+mod explain;
 mod grow;
 mod model;
 mod prune;

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::error::intact;
+use crate::explain::Structure;
 use crate::learners::{Frame, Model, Section};
 use crate::{Classifier, Error, Features, Result, Row};
 
@@ -64,6 +65,11 @@ impl Node {
     }
 }
 
+pub(super) fn log_odds(lean: f64) -> f64 {
+    const SUREST: f64 = 1.0 - 1e-12;
+    2.0 * lean.clamp(-SUREST, SUREST).atanh()
+}
+
 /// The nodes level by level, from the root. A margin is the log-odds of a yes at the leaves that a question reaches.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Tree {
@@ -98,7 +104,6 @@ impl Tree {
 
 impl Classifier for Tree {
     fn margins(&self, x: Features<'_>, out: &mut [f64]) -> Result<()> {
-        const SUREST: f64 = 1.0 - 1e-12;
         let (cuts, mut waiting) = (out.len() / x.rows().max(1), Vec::new());
         for (row, leans) in out.chunks_exact_mut(cuts.max(1)).enumerate() {
             leans.fill(0.0);
@@ -121,7 +126,7 @@ impl Classifier for Tree {
                     waiting.extend(branches.map(|at| (at, cuts.clone(), share * weight(at) / total)));
                 }
             }
-            leans.iter_mut().for_each(|lean| *lean = 2.0 * lean.clamp(-SUREST, SUREST).atanh());
+            leans.iter_mut().for_each(|lean| *lean = log_odds(*lean));
         }
         Ok(())
     }
@@ -134,5 +139,9 @@ impl Model for Tree {
 
     fn describe(&self, frame: Frame<'_>) -> Vec<Section> {
         super::describe::sections(self, frame)
+    }
+
+    fn structure(&self) -> Structure<'_> {
+        Structure::Trees(self)
     }
 }

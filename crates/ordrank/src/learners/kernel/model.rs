@@ -7,6 +7,7 @@ use super::function::Kernel;
 use super::panel::Targets;
 use super::points::Points;
 use crate::error::intact;
+use crate::explain::Structure;
 use crate::format::{self, packed};
 use crate::learners::{Frame, Model, Section};
 use crate::numeric::thresholds;
@@ -66,5 +67,9 @@ impl Model for Machine {
 
     fn norm(&self) -> Option<f64> {
         Some(self.norm)
+    }
+
+    fn structure(&self) -> Structure<'_> {
+        if matches!(self.kernel, Kernel::Linear | Kernel::Stump) { Structure::Additive } else { Structure::Opaque }
     }
 }

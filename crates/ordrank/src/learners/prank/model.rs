@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::error::intact;
+use crate::explain::Structure;
 use crate::format::packed;
 use crate::learners::{Frame, Model, Section};
 use crate::numeric::thresholds::{self, write_margins};
@@ -73,5 +74,9 @@ impl Model for PRankModel {
 
     fn norm(&self) -> Option<f64> {
         Some(self.norm)
+    }
+
+    fn structure(&self) -> Structure<'_> {
+        Structure::Additive
     }
 }

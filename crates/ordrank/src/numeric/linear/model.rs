@@ -6,6 +6,7 @@ use serde_json::Value;
 use super::inputs::Inputs;
 use super::step::dot;
 use crate::error::intact;
+use crate::explain::Structure;
 use crate::format::packed;
 use crate::learners::{Frame, Model, Section};
 use crate::numeric::thresholds;
@@ -125,5 +126,9 @@ impl Model for LinearModel {
 
     fn gives_log_odds(&self) -> bool {
         self.log_odds
+    }
+
+    fn structure(&self) -> Structure<'_> {
+        Structure::Additive
     }
 }

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::Stump;
 use crate::error::intact;
+use crate::explain::Structure;
 use crate::format::packed;
 use crate::learners::{Frame, Model, Section};
 use crate::numeric::thresholds::{self, write_margins};
@@ -124,5 +125,9 @@ impl Model for StumpModel {
 
     fn norm(&self) -> Option<f64> {
         Some(self.norm)
+    }
+
+    fn structure(&self) -> Structure<'_> {
+        Structure::Additive
     }
 }

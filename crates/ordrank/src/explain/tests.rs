@@ -1,0 +1,185 @@
+//! Effects against Shapley values by their definition, over every subset of the columns.
+
+use rand::RngExt;
+
+use super::trees::Edge;
+use super::*;
+use crate::{Column, Dataset, Row, Trainer};
+
+const WIDTH: usize = 5;
+
+fn table(rows: usize, seed: u64, gaps: bool) -> (Table<'static>, Column) {
+    let mut rng = Context::default().rng(seed);
+    let x: Vec<[f64; WIDTH]> = (0..rows).map(|_| std::array::from_fn(|_| rng.random_range(-1.0..1.0))).collect();
+    let rank = |x: &[f64; WIDTH]| {
+        (1.5 * x[0] + 2.0 * x[1] * x[2] + x[4].abs() + rng.random_range(-0.3..0.3)).round().clamp(-1.0, 2.0)
+    };
+    let y = Column::numbers("y", x.iter().map(rank).collect::<Vec<_>>());
+    let hide = |(row, x): (usize, f64)| if gaps && row % 7 == 0 { f64::NAN } else { x };
+    let number = |j: usize| {
+        Column::numbers(
+            format!("x{j}"),
+            x.iter().map(|x| x[j]).enumerate().map(|cell| if j == 1 { hide(cell) } else { cell.1 }).collect::<Vec<_>>(),
+        )
+    };
+    let band = Column::categories("band", x.iter().map(|x| format!("b{:.0}", 2.0 * x[4] + 2.0)));
+    (Table::new((0..4).map(number).chain([band])).unwrap(), y)
+}
+
+fn fit(learner: &str, settings: &[(&str, &str)]) -> Ranker {
+    let (table, y) = table(400, 1, true);
+    let trainer = settings
+        .iter()
+        .fold(Trainer::new(learner).unwrap(), |trainer, (name, value)| trainer.set(name, value).unwrap());
+    trainer
+        .folds(if learner == "auto" { 2 } else { 0 })
+        .fit(&Dataset::new(table, y, None).unwrap(), &Context::default())
+        .unwrap()
+}
+
+/// `worth` takes the known columns as bits.
+fn shapley(worth: impl Fn(usize) -> f64) -> Vec<f64> {
+    let factorial = |n: u32| (1..=n).map(f64::from).product::<f64>();
+    let worths: Vec<f64> = (0..1 << WIDTH).map(worth).collect();
+    let gain = |column: usize, known: usize| {
+        let orders = factorial(known.count_ones()) * factorial(WIDTH as u32 - 1 - known.count_ones());
+        orders / factorial(WIDTH as u32) * (worths[known | 1 << column] - worths[known])
+    };
+    (0..WIDTH)
+        .map(|column| (0..1 << WIDTH).filter(|known| known >> column & 1 == 0).map(|known| gain(column, known)).sum())
+        .collect()
+}
+
+/// The mean margin when the tests on unknown columns split the row as they split the training weight.
+fn tree_worth(trees: &dyn Trees, row: Row<'_>, known: usize, cuts: usize) -> f64 {
+    let at_cut = |tree: usize, k: usize| {
+        let nodes = trees.nodes(tree);
+        let mut shares = vec![1.0; nodes.len()];
+        trees.follow(tree, row, &mut shares);
+        for (at, node) in nodes.iter().enumerate().skip(1) {
+            shares[at] = shares[node.parent]
+                * match &node.edge {
+                    Edge::Cuts(only) => f64::from(only.contains(&k)),
+                    Edge::Column { column, .. } if known >> column & 1 == 1 => shares[at],
+                    Edge::Column { training_share, .. } => *training_share,
+                };
+        }
+        nodes.iter().zip(shares).map(|(node, share)| node.value * share).sum::<f64>()
+    };
+    trees.constant()
+        + (0..trees.count()).flat_map(|tree| (0..cuts).map(move |k| (tree, k))).map(|(t, k)| at_cut(t, k)).sum::<f64>()
+            / cuts as f64
+}
+
+/// The mean margin when unknown columns come from the background.
+fn background_worth(ranker: &Ranker, row: Row<'_>, known: usize) -> f64 {
+    let background = ranker.parts.background.rows(&ranker.parts.schema);
+    let others = background.features();
+    let cell = |at: usize| {
+        if known >> (at % WIDTH) & 1 == 1 { row.get(at % WIDTH) } else { others.row(at / WIDTH).get(at % WIDTH) }
+    };
+    let values: Vec<f64> = (0..others.rows() * WIDTH).map(cell).collect();
+    mean(
+        &mean_margins(
+            &*ranker.model,
+            Features::new(others.schema(), crate::table::Cells::Dense(&values), others.rows()),
+            3,
+        )
+        .unwrap(),
+    )
+}
+
+fn largest_error(ranker: &Ranker, gaps: bool, worth: impl Fn(Row<'_>, usize) -> f64) -> f64 {
+    let (rows, cx) = (table(15, 2, gaps).0, Context::default());
+    let (explanation, aligned) =
+        (ranker.explain(&rows, &cx).unwrap(), rows.aligned(&ranker.parts.schema, &mut Gaps::default()).unwrap());
+    let margins = mean_margins(&*ranker.model, aligned.features(), 3).unwrap();
+    let mut largest = 0.0_f64;
+    for (at, effects) in explanation.effects().chunks(WIDTH).enumerate() {
+        let row = aligned.features().row(at);
+        assert!(
+            (worth(row, (1 << WIDTH) - 1) - margins[at]).abs() < 1e-5,
+            "with every column known, the worth is the model's own"
+        );
+        largest =
+            effects.iter().zip(shapley(|known| worth(row, known))).map(|(a, b)| (a - b).abs()).fold(largest, f64::max);
+    }
+    largest
+}
+
+#[test]
+fn tree_effects_are_shapley_values() {
+    let joint = [("rounds", "30"), ("joint", "true"), ("learning_rate", "0.3")];
+    for (ranker, gaps) in [(fit("boost", &joint[..1]), true), (fit("boost", &joint), true), (fit("c45", &[]), false)] {
+        let Structure::Trees(trees) = ranker.model.structure() else { panic!("{ranker:?} has trees") };
+        assert!(ranker.explains_exactly());
+        assert!(largest_error(&ranker, gaps, |row, known| tree_worth(trees, row, known, 3)) < 1e-5, "{ranker:?}");
+    }
+}
+
+#[test]
+fn additive_effects_are_shapley_values() {
+    let stump = [("kernel", "stump")];
+    for ranker in
+        [fit("logistic", &[]), fit("linear-svm", &[]), fit("prank", &[]), fit("adaboost", &[]), fit("svm", &stump)]
+    {
+        assert!(ranker.explains_exactly());
+        assert!(largest_error(&ranker, true, |row, known| background_worth(&ranker, row, known)) < 1e-8, "{ranker:?}");
+    }
+}
+
+#[test]
+fn sampled_effects_are_near_shapley_values() {
+    let ranker = fit("svm", &[]);
+    assert!(!ranker.explains_exactly());
+    let error = largest_error(&ranker, true, |row, known| background_worth(&ranker, row, known));
+    let strongest = ranker.importance(&Context::default()).unwrap()[0].1;
+    assert!(error < 0.3 * strongest, "{error} against effects of {strongest}");
+}
+
+#[test]
+fn a_linear_effect_is_the_slope_times_the_distance_from_the_mean() {
+    let (x, y) = (vec![1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 21.0], vec![0.0, 0.0, 1.0, 0.0, 1.0, 2.0, 2.0]);
+    let cx = Context::default();
+    for sparse in [false, true] {
+        let table = |x: Vec<f64>| match sparse {
+            true => Table::sparse((0..=x.len()).collect::<Vec<_>>(), vec![1; x.len()], x, 3).unwrap(),
+            false => Table::dense(x, 1).unwrap(),
+        };
+        let data = Dataset::new(table(x.clone()), Column::numbers("y", y.clone()), None).unwrap();
+        let ranker = Trainer::new("logistic").unwrap().folds(0).fit(&data, &cx).unwrap();
+        let scores = ranker.predict(&table(vec![6.0, 10.0]), &cx).unwrap().scores();
+        let explanation = ranker.explain(&table(vec![10.0]), &cx).unwrap();
+        assert!((explanation.baseline() - scores[0]).abs() < 1e-9);
+        assert!((explanation.effects()[usize::from(sparse)] - (scores[1] - scores[0])).abs() < 1e-9);
+    }
+}
+
+#[test]
+fn every_learner_adds_up_and_ranks_the_idle_column_low() {
+    let (rows, cx) = (table(20, 3, true).0, Context::default());
+    let without_identifiers = |name: &&str| *name != "factor";
+    for learner in crate::learners::learners().map(|about| about.name).filter(without_identifiers) {
+        let ranker = Ranker::from_bytes(&fit(learner, &[]).to_bytes().unwrap()).unwrap();
+        let explanation = ranker.explain(&rows, &cx).unwrap();
+        for (effects, score) in explanation.effects().chunks(WIDTH).zip(ranker.predict(&rows, &cx).unwrap().scores()) {
+            assert!((explanation.baseline() + effects.iter().sum::<f64>() - score).abs() < 1e-9, "{learner}");
+        }
+        let importance = ranker.importance(&cx).unwrap();
+        let idle = importance.iter().find(|(name, _)| name == "x3").unwrap().1;
+        assert!(importance[0].0 == "x0" && idle < 0.25 * importance[0].1, "{learner}: {importance:?}");
+    }
+}
+
+#[test]
+fn a_blend_is_explained_by_its_members() {
+    let ranker = fit("auto", &[("members", "boost"), ("members", "joint-boost")]);
+    let of_member = |model: &dyn Model, row: Row<'_>, known: usize| match model.structure() {
+        Structure::Trees(trees) => tree_worth(trees, row, known, 3),
+        _ => unreachable!(),
+    };
+    let worth = |row: Row<'_>, known| {
+        parts_of(&*ranker.model).0.into_iter().map(|(factor, model)| factor * of_member(model, row, known)).sum()
+    };
+    assert!(largest_error(&ranker, true, worth) < 1e-4);
+}

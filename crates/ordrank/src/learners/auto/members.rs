@@ -1,0 +1,78 @@
+//! The learners that `auto` may blend, and the data for which each is too slow.
+
+use crate::learners::{self, Algorithm};
+use crate::message::listing;
+use crate::params::Params;
+use crate::{Error, Extended, Message, Result};
+
+pub(super) struct Member {
+    pub name: &'static str,
+    learner: &'static str,
+    settings: &'static [(&'static str, &'static str)],
+    suits: fn(&Size) -> bool,
+}
+
+/// The slowest come first, so that threads finish together.
+static MEMBERS: &[Member] = &[
+    Member {
+        name: "joint-boost",
+        learner: "boost",
+        settings: &[("joint", "true")],
+        suits: |size| size.questions <= 20_000_000 && size.width <= 2000,
+    },
+    Member { name: "mlp", learner: "mlp", settings: &[], suits: |size| size.rows <= 500_000 && size.width <= 2000 },
+    Member {
+        name: "svor",
+        learner: "svor",
+        settings: &[("tol", "0.01")],
+        suits: |size| size.rows <= 6000 && size.questions <= 60_000 && size.width <= 2000,
+    },
+    Member {
+        name: "random-boost",
+        learner: "boost",
+        settings: &[("joint", "true"), ("random_splits", "true"), ("column_sample", "1"), ("learning_rate", "0.08")],
+        suits: |size| size.questions <= 1_000_000 && size.width <= 2000,
+    },
+    Member { name: "boost", learner: "boost", settings: &[], suits: |_| true },
+    Member { name: "logistic", learner: "logistic", settings: &[], suits: |_| true },
+];
+
+struct Size {
+    rows: usize,
+    questions: usize,
+    /// The columns, with one for each level of a category.
+    width: usize,
+}
+
+impl Member {
+    /// The members that the user named, or else those that suit the size of the data.
+    pub(super) fn wanted(examples: &Extended<'_>, named: &[String]) -> Result<Vec<&'static Self>> {
+        if let Some(unknown) = named.iter().find(|name| MEMBERS.iter().all(|member| member.name != *name)) {
+            let known = listing(MEMBERS.iter().map(|member| member.name));
+            return Err(Error::input(
+                Message::new("").setting("members").text(format!(" must be among {known}, not {unknown:?}")),
+            ));
+        }
+        let features = examples.features();
+        let width = (0..features.width()).map(|column| features.levels(column).map_or(1, <[String]>::len)).sum();
+        let size = Size { rows: examples.rows(), questions: examples.rows() * examples.cuts(), width };
+        let wanted = |member: &&Self| {
+            if named.is_empty() { (member.suits)(&size) } else { named.iter().any(|name| name == member.name) }
+        };
+        Ok(MEMBERS.iter().filter(wanted).collect())
+    }
+
+    /// The names of the members that are not among `wanted`.
+    pub(super) fn others(wanted: &[&Self]) -> impl Iterator<Item = &'static str> {
+        MEMBERS.iter().map(|member| member.name).filter(|name| wanted.iter().all(|member| member.name != *name))
+    }
+
+    pub(super) fn algorithm(&self) -> &'static dyn Algorithm {
+        learners::find(self.learner).expect("every member is a registered learner")
+    }
+
+    pub(super) fn params(&self) -> Result<Params> {
+        let defaults = Params::defaults(self.algorithm().about().parameters);
+        self.settings.iter().try_fold(defaults, |params, (name, value)| params.with(name, value))
+    }
+}

@@ -1,0 +1,108 @@
+//! The blend as a classifier: a weighted sum of its members' margins.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use crate::error::intact;
+use crate::explain::Structure;
+use crate::format;
+use crate::learners::{self, Frame, Model, Section};
+use crate::{Classifier, Error, Features, Result};
+
+pub(super) struct Blend {
+    pub members: Vec<(Role, Box<dyn Model>)>,
+    /// Added to every margin, where the members were trained without the cost's lopsidedness.
+    pub tilt: f64,
+    pub left_out: Vec<LeftOut>,
+}
+
+/// What a member is, and what it does in the blend.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Role {
+    pub name: String,
+    pub algorithm: String,
+    pub params: Map<String, Value>,
+    /// What its margins are multiplied by.
+    pub factor: f64,
+    /// Its part of the whole, once all margins are log-odds.
+    pub share: f64,
+    pub held_out_cost: f64,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct LeftOut {
+    pub name: String,
+    pub reason: String,
+    pub held_out_cost: Option<f64>,
+}
+
+impl Blend {
+    pub(super) fn load(saved: Value, frame: Frame<'_>) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Saved {
+            members: Vec<SavedMember>,
+            tilt: f64,
+            left_out: Vec<LeftOut>,
+        }
+        #[derive(Deserialize)]
+        struct SavedMember {
+            role: Role,
+            classifier: Value,
+        }
+        let Saved { members, tilt, left_out } = format::from_value(saved)?;
+        intact(!members.is_empty(), "its blend has no members")?;
+        let load = |SavedMember { role, classifier }| {
+            let algorithm = learners::find(&role.algorithm).filter(|_| role.algorithm != super::ABOUT.name);
+            let algorithm = algorithm
+                .ok_or_else(|| Error::damaged(format!("{:?} cannot be a member of a blend", role.algorithm)))?;
+            Ok((role, algorithm.load(classifier, frame)?))
+        };
+        Ok(Self { members: members.into_iter().map(load).collect::<Result<_>>()?, tilt, left_out })
+    }
+}
+
+impl Classifier for Blend {
+    fn margins(&self, x: Features<'_>, out: &mut [f64]) -> Result<()> {
+        let mut own = vec![0.0; out.len()];
+        out.fill(self.tilt);
+        for (role, model) in &self.members {
+            model.margins(x, &mut own)?;
+            out.iter_mut().zip(&own).for_each(|(sum, margin)| *sum += role.factor * margin);
+        }
+        Ok(())
+    }
+}
+
+impl Model for Blend {
+    fn save(&self) -> Result<Value> {
+        let save = |(role, model): &(Role, Box<dyn Model>)| {
+            let mut saved = json!({ "role": role });
+            saved["classifier"] = model.save()?;
+            Ok(saved)
+        };
+        let mut saved = json!({ "tilt": self.tilt, "left_out": self.left_out });
+        saved["members"] = Value::Array(self.members.iter().map(save).collect::<Result<_>>()?);
+        Ok(saved)
+    }
+
+    fn describe(&self, _: Frame<'_>) -> Vec<Section> {
+        let member =
+            |(role, _): &(Role, _)| vec![role.name.as_str().into(), role.share.into(), role.held_out_cost.into()];
+        let alone = if self.tilt == 0.0 { "held-out cost alone" } else { "held-out MAE alone" };
+        let mut sections = vec![Section::table("Blend", &["member", "share", alone], self.members.iter().map(member))];
+        if !self.left_out.is_empty() {
+            let row =
+                |out: &LeftOut| vec![out.name.as_str().into(), out.reason.as_str().into(), out.held_out_cost.into()];
+            sections.push(Section::table("Left out", &["member", "why", alone], self.left_out.iter().map(row)));
+        }
+        sections
+    }
+
+    fn gives_log_odds(&self) -> bool {
+        true
+    }
+
+    fn structure(&self) -> Structure<'_> {
+        Structure::Blend(self.members.iter().map(|(role, model)| (role.factor, &**model)).collect(), self.tilt)
+    }
+}
