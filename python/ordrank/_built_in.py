@@ -67,6 +67,15 @@ class BuiltIn(OrdinalEstimator):
         self._check_fitted()
         self._ranker.save(path)
 
+    def to_onnx(self) -> bytes:
+        """The contents of an ONNX file that predicts as this model does, from the raw columns.
+
+        It has one input for each named column, or the matrix `X` for an array of numbers. Its labels are strings, and
+        the columns of its probabilities follow `order_`, not `classes_`.
+        """
+        self._check_fitted()
+        return self._ranker.to_onnx()
+
 
 def _contents(section: dict[str, Any]) -> Any:
     rows = section["rows"]

@@ -146,6 +146,10 @@ impl Ranker {
         Job::default().brief(py, |_| self.0.save(path))
     }
 
+    fn to_onnx<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
+        Ok(PyBytes::new(py, &Job::default().brief(py, |_| self.0.to_onnx())?))
+    }
+
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, (Bound<'py, PyBytes>, bool))> {
         let bytes = Job::default().brief(py, |_| self.0.to_bytes())?;
         let of_margins = ordrank::internal::learners().all(|about| about.name != self.0.parts().algorithm);

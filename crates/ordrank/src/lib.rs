@@ -30,6 +30,7 @@ mod cost;
 mod dataset;
 mod error;
 mod explain;
+mod export;
 mod format;
 #[doc(hidden)]
 pub mod internal;

@@ -4,6 +4,7 @@ mod compare;
 mod completions;
 mod decode;
 mod evaluate;
+mod export;
 mod inspect;
 mod learners;
 mod predict;
@@ -32,6 +33,8 @@ pub enum Command {
     Reduce(reduce::Reduce),
     /// Turn an outside classifier's answers back into labels
     Decode(decode::Decode),
+    /// Write a model as ONNX, to run it in other languages
+    Export(export::Export),
     /// Print a script that completes commands and options in a shell
     Completions(completions::Completions),
 }
@@ -47,6 +50,7 @@ impl Command {
             Self::Learners(command) => command.run(session),
             Self::Reduce(command) => command.run(session),
             Self::Decode(command) => command.run(session),
+            Self::Export(command) => command.run(),
             Self::Completions(command) => command.run(),
         }
     }

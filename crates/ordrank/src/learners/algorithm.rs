@@ -4,10 +4,11 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::explain::Structure;
+use crate::export::Tensor;
 use crate::params::{Parameter, Params};
 use crate::table::Schema;
 use crate::validation::{Fold, Trial, cross_fit_plainly};
-use crate::{Classifier, Context, Extended, Result, Scale};
+use crate::{Classifier, Context, Error, Extended, Result, Scale};
 
 /// The facts about a learner that help texts and Python classes are made from.
 #[derive(Debug)]
@@ -71,6 +72,11 @@ impl Frame<'_> {
 /// A classifier that a built-in learner has trained. It must answer dense and sparse rows alike.
 pub(crate) trait Model: Classifier + std::any::Any {
     fn save(&self) -> Result<Value>;
+
+    /// Its margins as part of an ONNX graph. `x` has the model's columns, as [`Features`](crate::Features) has them.
+    fn onnx<'g>(&self, _x: Tensor<'g>, _frame: Frame<'_>) -> Result<Tensor<'g>> {
+        Err(Error::input("this model's learner has no ONNX form; every built-in learner but `factor` has one"))
+    }
 
     /// What `inspect` shows, in the user's columns, units and labels. It shows the thresholds by itself.
     fn describe(&self, frame: Frame<'_>) -> Vec<Section>;

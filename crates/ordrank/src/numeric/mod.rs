@@ -4,6 +4,7 @@ mod basics;
 pub(crate) mod exponential_loss;
 pub(crate) mod linear;
 pub(crate) mod profiles;
+pub(crate) mod real;
 pub(crate) mod sorted_columns;
 pub(crate) mod stumps;
 pub(crate) mod thresholds;

@@ -8,7 +8,7 @@ use crate::format::packed;
 use crate::{Extended, Result};
 
 /// No encoded value is further from zero than this, so that sums of squares stay finite even in `f32`.
-const FARTHEST: f64 = 1e12;
+pub(crate) const FARTHEST: f64 = 1e12;
 
 /// Turns rows of [`Features`](crate::Features) into plain numbers, for learners that need them.
 ///

@@ -15,7 +15,7 @@ use std::collections::HashSet;
 pub(crate) use column::Values;
 pub use column::{Column, NO_LEVEL};
 pub use encoder::Encoder;
-pub(crate) use encoder::Output;
+pub(crate) use encoder::{FARTHEST, Output};
 pub(crate) use features::Cells;
 pub use features::{Features, Row};
 pub use gaps::Gaps;

@@ -1,5 +1,7 @@
 //! From margins to probabilities, by a logistic curve for each cut that is fitted on held-out margins.
 
+mod onnx;
+
 use serde::{Deserialize, Serialize};
 
 use super::intervals::Intervals;

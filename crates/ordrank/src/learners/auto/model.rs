@@ -5,6 +5,7 @@ use serde_json::{Map, Value, json};
 
 use crate::error::intact;
 use crate::explain::Structure;
+use crate::export::Tensor;
 use crate::format;
 use crate::learners::{self, Frame, Model, Section};
 use crate::{Classifier, Error, Features, Result};
@@ -83,6 +84,11 @@ impl Model for Blend {
         let mut saved = json!({ "tilt": self.tilt, "left_out": self.left_out });
         saved["members"] = Value::Array(self.members.iter().map(save).collect::<Result<_>>()?);
         Ok(saved)
+    }
+
+    fn onnx<'g>(&self, x: Tensor<'g>, frame: Frame<'_>) -> Result<Tensor<'g>> {
+        let tilt = x.graph.scalar(self.tilt);
+        self.members.iter().try_fold(tilt, |sum, (role, model)| Ok(sum + model.onnx(x, frame)? * role.factor))
     }
 
     fn describe(&self, _: Frame<'_>) -> Vec<Section> {

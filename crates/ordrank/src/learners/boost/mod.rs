@@ -12,6 +12,7 @@ mod gradients;
 mod grower;
 mod histogram;
 mod model;
+mod onnx;
 mod predictor;
 mod rows;
 mod saved;

@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::predictor::{Predictor, write_margins};
 use crate::explain::Structure;
+use crate::export::Tensor;
 use crate::learners::{Frame, Model, Section};
 use crate::{Classifier, Context, Features, Result};
 
@@ -149,6 +150,10 @@ impl Classifier for BoostModel {
 impl Model for BoostModel {
     fn save(&self) -> Result<Value> {
         super::saved::save(&self.forest)
+    }
+
+    fn onnx<'g>(&self, x: Tensor<'g>, _: Frame<'_>) -> Result<Tensor<'g>> {
+        Ok(super::onnx::margins(&self.forest, x))
     }
 
     fn describe(&self, frame: Frame<'_>) -> Vec<Section> {

@@ -7,6 +7,7 @@ mod describe;
 mod explain;
 mod grow;
 mod model;
+mod onnx;
 mod prune;
 mod split;
 

@@ -7,11 +7,14 @@ use serde_json::Value;
 
 use crate::error::intact;
 use crate::explain::Structure;
+use crate::export::Tensor;
 use crate::learners::{Frame, Model, Section};
 use crate::{Classifier, Error, Features, Result, Row};
 
 /// No path is longer, so that recursion is safe.
 pub(super) const MOST_DEPTH: usize = 1000;
+/// No lean is further from zero, so that margins are finite.
+pub(super) const SUREST: f64 = 1.0 - 1e-12;
 
 /// What a node asks.
 #[derive(Clone, Serialize, Deserialize)]
@@ -135,6 +138,10 @@ impl Classifier for Tree {
 impl Model for Tree {
     fn save(&self) -> Result<Value> {
         serde_json::to_value(self).map_err(Error::damaged)
+    }
+
+    fn onnx<'g>(&self, x: Tensor<'g>, frame: Frame<'_>) -> Result<Tensor<'g>> {
+        Ok(super::onnx::margins(self, x, frame.cuts()))
     }
 
     fn describe(&self, frame: Frame<'_>) -> Vec<Section> {

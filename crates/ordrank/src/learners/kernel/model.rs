@@ -8,6 +8,7 @@ use super::panel::Targets;
 use super::points::Points;
 use crate::error::intact;
 use crate::explain::Structure;
+use crate::export::Tensor;
 use crate::format::{self, packed};
 use crate::learners::{Frame, Model, Section};
 use crate::numeric::thresholds;
@@ -53,6 +54,10 @@ impl Classifier for Machine {
 impl Model for Machine {
     fn save(&self) -> Result<Value> {
         format::to_value(self)
+    }
+
+    fn onnx<'g>(&self, x: Tensor<'g>, _: Frame<'_>) -> Result<Tensor<'g>> {
+        Ok(super::onnx::margins(self, x))
     }
 
     fn describe(&self, _: Frame<'_>) -> Vec<Section> {

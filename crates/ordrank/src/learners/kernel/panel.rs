@@ -6,10 +6,12 @@ use rayon::prelude::*;
 
 use super::function::{Kernel, Term};
 use super::points::{Point, Points};
-use super::real::{Aligned, Real};
+use crate::numeric::real::{Aligned, Real};
 
 /// Dense points come in tiles of this many, whose sums stay in vector registers.
 pub(super) const TILE: usize = 64;
+/// A sparse distance below this share of the sums that it comes from counts as zero.
+pub(super) const NOISE: f64 = 1e-13;
 
 pub(super) struct Panel<T> {
     kernel: Kernel,
@@ -173,13 +175,13 @@ impl Postings {
         }
         // What cancellation leaves of a distance of zero is noise.
         let clean = |(sum, other): (f64, &f64)| {
-            T::of(if term == Term::Product || sum > 1e-13 * (own + other) { sum } else { 0.0 })
+            T::of(if term == Term::Product || sum > NOISE * (own + other) { sum } else { 0.0 })
         };
         sums.into_iter().zip(&self.alone).map(clean).collect()
     }
 }
 
-fn alone(term: Term, point: Point<'_>) -> f64 {
+pub(super) fn alone(term: Term, point: Point<'_>) -> f64 {
     match term {
         Term::Product => point.centring,
         _ => point.values.iter().fold(0.0, |sum, &value| term.add(sum, f64::from(value), 0.0, false)),

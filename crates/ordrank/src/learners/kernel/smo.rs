@@ -8,7 +8,7 @@ use multiversion::target::target_cfg_f;
 use super::dual::{Coupling, Variable};
 use super::gram::Gram;
 use super::panel::{Panel, TILE};
-use super::real::{Aligned, Real};
+use crate::numeric::real::{Aligned, Real};
 
 const LANES: usize = 16;
 /// The curvature that stands in for none, as between two copies of a row.

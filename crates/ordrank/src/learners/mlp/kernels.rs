@@ -4,14 +4,14 @@ use multiversion::multiversion;
 
 /// A borrowed matrix, which may be read transposed.
 #[derive(Clone, Copy)]
-pub(super) struct Matrix<'a> {
-    values: &'a [f32],
+pub(super) struct Matrix<'a, T = f32> {
+    values: &'a [T],
     shape: [usize; 2],
     strides: [usize; 2],
 }
 
-impl<'a> Matrix<'a> {
-    pub fn new(values: &'a [f32], rows: usize, columns: usize) -> Self {
+impl<'a, T> Matrix<'a, T> {
+    pub fn new(values: &'a [T], rows: usize, columns: usize) -> Self {
         assert_eq!(values.len(), rows * columns);
         Self { values, shape: [rows, columns], strides: [columns, 1] }
     }
@@ -21,31 +21,33 @@ impl<'a> Matrix<'a> {
     }
 }
 
+type Product<T> =
+    unsafe fn(usize, usize, usize, T, *const T, isize, isize, *const T, isize, isize, T, *mut T, isize, isize);
+
+/// A number of which matrices can be multiplied.
+pub(super) trait Element: Copy + From<f32> {
+    const PRODUCT: Product<Self>;
+}
+
+impl Element for f32 {
+    const PRODUCT: Product<Self> = matrixmultiply::sgemm;
+}
+
+impl Element for f64 {
+    const PRODUCT: Product<Self> = matrixmultiply::dgemm;
+}
+
 /// Sets `out` to the product of `a` and `b`.
-pub(super) fn multiply(a: Matrix<'_>, b: Matrix<'_>, out: &mut Vec<f32>) {
+pub(super) fn multiply<T: Element>(a: Matrix<'_, T>, b: Matrix<'_, T>, out: &mut Vec<T>) {
     let ([rows, inner], columns) = (a.shape, b.shape[1]);
     assert_eq!(inner, b.shape[0]);
-    out.resize(rows * columns, 0.0);
+    let (zero, one) = (T::from(0.0), T::from(1.0));
+    out.resize(rows * columns, zero);
     let ([a_row, a_column], [b_row, b_column]) = (a.strides.map(|s| s as isize), b.strides.map(|s| s as isize));
     let (a, b, c) = (a.values.as_ptr(), b.values.as_ptr(), out.as_mut_ptr());
     // SAFETY: `Matrix::new` has checked that each input holds its shape, and `out` has just been given its size.
     unsafe {
-        matrixmultiply::sgemm(
-            rows,
-            inner,
-            columns,
-            1.0,
-            a,
-            a_row,
-            a_column,
-            b,
-            b_row,
-            b_column,
-            0.0,
-            c,
-            columns as isize,
-            1,
-        );
+        T::PRODUCT(rows, inner, columns, one, a, a_row, a_column, b, b_row, b_column, zero, c, columns as isize, 1);
     }
 }
 

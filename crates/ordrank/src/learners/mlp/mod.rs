@@ -4,7 +4,9 @@ mod descent;
 mod inputs;
 mod kernels;
 mod model;
+mod onnx;
 mod plan;
+mod predict;
 mod survey;
 #[cfg(test)]
 mod tests;

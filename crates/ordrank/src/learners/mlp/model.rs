@@ -6,6 +6,7 @@ use serde_json::Value;
 use super::inputs::{CURVES, Encoded, Inputs};
 use super::kernels::{Matrix, activate, add_scaled, dot, multiply};
 use crate::error::intact;
+use crate::export::Tensor;
 use crate::format::packed;
 use crate::learners::{Frame, Model, Section};
 use crate::numeric::thresholds;
@@ -118,12 +119,9 @@ impl Ensemble {
 
 impl Classifier for Ensemble {
     fn margins(&self, x: Features<'_>, out: &mut [f64]) -> Result<()> {
-        let (mut rows, mut pass, mut sums) = (Encoded::default(), Pass::default(), vec![0.0; x.rows()]);
+        let (mut rows, mut sums) = (Encoded::default(), vec![0.0; x.rows()]);
         self.inputs.encode(x, &mut rows);
-        for network in &self.networks {
-            network.run(&rows, &mut pass);
-            sums.iter_mut().zip(&pass.scores).for_each(|(sum, &score)| *sum += f64::from(score));
-        }
+        self.networks.iter().for_each(|network| network.add_scores(&rows, &mut sums));
         thresholds::write_margins(sums.iter().map(|sum| sum / self.networks.len() as f64), &self.thresholds, out);
         Ok(())
     }
@@ -136,6 +134,10 @@ impl Classifier for Ensemble {
 impl Model for Ensemble {
     fn save(&self) -> Result<Value> {
         serde_json::to_value(self).map_err(Error::damaged)
+    }
+
+    fn onnx<'g>(&self, x: Tensor<'g>, _: Frame<'_>) -> Result<Tensor<'g>> {
+        Ok(super::onnx::margins(self, x))
     }
 
     fn describe(&self, _frame: Frame<'_>) -> Vec<Section> {

@@ -2,6 +2,7 @@
 
 mod booster;
 mod model;
+mod onnx;
 mod planes;
 
 use serde_json::Value;

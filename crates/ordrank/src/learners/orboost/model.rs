@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::error::intact;
+use crate::export::Tensor;
 use crate::format::packed;
 use crate::learners::{Frame, Model, Section};
 use crate::numeric::thresholds::{self, write_margins};
@@ -94,6 +95,10 @@ impl Classifier for PlaneModel {
 impl Model for PlaneModel {
     fn save(&self) -> Result<Value> {
         serde_json::to_value(self).map_err(Error::damaged)
+    }
+
+    fn onnx<'g>(&self, x: Tensor<'g>, _: Frame<'_>) -> Result<Tensor<'g>> {
+        Ok(super::onnx::margins(self, x))
     }
 
     fn describe(&self, frame: Frame<'_>) -> Vec<Section> {

@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use crate::error::intact;
 use crate::explain::Structure;
+use crate::export::Tensor;
 use crate::format::packed;
 use crate::learners::{Frame, Model, Section};
 use crate::numeric::thresholds::{self, write_margins};
@@ -55,6 +56,10 @@ impl Classifier for PRankModel {
 impl Model for PRankModel {
     fn save(&self) -> Result<Value> {
         serde_json::to_value(self).map_err(Error::damaged)
+    }
+
+    fn onnx<'g>(&self, x: Tensor<'g>, _: Frame<'_>) -> Result<Tensor<'g>> {
+        Ok((self.encoder.onnx_product(x, false, &self.weights) + self.bias).less_thresholds(&self.thresholds))
     }
 
     fn describe(&self, frame: Frame<'_>) -> Vec<Section> {

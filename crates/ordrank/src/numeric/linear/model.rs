@@ -7,6 +7,7 @@ use super::inputs::Inputs;
 use super::step::dot;
 use crate::error::intact;
 use crate::explain::Structure;
+use crate::export::Tensor;
 use crate::format::packed;
 use crate::learners::{Frame, Model, Section};
 use crate::numeric::thresholds;
@@ -93,6 +94,10 @@ impl Model for LinearModel {
         let (encoder, weights) = (self.encoder().clone(), self.weights.clone());
         serde_json::to_value(Saved { encoder, weights, centred_thresholds: self.centred_thresholds.clone() })
             .map_err(Error::damaged)
+    }
+
+    fn onnx<'g>(&self, x: Tensor<'g>, _: Frame<'_>) -> Result<Tensor<'g>> {
+        Ok(self.encoder().onnx_product(x, true, &self.weights).less_thresholds(&self.centred_thresholds))
     }
 
     fn describe(&self, frame: Frame<'_>) -> Vec<Section> {

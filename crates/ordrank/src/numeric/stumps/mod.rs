@@ -1,6 +1,7 @@
 //! Decision stumps: the search for the best one, and the threshold model that a weighted sum of them makes.
 
 mod model;
+mod onnx;
 mod search;
 
 pub(crate) use model::StumpModel;

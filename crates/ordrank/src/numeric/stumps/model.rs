@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::Stump;
 use crate::error::intact;
 use crate::explain::Structure;
+use crate::export::Tensor;
 use crate::format::packed;
 use crate::learners::{Frame, Model, Section};
 use crate::numeric::thresholds::{self, write_margins};
@@ -104,6 +105,10 @@ impl Classifier for StumpModel {
 impl Model for StumpModel {
     fn save(&self) -> Result<Value> {
         serde_json::to_value(self).map_err(Error::damaged)
+    }
+
+    fn onnx<'g>(&self, x: Tensor<'g>, _: Frame<'_>) -> Result<Tensor<'g>> {
+        Ok(super::onnx::margins(self, x))
     }
 
     fn describe(&self, frame: Frame<'_>) -> Vec<Section> {

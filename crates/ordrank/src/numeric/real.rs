@@ -1,10 +1,10 @@
-//! The two precisions of kernel values: `f32` to train, `f64` to predict.
+//! The two precisions of kernels and networks: `f32` to train, `f64` to predict.
 
 use std::ops::{Add, Deref, DerefMut, Mul, Neg, Sub};
 
 /// Everything here inlines to plain arithmetic, so that loops over it are vectorised.
 /// `fused` says whether the processor has a fused multiply-add, without which it would be a slow call.
-pub(super) trait Real:
+pub(crate) trait Real:
     Copy
     + Default
     + Send
@@ -76,13 +76,13 @@ const INVERSE_FACTORIALS: [f64; 12] = {
 };
 
 /// Numbers that start on a cache line, so that no vector load straddles two.
-pub(super) struct Aligned<T> {
+pub(crate) struct Aligned<T> {
     storage: Vec<T>,
     start: usize,
 }
 
 impl<T: Real> Aligned<T> {
-    pub(super) fn filled(value: T, len: usize) -> Self {
+    pub(crate) fn filled(value: T, len: usize) -> Self {
         let mut storage = vec![value; len + 16];
         let start = storage.as_ptr().align_offset(64).min(16);
         storage.truncate(start + len);

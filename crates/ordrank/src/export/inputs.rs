@@ -1,0 +1,85 @@
+//! The graph's inputs, and the matrix that learners see: NaN for a missing value, and a category as its position.
+
+use std::collections::BTreeMap;
+
+use super::graph::ML;
+use super::proto::{Attribute, Type};
+use super::{Graph, Tensor};
+use crate::scale::{fold, parse_number, spell_number};
+use crate::table::{Kind, Schema};
+
+/// The name of each input.
+pub(super) fn names(schema: &Schema) -> Vec<String> {
+    if schema.fields().is_empty() {
+        return vec!["X".to_owned()];
+    }
+    let mut names: Vec<String> = schema.fields().iter().map(|field| field.name.clone()).collect();
+    // To ONNX, an empty name means no input.
+    if let Some(column) = names.iter().position(String::is_empty) {
+        names[column] = unlike(&format!("x{column}"), &names);
+    }
+    names
+}
+
+/// `name`, with as many underscores after it as set it apart from `taken`.
+pub(super) fn unlike(name: &str, taken: &[String]) -> String {
+    let mut name = name.to_owned();
+    while taken.contains(&name) {
+        name.push('_');
+    }
+    name
+}
+
+pub(super) fn matrix<'g>(graph: &'g Graph, schema: &Schema, names: &[String]) -> Tensor<'g> {
+    if schema.fields().is_empty() {
+        return graph.input(&names[0], Type::Double, Some(schema.width()), "numbers; NaN if missing");
+    }
+    let column = |(column, name): (usize, &String)| {
+        let number = |doc| graph.input(name, Type::Double, None, doc);
+        let values = match schema.kind(column) {
+            Kind::Number => number("a number; NaN if missing"),
+            Kind::Boolean => number("1 for true and 0 for false; NaN if missing"),
+            Kind::Date => number("days since 1970-01-01; NaN if missing"),
+            Kind::Category { levels } => {
+                positions(graph.input(name, Type::Text, None, "a category; empty if missing"), levels)
+            }
+        };
+        values.with_axis(1)
+    };
+    graph.join(&names.iter().enumerate().map(column).collect::<Vec<_>>())
+}
+
+/// The position of each text among `levels`, or NaN.
+fn positions<'g>(texts: Tensor<'g>, levels: &[String]) -> Tensor<'g> {
+    // ONNX cannot trim a text, and changes case only through a locale that many machines lack. So the usual
+    // spellings are listed, and as in the engine, a level's own come before those of the number that it spells.
+    let mut known = BTreeMap::from([(String::new(), -1)]);
+    for spellings in [cases, numerals] {
+        for (level, position) in levels.iter().zip(0..) {
+            for spelling in spellings(level) {
+                known.entry(spelling).or_insert(position);
+            }
+        }
+    }
+    let attributes = vec![
+        Attribute::integers("values_int64s", known.values().copied()),
+        Attribute::texts("keys_strings", known.into_keys()),
+        Attribute::integer("default_int64", -1),
+    ];
+    let found = texts.graph.node(&format!("{ML}.LabelEncoder"), &[texts], attributes).as_number();
+    found.at_most(-1.0).choose(f64::NAN, found)
+}
+
+/// As it is, in lower case, in upper case, and with a capital first.
+fn cases(level: &str) -> Vec<String> {
+    let lower = fold(level);
+    let (first, rest) = lower.split_at(lower.chars().next().map_or(0, char::len_utf8));
+    let spellings = [level.to_owned(), lower.clone(), level.to_uppercase(), first.to_uppercase() + rest];
+    spellings.into_iter().filter(|spelling| fold(spelling) == lower).collect()
+}
+
+/// `7` and `7.0` for a level such as `07`.
+fn numerals(level: &str) -> Vec<String> {
+    let number = parse_number(level).filter(|number| number.abs() < 1e15);
+    number.map_or_else(Vec::new, |number| vec![spell_number(number), format!("{number:?}")])
+}
