@@ -31,9 +31,9 @@ static MEMBERS: &[Member] = &[
         name: "random-boost",
         learner: "boost",
         settings: &[("joint", "true"), ("random_splits", "true"), ("column_sample", "1"), ("learning_rate", "0.08")],
-        suits: |size| size.questions <= 1_000_000 && size.width <= 2000,
+        suits: Size::is_modest,
     },
-    Member { name: "boost", learner: "boost", settings: &[], suits: |_| true },
+    Member { name: "boost", learner: "boost", settings: &[], suits: |size| !size.is_modest() },
     Member { name: "logistic", learner: "logistic", settings: &[], suits: |_| true },
 ];
 
@@ -42,6 +42,13 @@ struct Size {
     questions: usize,
     /// The columns, with one for each level of a category.
     width: usize,
+}
+
+impl Size {
+    /// Small enough for two joint boosters, beside which the threshold form adds nothing.
+    fn is_modest(&self) -> bool {
+        self.questions <= 1_000_000 && self.width <= 2000
+    }
 }
 
 impl Member {

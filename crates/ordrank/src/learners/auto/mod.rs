@@ -51,7 +51,7 @@ impl Algorithm for Auto {
     ) -> Result<Vec<Trial<'a>>> {
         let named = candidates[0].list("members");
         let wanted = Member::wanted(&examples, named)?;
-        let reason = if named.is_empty() { "too slow for data of this size" } else { "not asked for" };
+        let reason = if named.is_empty() { "not tried on data of this size" } else { "not asked for" };
         let skipped = |name: &str| LeftOut { name: name.to_owned(), reason: reason.to_owned(), held_out_cost: None };
         let mut left_out: Vec<LeftOut> = Member::others(&wanted).map(skipped).collect();
 

@@ -12,6 +12,8 @@ use crate::validation::{Fold, held_out_rows};
 
 /// How firmly the shares are held to equal, in units of the log-likelihood.
 const SHRINKAGE: f64 = 60.0;
+/// The ratio of losses beyond which a member no longer counts as an equal.
+const FAR_BEHIND: f64 = 1.25;
 /// A member with a smaller part of the whole is not worth its time at prediction.
 const LEAST_SHARE: f64 = 0.05;
 /// More questions than this make the shares no better.
@@ -87,7 +89,7 @@ impl Evidence {
     }
 
     fn setting(&self, mut log_odds: Vec<f64>) -> Setting {
-        let slope = self.fit(&[&log_odds], &self.questions, 1.0, vec![1.0])[0].max(0.05);
+        let slope = self.fit(&[&log_odds], &self.questions, 1.0, &[1.0])[0].max(0.05);
         log_odds.iter_mut().for_each(|margin| *margin *= slope);
         let loss = |part: &Range<usize>| self.expand(&[&log_odds], std::slice::from_ref(part), &[1.0]).0;
         Setting { slope, losses: self.questions.iter().map(loss).collect(), log_odds }
@@ -97,18 +99,20 @@ impl Evidence {
     pub(super) fn blend(&self, unseen: Option<usize>) -> Vec<Choice> {
         let seen = || (0..self.parts.len()).filter(move |&part| Some(part) != unseen);
         let questions: Vec<Range<usize>> = seen().map(|part| self.questions[part].clone()).collect();
+        let loss = |setting: &Setting| seen().map(|part| setting.losses[part]).sum::<f64>();
         let best_setting = |(member, settings): (usize, &Vec<Setting>)| {
-            let losses: Vec<f64> =
-                settings.iter().map(|setting| seen().map(|part| setting.losses[part]).sum()).collect();
-            let setting = crate::metrics::least(&losses);
+            let setting = crate::metrics::least(&settings.iter().map(loss).collect::<Vec<_>>());
             Choice { member, setting, share: 1.0 / self.members.len() as f64, slope: settings[setting].slope }
         };
         let mut choices: Vec<Choice> = self.members.iter().enumerate().map(best_setting).collect();
         loop {
-            let log_odds: Vec<&[f64]> =
-                choices.iter().map(|choice| &self.members[choice.member][choice.setting].log_odds[..]).collect();
-            let shares =
-                self.fit(&log_odds, &questions, SHRINKAGE, choices.iter().map(|choice| choice.share).collect());
+            let settings = || choices.iter().map(|choice| &self.members[choice.member][choice.setting]);
+            // A member that is far behind the best must earn its share; the others start from equal ones.
+            let far_behind = FAR_BEHIND * settings().map(loss).fold(f64::INFINITY, f64::min) + 10.0;
+            let keeps_up: Vec<f64> = settings().map(|setting| f64::from(loss(setting) <= far_behind)).collect();
+            let prior: Vec<f64> = keeps_up.iter().map(|one| one / keeps_up.iter().sum::<f64>().max(1.0)).collect();
+            let log_odds: Vec<&[f64]> = settings().map(|setting| &setting.log_odds[..]).collect();
+            let shares = self.fit(&log_odds, &questions, SHRINKAGE, &prior);
             choices.iter_mut().zip(&shares).for_each(|(choice, share)| choice.share = share.max(1e-6));
             let total: f64 = choices.iter().map(|choice| choice.share).sum();
             if choices.extract_if(.., |choice| choice.share < LEAST_SHARE * total).count() == 0 {
@@ -117,14 +121,14 @@ impl Evidence {
         }
     }
 
-    /// The factors, none negative, that minimise the logistic loss and a pull toward equal shares of 1.
-    fn fit(&self, log_odds: &[&[f64]], questions: &[Range<usize>], firmness: f64, start: Vec<f64>) -> Vec<f64> {
-        let (count, equal) = (log_odds.len(), 1.0 / log_odds.len() as f64);
-        minimise(start, 0..count, |shares| {
+    /// The factors, none negative, that minimise the logistic loss and a pull toward `prior`.
+    fn fit(&self, log_odds: &[&[f64]], questions: &[Range<usize>], firmness: f64, prior: &[f64]) -> Vec<f64> {
+        let count = prior.len();
+        minimise(prior.to_vec(), 0..count, |shares| {
             let (mut loss, mut gradient, mut hessian) = self.expand(log_odds, questions, shares);
             for (i, share) in shares.iter().enumerate() {
-                loss += 0.5 * firmness * (share - equal).powi(2);
-                gradient[i] += firmness * (share - equal);
+                loss += 0.5 * firmness * (share - prior[i]).powi(2);
+                gradient[i] += firmness * (share - prior[i]);
                 // A share that presses against zero stays there.
                 hessian[i * count + i] += if *share <= 0.0 && gradient[i] > 0.0 { 1e30 } else { firmness };
             }
