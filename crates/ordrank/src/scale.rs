@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
 
 use crate::message::listing;
 use crate::{Error, Message, Result};
@@ -104,9 +105,10 @@ impl From<Scale> for Vec<String> {
     }
 }
 
-/// A label or category without its case and outer spaces.
+/// A label or category without its case and outer spaces, and with one encoding of accents and of wide letters.
 pub fn fold(text: &str) -> String {
-    text.trim().to_lowercase()
+    let text = text.trim();
+    if text.is_ascii() { text.to_ascii_lowercase() } else { text.nfkc().collect::<String>().to_lowercase() }
 }
 
 /// The finite number that `text` spells, with a decimal point.

@@ -1,6 +1,7 @@
 //! A table with its labels, and what else is known of each row.
 
 mod labels;
+mod leaks;
 pub(crate) mod notes;
 
 pub(crate) use labels::too_few_labels;

@@ -1,5 +1,6 @@
 //! What a user should know about a dataset before trusting a model of it.
 
+use super::leaks;
 use crate::message::listing;
 use crate::scale::{MAX_RANKS, spell_number};
 use crate::{Context, Dataset, Extended, Message};
@@ -8,6 +9,7 @@ pub(crate) fn report(data: &Dataset<'_>, examples: &Extended<'_>, cx: &Context) 
     gap_in_whole_numbers(data, cx);
     empty_ranks(data, cx);
     constant_columns(examples, cx);
+    leaks::report(examples, cx);
 }
 
 fn gap_in_whole_numbers(data: &Dataset<'_>, cx: &Context) {

@@ -74,6 +74,9 @@ impl Table<'_> {
         for (column, &source) in sources.iter().enumerate() {
             let cells = values.iter_mut().skip(column).step_by(width);
             match (schema.levels(column), self.schema.kind(source)) {
+                (None, Kind::Category { levels }) if *schema.kind(column) == Kind::Boolean => {
+                    read_as_booleans(cells, levels, &schema.name(column), gaps);
+                }
                 (None, Kind::Category { levels }) => read_as_numbers(cells, levels, &schema.name(column))?,
                 (None, _) => {}
                 (Some(known), given) => recode(cells, given, known, &schema.name(column), gaps),
@@ -107,6 +110,19 @@ fn read_as_numbers<'c>(cells: impl Iterator<Item = &'c mut f64>, levels: &[Strin
         })?;
     }
     Ok(())
+}
+
+/// A third answer where training had only yes and no is a new category, and counts as missing.
+fn read_as_booleans<'c>(cells: impl Iterator<Item = &'c mut f64>, levels: &[String], name: &str, gaps: &mut Gaps) {
+    let truths: Vec<Option<bool>> = levels.iter().map(|level| super::text::parse_boolean(level)).collect();
+    let mut new_rows = 0;
+    for cell in cells.filter(|cell| !cell.is_nan()) {
+        *cell = truths[*cell as usize].map_or(f64::NAN, f64::from);
+        new_rows += usize::from(cell.is_nan());
+    }
+    if let Some(level) = truths.iter().position(Option::is_none) {
+        gaps.add_new_levels(name, new_rows, levels[level].clone());
+    }
 }
 
 /// Gives each cell the code that its level had in training. A new level counts as missing.

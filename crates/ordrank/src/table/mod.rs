@@ -121,6 +121,14 @@ impl<'a> Table<'a> {
         Ok(Self { schema: named_schema(fields)?, ..self })
     }
 
+    /// Records that the columns came from a LIBSVM file that counts from `index`, which a later file need not show.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_first_index(mut self, index: u8) -> Self {
+        self.schema.first_index = Some(index);
+        self
+    }
+
     /// The number of rows.
     pub fn rows(&self) -> usize {
         self.rows

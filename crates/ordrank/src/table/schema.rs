@@ -43,15 +43,23 @@ pub struct Schema {
     width: usize,
     /// Empty for a bare matrix of numbers, which may have millions of columns.
     fields: Vec<Field>,
+    /// The index of the first column in the LIBSVM file that a bare matrix came from: 0 or 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) first_index: Option<u8>,
 }
 
 impl Schema {
     pub(crate) fn named(fields: Vec<Field>) -> Self {
-        Self { width: fields.len(), fields }
+        Self { width: fields.len(), fields, first_index: None }
     }
 
     pub(crate) fn unnamed(width: usize) -> Self {
-        Self { width, fields: Vec::new() }
+        Self { width, fields: Vec::new(), first_index: None }
+    }
+
+    /// The index of the first column, if the table came from a LIBSVM file.
+    pub fn first_index(&self) -> Option<u8> {
+        self.first_index
     }
 
     /// The number of columns.
@@ -65,9 +73,10 @@ impl Schema {
         &self.fields
     }
 
-    /// The name of a column; those of a bare matrix are `x0`, `x1` and so on.
+    /// The name of a column; those of a bare matrix are `x0`, `x1` and so on, or named by their LIBSVM index.
     pub fn name(&self, column: usize) -> Cow<'_, str> {
-        self.fields.get(column).map_or_else(|| format!("x{column}").into(), |field| field.name.as_str().into())
+        let index = column + usize::from(self.first_index.unwrap_or(0));
+        self.fields.get(column).map_or_else(|| format!("x{index}").into(), |field| field.name.as_str().into())
     }
 
     /// What the numbers of a column stand for.

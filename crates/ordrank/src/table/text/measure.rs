@@ -1,0 +1,142 @@
+//! Reading a column as numbers or as dates, and what to tell the user about it.
+
+use super::dates::{Dates, spell_date};
+use super::dictionary::Dictionary;
+use super::numbers::Numbers;
+use super::{Conventions, is_gap, is_missing, is_number};
+use crate::scale::spell_number;
+use crate::table::Kind;
+use crate::{Error, Message};
+
+/// Why a cell has no value.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Unread {
+    /// It is not of the column's kind.
+    Word,
+    /// It has two values, and nothing so far tells which is meant.
+    Ambiguous,
+}
+
+/// Reads the cells of one column, and learns its conventions as it goes.
+#[derive(Clone, Debug)]
+pub(super) struct Measure {
+    reader: Reader,
+    /// The first spelling that counts as missing only because it stands among values.
+    gap: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+enum Reader {
+    Numbers(Numbers),
+    Dates(Dates),
+}
+
+impl Measure {
+    /// A reader of dates for [`Kind::Date`] and otherwise of numbers, for a column that has `cells` so far.
+    pub(super) fn new(kind: &Kind, cells: &Dictionary, conventions: &Conventions) -> Self {
+        let reader = match kind {
+            Kind::Date => Reader::Dates(Dates::new(cells.iter(), conventions)),
+            _ => Reader::Numbers(Numbers::new(cells.iter(), conventions)),
+        };
+        Self { reader, gap: None }
+    }
+
+    pub(super) fn kind(&self) -> Kind {
+        match self.reader {
+            Reader::Numbers(_) => Kind::Number,
+            Reader::Dates(_) => Kind::Date,
+        }
+    }
+
+    /// The value of a cell, or NaN for a missing one.
+    #[inline]
+    pub(super) fn read(&mut self, cell: &str) -> Result<f64, Unread> {
+        let value = match &mut self.reader {
+            Reader::Numbers(numbers) => numbers.read(cell),
+            Reader::Dates(dates) => dates.read(cell),
+        };
+        value.or_else(|unread| if self.accepts_gap(cell) { Ok(f64::NAN) } else { Err(unread) })
+    }
+
+    fn accepts_gap(&mut self, cell: &str) -> bool {
+        if is_missing(cell) {
+            return true;
+        }
+        is_gap(cell) && !self.gap.get_or_insert_with(|| cell.trim().to_owned()).is_empty()
+    }
+
+    pub(super) fn spell(&self, value: f64) -> String {
+        if self.kind() == Kind::Date { spell_date(value) } else { spell_number(value) }
+    }
+
+    /// What a reader could not take for granted, such as `"$1,200" is 1200`.
+    pub(super) fn remark(&self, name: &str) -> Option<String> {
+        let (Reader::Numbers(Numbers { example, .. }) | Reader::Dates(Dates { example, .. })) = &self.reader;
+        let value = example.iter().map(|(cell, value)| format!("{} is {}", quoted(cell), self.spell(*value)));
+        let remarks: Vec<String> = value.chain(self.gap.iter().map(|cell| format!("{cell:?} is missing"))).collect();
+        (!remarks.is_empty())
+            .then(|| format!("column {name:?} is read as {}: {}", self.plural(), remarks.join(", and ")))
+    }
+
+    pub(super) fn plural(&self) -> &'static str {
+        if self.kind() == Kind::Date { "dates" } else { "numbers" }
+    }
+
+    /// The error for a cell that cannot be read. `may_be_categories` if the kind of the column is still open.
+    pub(super) fn refusal(
+        &self,
+        name: &str,
+        stray: &Stray<'_>,
+        conventions: &Conventions,
+        may_be_categories: bool,
+    ) -> Error {
+        let (cell, is_date) = (quoted(stray.cell), self.kind() == Kind::Date);
+        if stray.unread == Unread::Ambiguous {
+            let (doubt, plain, setting, choices) = if is_date {
+                (
+                    "the day or the month may come first",
+                    "write dates as 2024-01-31",
+                    "date_order",
+                    ["day-first", "month-first"],
+                )
+            } else {
+                ("the mark may set off decimals or thousands", "write numbers as 1234.5", "decimal", ["comma", "point"])
+            };
+            let found = Message::new(format!("column {name:?} has {cell} at "))
+                .row(stray.row)
+                .text(format!(", where {doubt}; "));
+            return Error::input(if conventions.has_settings {
+                found
+                    .text("say which with ")
+                    .setting_to(setting, [choices[0]])
+                    .text(" or ")
+                    .setting_to(setting, [choices[1]])
+            } else {
+                found.text(plain)
+            });
+        }
+        let found = Message::new(format!("column {name:?} holds {}, but has {cell} at ", self.plural())).row(stray.row);
+        let is_unlike = if is_date { super::is_date(stray.cell) } else { is_number(stray.cell) };
+        let found = found.text(if is_unlike { ", which is not written like the others" } else { "" });
+        Error::input(if may_be_categories {
+            found.text("; correct it, mark it as missing, or read the column with ").setting_to("categorical", [name])
+        } else {
+            found.text("; correct it, or mark it as missing")
+        })
+    }
+}
+
+/// The first cell of a column that cannot be read.
+pub(super) struct Stray<'a> {
+    pub(super) row: usize,
+    pub(super) cell: &'a str,
+    pub(super) unread: Unread,
+}
+
+/// A cell in quotes, without control characters and cut to a length that fits a message.
+pub(super) fn quoted(cell: &str) -> String {
+    match cell.char_indices().nth(60) {
+        Some((end, _)) => format!("{:?}…", &cell[..end]),
+        None => format!("{cell:?}"),
+    }
+}
