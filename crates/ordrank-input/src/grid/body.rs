@@ -1,0 +1,179 @@
+//! Passes on the rows below the header, without blank rows, repeated headers and footers.
+
+use std::collections::VecDeque;
+
+use ordrank::internal::counted;
+use ordrank::internal::text::is_gap;
+use ordrank::{Context, Error, Message, Result};
+
+use super::{Record, Rows, is_value};
+use crate::sink::{Reader, Sinks};
+
+/// The most rows that a footer may have.
+const FOOTER_ROWS: usize = 12;
+
+pub(super) struct Body<R> {
+    rows: R,
+    /// Rows that have been looked at, but not passed on.
+    ahead: VecDeque<Record>,
+    record: Record,
+    header: Option<Record>,
+    width: usize,
+    /// Whether the first column holds numbers or dates, so that a lone word in it is a remark.
+    starts_with_values: bool,
+    has_passed_total: bool,
+    /// The line of the latest row that is known not to be in a footer.
+    cleared: u64,
+    /// Rows of bare delimiters: those since the last row of data, and those between rows of data.
+    empty_run: usize,
+    empty_rows: usize,
+    repeated_headers: usize,
+    cx: Context,
+}
+
+impl<R: Rows> Body<R> {
+    pub(super) fn new(rows: R, ahead: Vec<Record>, header: Option<Record>, width: usize, cx: &Context) -> Self {
+        Self {
+            starts_with_values: ahead.iter().filter(|row| is_value(row.get(0).trim())).count() * 2 > ahead.len(),
+            rows,
+            ahead: ahead.into(),
+            record: Record::default(),
+            header,
+            width,
+            has_passed_total: false,
+            cleared: 0,
+            empty_run: 0,
+            empty_rows: 0,
+            repeated_headers: 0,
+            cx: cx.clone(),
+        }
+    }
+
+    /// Moves to the next row of data.
+    #[inline]
+    fn advance(&mut self) -> Result<bool> {
+        loop {
+            if let Some(record) = self.ahead.pop_front() {
+                self.record = record;
+            } else if !self.rows.next(&mut self.record)? {
+                return Ok(false);
+            }
+            let record = &self.record;
+            let starts_with_digit = record.get(0).as_bytes().first().is_some_and(u8::is_ascii_digit);
+            if (starts_with_digit && record.len() == self.width) || self.is_data()? {
+                self.empty_rows += std::mem::take(&mut self.empty_run);
+                return Ok(true);
+            }
+        }
+    }
+
+    fn is_data(&mut self) -> Result<bool> {
+        let record = &self.record;
+        if record.is_blank() {
+            // In a single column, a blank line is how a missing value is written.
+            if self.width == 1 && record.len() <= 1 {
+                return Ok(record.has_quotes || record.line < self.cleared || !self.is_at_end(|_, _| false)?);
+            }
+            self.empty_run += usize::from(record.len() > 1);
+            return Ok(false);
+        }
+        if self.width > 1 && self.header.as_ref().is_some_and(|header| header.cells().eq(record.cells())) {
+            self.repeated_headers += 1;
+            return Ok(false);
+        }
+        if !R::IS_RAGGED && record.len() < self.width && record.get(0).starts_with('#') {
+            return Ok(false);
+        }
+        if record.line > self.cleared && self.may_be_footer(record) && self.is_at_end(Self::may_be_footer)? {
+            let start: String = self.record.filled().next().unwrap_or_default().chars().take(30).collect();
+            let (noun, line) = (R::NOUN, self.record.line);
+            self.cx.note(format!("the table ends above {noun} {line}, where {start:?} starts a footer or a total"));
+            self.ahead.clear();
+            return Ok(false);
+        }
+        self.has_passed_total |= is_total(&self.record);
+        let record = &self.record;
+        if record.extent() > self.width || (record.len() < self.width && !R::IS_RAGGED) {
+            return Err(self.misshapen());
+        }
+        Ok(true)
+    }
+
+    fn may_be_footer(&self, record: &Record) -> bool {
+        let is_remark = || {
+            let is_apart = self.starts_with_values || (record.len() < self.width && !R::IS_RAGGED);
+            is_apart && record.extent() == 1 && !is_value(record.get(0).trim()) && !is_gap(record.get(0))
+        };
+        self.width > 1 && (is_remark() || (!self.has_passed_total && is_total(record)))
+    }
+
+    /// Whether nothing but blank rows, and a few that `is_trailing`, is left.
+    fn is_at_end(&mut self, is_trailing: impl Fn(&Self, &Record) -> bool) -> Result<bool> {
+        let (mut at, mut trailing) = (0, 0);
+        loop {
+            if at == self.ahead.len() {
+                let mut record = Record::default();
+                if !self.rows.next(&mut record)? {
+                    return Ok(true);
+                }
+                if record.is_blank() && self.width > 1 {
+                    continue;
+                }
+                self.ahead.push_back(record);
+            }
+            let record = &self.ahead[at];
+            let is_filled = !record.is_blank() || (self.width == 1 && record.has_quotes);
+            trailing += usize::from(is_filled);
+            if at > 100_000 || (is_filled && (trailing > FOOTER_ROWS || !is_trailing(self, record))) {
+                self.cleared = record.line;
+                return Ok(false);
+            }
+            at += 1;
+        }
+    }
+
+    fn misshapen(&self) -> Error {
+        let (record, above) = (&self.record, if self.header.is_some() { "the header" } else { "the first row" });
+        let cells = counted(if record.len() < self.width { record.len() } else { record.extent() }, "cell");
+        let found = Message::new(format!("{} {} has {cells}, but {above} has {}; ", R::NOUN, record.line, self.width));
+        Error::input(if R::IS_RAGGED {
+            found.text("name every column, or clear the cells beside the table")
+        } else if record.len() < self.width {
+            found.text("complete or remove that line, or check ").setting("delimiter")
+        } else {
+            found.text("put quotes around a cell that holds the delimiter, or check ").setting("delimiter")
+        })
+    }
+}
+
+fn is_total(record: &Record) -> bool {
+    const WORDS: &[&str] = &["total", "totals", "grand total", "sum", "summe", "gesamt", "totale", "totaal"];
+    let first = record.filled().next().unwrap_or_default().trim_end_matches(':');
+    (3..=11).contains(&first.len()) && WORDS.iter().any(|word| word.eq_ignore_ascii_case(first))
+}
+
+impl<R: Rows> Reader for Body<R> {
+    fn read(&mut self, sinks: &mut Sinks, rows: usize) -> Result<()> {
+        for _ in 0..rows {
+            if !self.advance()? {
+                for (count, what) in
+                    [(&mut self.empty_rows, "empty row"), (&mut self.repeated_headers, "repeated header")]
+                {
+                    if *count > 0 {
+                        self.cx.note(format!("skipped {} among the data", counted(std::mem::take(count), what)));
+                    }
+                }
+                break;
+            }
+            for (column, sink) in &mut sinks.columns {
+                sink.text(self.record.get(*column));
+            }
+            sinks.end_row(self.record.line);
+        }
+        Ok(())
+    }
+
+    fn progress(&self) -> (u64, u64) {
+        self.rows.progress()
+    }
+}

@@ -1,0 +1,160 @@
+//! Finds the header among the first rows of a grid, below any titles and above any units.
+
+use std::collections::HashSet;
+
+use ordrank::internal::text::{is_date, is_gap, is_number, is_unit};
+
+use super::Record;
+
+/// How far down a header is looked for.
+const PREAMBLE_ROWS: usize = 40;
+
+/// Positions among the first rows.
+#[derive(Debug, PartialEq)]
+pub(super) struct Layout {
+    pub(super) header: Option<usize>,
+    pub(super) first_data: usize,
+}
+
+/// The first rows, with what their lower half shows of each column.
+pub(super) struct Survey<'a> {
+    rows: &'a [Record],
+    /// The columns that are not empty.
+    used: Vec<usize>,
+    /// Those among them that hold numbers or dates.
+    typed: Vec<usize>,
+}
+
+pub(crate) fn is_value(cell: &str) -> bool {
+    cell.parse::<f64>().is_ok_and(|number| !number.is_nan()) || is_number(cell) || is_date(cell)
+}
+
+impl<'a> Survey<'a> {
+    pub(super) fn new(rows: &'a [Record]) -> Self {
+        let several = rows.iter().any(|row| row.filled().nth(1).is_some());
+        let full: Vec<&Record> = rows.iter().filter(|row| row.filled().nth(usize::from(several)).is_some()).collect();
+        let lower: Vec<&Record> = full[full.len() / 2..].iter().copied().take(50).collect();
+        let (mut used, mut typed) = (Vec::new(), Vec::new());
+        for column in 0..lower.iter().map(|row| row.extent()).max().unwrap_or(0) {
+            let cells = || lower.iter().map(|row| row.get(column).trim());
+            let values = cells().filter(|cell| is_value(cell)).count();
+            used.extend(cells().any(|cell| !cell.is_empty()).then_some(column));
+            typed.extend((values > 0 && values * 2 >= cells().filter(|cell| !is_gap(cell)).count()).then_some(column));
+        }
+        Self { rows, used, typed }
+    }
+
+    pub(super) fn layout(&self) -> Layout {
+        let top = 0..self.rows.len().min(PREAMBLE_ROWS);
+        let is_filled = |&row: &usize| !self.rows[row].is_blank();
+        let first =
+            top.clone().find(|&row| self.is_wide(row)).or_else(|| (0..self.rows.len()).find(is_filled)).unwrap_or(0);
+        // Details of an export, such as `Rows,12`, can look like data, but an empty row parts them from the table.
+        let opens_table = |&row: &usize| {
+            let below = self.rows[row..].iter().filter(|row| !row.is_blank()).count();
+            let is_apart = row > first && self.rows[row - 1].is_blank();
+            let is_wider = || (first..row).all(|above| self.rows[above].extent() < self.rows[row].extent());
+            let follows_header = self.is_wide(first) && (first + 1..row).all(|between| !self.is_data(between));
+            let names_types =
+                self.words(row) > 0 && self.values(row) == 0 && (self.words(row) > 1 || below > row || follows_header);
+            is_apart
+                && below > 1
+                && self.is_wide(row)
+                && !self.has_same_names(first, row)
+                && if self.typed.is_empty() { is_wider() } else { names_types }
+        };
+        let first = top.clone().find(opens_table).unwrap_or(first);
+        let above_data = (first..top.end).take_while(|&row| !self.typed.is_empty() && !self.is_data(row));
+        let candidates = above_data.filter(|&row| self.is_wide(row) && !self.is_annotation_only(row));
+        // Group names above the header repeat or leave gaps, so the header has the most distinct names.
+        let names =
+            |row: usize| self.rows[row].filled().collect::<HashSet<_>>().len() + usize::from(self.has_index_gap(row));
+        let best = candidates.min_by_key(|&row| std::cmp::Reverse(names(row)));
+        let header = best.or_else(|| (!self.starts_with_data(first)).then_some(first));
+        Layout { header, first_data: header.map_or(first, |header| self.first_data(header)) }
+    }
+
+    /// The first row below `header` that is not units, a rule, or a longer wording of the names.
+    pub(super) fn first_data(&self, header: usize) -> usize {
+        let annotates = |&row: &usize| {
+            let words = self.words(row);
+            let is_rule = !self.rows[row].is_blank()
+                && self.rows[row].filled().all(|cell| cell.contains("---") && !cell.contains(char::is_alphanumeric));
+            is_rule
+                || (self.values(row) == 0
+                    && words > 0
+                    && (self.is_annotation_only(row) || (words > 1 && words == self.typed.len())))
+        };
+        header + 1 + (header + 1..self.rows.len().min(header + 3)).take_while(annotates).count()
+    }
+
+    /// Whether a row reaches across most of the table, as a title does not.
+    fn is_wide(&self, row: usize) -> bool {
+        let filled = self.used.iter().filter(|&&column| !self.rows[row].get(column).trim().is_empty()).count();
+        filled > 0 && (filled + usize::from(self.has_index_gap(row))) * 2 > self.used.len()
+    }
+
+    /// Whether only the first cell is empty, as above a data frame's index.
+    fn has_index_gap(&self, row: usize) -> bool {
+        let row = &self.rows[row];
+        row.extent() > 1
+            && row.get(0).is_empty()
+            && row.filled().count() + 1 == row.extent()
+            && self.used.first() == Some(&0)
+    }
+
+    fn has_same_names(&self, a: usize, b: usize) -> bool {
+        self.rows[a].cells().eq(self.rows[b].cells())
+    }
+
+    fn typed_cells(&self, row: usize) -> impl Iterator<Item = &str> {
+        self.typed.iter().map(move |&column| self.rows[row].get(column).trim()).filter(|cell| !cell.is_empty())
+    }
+
+    fn values(&self, row: usize) -> usize {
+        self.typed_cells(row).filter(|cell| is_value(cell)).count()
+    }
+
+    /// The words of a row that stand above numbers or dates.
+    fn words(&self, row: usize) -> usize {
+        self.typed_cells(row).filter(|cell| !is_value(cell) && !is_gap(cell)).count()
+    }
+
+    fn is_data(&self, row: usize) -> bool {
+        self.values(row) > 0 && self.words(row) == 0 && self.is_wide(row)
+    }
+
+    /// Whether all that a row has above numbers is units, as in `kg` or `[°C]`, and it is not the first row.
+    fn is_annotation_only(&self, row: usize) -> bool {
+        let is_annotation =
+            |cell: &str| is_unit(cell) || cell.starts_with(['(', '[']) || cell.contains("---") || is_gap(cell);
+        let is_below_names = row > 0 && self.is_wide(row - 1) && self.values(row - 1) == 0;
+        is_below_names && self.typed_cells(row).all(is_annotation)
+    }
+
+    /// Whether a row with no word above a number is data, not a header of years or of a table of words.
+    fn starts_with_data(&self, first: usize) -> bool {
+        let Some(row) = self.rows.get(first) else { return false };
+        let below =
+            || self.rows[first + 1..].iter().filter(|other| !other.is_blank() && !other.cells().eq(row.cells()));
+        let recurs = |column: usize| below().any(|other| other.get(column).trim() == row.get(column).trim());
+        let has_repeats = |column: usize| {
+            let cells: Vec<&str> = below().map(|other| other.get(column)).collect();
+            cells.iter().collect::<HashSet<_>>().len() * 3 <= cells.len()
+        };
+        let texts: Vec<usize> =
+            self.used.iter().copied().filter(|column| self.typed.binary_search(column).is_err()).collect();
+        if self.typed.is_empty() {
+            return texts.len() > 1 && texts.iter().filter(|&&column| recurs(column)).count() * 4 >= texts.len() * 3;
+        }
+        // A data frame without names numbers its columns from 0; years count up too.
+        let numbers: Vec<f64> = self.typed_cells(first).filter_map(|cell| cell.parse().ok()).collect();
+        let counts_up = numbers.len() > 1 && numbers.windows(2).all(|pair| pair[1] == pair[0] + 1.0);
+        let stands_out = || !self.typed.iter().all(|&column| recurs(column)) && below().count() > 0;
+        let is_sequence = counts_up && (numbers.len() > 2 || numbers[0] >= 1900.0) && stands_out();
+        let tops_index = self.has_index_gap(first) && below().all(|other| !other.get(0).is_empty()) && !has_repeats(0);
+        let names_category = texts.iter().any(|&column| has_repeats(column) && !recurs(column))
+            && !texts.iter().any(|&column| recurs(column));
+        self.is_data(first) && !is_sequence && !tops_index && !(names_category && below().count() > 0)
+    }
+}

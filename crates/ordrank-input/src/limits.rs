@@ -1,0 +1,43 @@
+//! Bounds on input, far above real use, that keep a damaged or hostile file from taking all memory.
+
+use ordrank::{Error, Result};
+
+/// The bytes of one cell.
+pub(crate) const CELL_BYTES: usize = 1 << 20;
+/// The bytes of one line of text, or of one row that spans lines.
+pub(crate) const LINE_BYTES: usize = 32 << 20;
+/// The columns of a table that names them. Sparse indices go up to [`ordrank::internal::MAX_COLUMNS`].
+pub(crate) const COLUMNS: usize = 250_000;
+
+/// Refuses a compressed file that has grown more than real data does.
+pub(crate) fn check_unpacked(packed: u64, unpacked: u64) -> Result<()> {
+    const ALWAYS_FINE: u64 = 64 << 20;
+    const RATIO: u64 = 250;
+    if unpacked <= ALWAYS_FINE.max(packed.saturating_mul(RATIO)) {
+        return Ok(());
+    }
+    Err(Error::input(format!(
+        "it unpacks to over {} MiB and over {RATIO} times its size, which is the limit; if it is real data, save it as plain CSV",
+        ALWAYS_FINE >> 20
+    )))
+}
+
+pub(crate) fn too_many_columns() -> Error {
+    Error::input(format!("it has more columns than the limit of {COLUMNS}; select fewer, or use the LIBSVM format"))
+}
+
+pub(crate) fn too_large_a_cell(line: u64) -> Error {
+    Error::input(format!("line {line} has a cell over the limit of {} MiB; shorten or remove it", CELL_BYTES >> 20))
+}
+
+/// Refuses to go on when the system would not grant `cells` more numbers, since a failed allocation aborts.
+pub(crate) fn check_memory(cells: usize) -> Result<()> {
+    // The reservation is never touched, so it costs no memory.
+    let mut probe = Vec::<f64>::new();
+    let granted = probe.try_reserve_exact(cells).is_ok();
+    std::hint::black_box(probe);
+    if granted {
+        return Ok(());
+    }
+    Err(Error::input(format!("the table does not fit in memory, at {cells} cells or more; use fewer rows or columns")))
+}

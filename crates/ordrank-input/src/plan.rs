@@ -1,0 +1,282 @@
+//! Decides which column of a file goes where.
+
+use ordrank::internal::text::{ColumnBuilder, Role};
+use ordrank::internal::{Field, Kind, Schema, counted, listing, parse_number, suggestion};
+use ordrank::{Column, Context, Error, Message, Result, Scale, Table};
+
+use crate::header::{Header, Storage, Usage};
+use crate::libsvm::LABEL;
+use crate::sink::{Mapping, Sink, Sinks, SparseRows};
+
+/// What each column is for.
+#[derive(Clone, Debug, Default)]
+pub struct Roles {
+    /// The column of labels. A LIBSVM file needs none.
+    pub target: Option<String>,
+    /// The scale, if the user gave it.
+    pub order: Option<Scale>,
+    /// The features; if empty, every column without another role.
+    pub features: Vec<String>,
+    /// Columns that are not features.
+    pub ignore: Vec<String>,
+    /// Features that hold categories, whatever they look like.
+    pub categorical: Vec<String>,
+    /// The column of row weights.
+    pub weight: Option<String>,
+    /// The columns of each row's own costs, in the order of the scale.
+    pub cost_columns: Vec<String>,
+    /// The column whose equal values stay in one fold.
+    pub group: Option<String>,
+    /// Whether rows without a label are skipped.
+    pub drop_unlabelled: bool,
+}
+
+/// The sinks of one reading: first the columns with a role of their own, and then the features.
+pub(crate) struct Plan<'a> {
+    header: &'a Header,
+    pub(crate) sinks: Sinks,
+    /// The file's columns that are not features.
+    taken: Vec<bool>,
+}
+
+impl<'a> Plan<'a> {
+    pub(crate) fn new(header: &'a Header) -> Self {
+        Self { header, sinks: Sinks::default(), taken: vec![false; header.columns.len()] }
+    }
+
+    /// Adds the target, the weight, the group and the costs, in this order. Returns the target's column.
+    pub(crate) fn add_roles(&mut self, roles: &Roles) -> Result<usize> {
+        let header = self.header;
+        let target = match (&roles.target, header.storage) {
+            (_, Storage::Indexed { .. }) if !header.has(LABEL) => return Err(Error::input("its lines have no labels")),
+            (_, Storage::Indexed { .. }) => header.find(LABEL)?,
+            (Some(name), _) => header.find(name)?,
+            (None, _) => {
+                let problem = Message::new("name the column to predict with ").setting("target");
+                return Err(Error::input(problem.text(format!("; the columns are {}", listing(header.names())))));
+            }
+        };
+        let mut levels = roles.order.as_ref().map_or_else(Vec::new, |order| order.labels().to_vec());
+        if let Some(Kind::Category { levels: declared }) = &header.columns[target].kind {
+            levels.extend_from_slice(declared);
+        }
+        self.add_role(target, Kind::Category { levels });
+        let numbers = |name| (name, Kind::Number);
+        let group = roles.group.iter().map(|name| (name, Kind::Category { levels: Vec::new() }));
+        for (name, kind) in roles.weight.iter().map(numbers).chain(group).chain(roles.cost_columns.iter().map(numbers))
+        {
+            self.add_role(header.find(name)?, kind);
+        }
+        Ok(target)
+    }
+
+    fn add_role(&mut self, column: usize, kind: Kind) {
+        self.taken[column] = true;
+        self.add(column, &Field { name: self.header.columns[column].name.clone(), kind });
+    }
+
+    fn add(&mut self, column: usize, field: &Field) {
+        self.sinks.columns.push((column, Sink::Column(ColumnBuilder::like(field, self.header.conventions))));
+    }
+
+    pub(crate) fn add_kept(&mut self, column: usize) {
+        self.taken[column] = true;
+        self.sinks.columns.push((column, Sink::Text(Vec::new())));
+    }
+
+    /// Adds the features to train on.
+    pub(crate) fn add_inferred(&mut self, roles: &Roles, target: usize, cx: &Context) -> Result<()> {
+        let header = self.header;
+        if let Storage::Indexed { first } = header.storage {
+            let lists = [("features", &roles.features), ("ignore", &roles.ignore), ("categorical", &roles.categorical)];
+            if let Some((setting, _)) = lists.iter().find(|(_, names)| !names.is_empty()) {
+                let problem = " needs named columns, which a LIBSVM file does not have; use a CSV file";
+                return Err(Error::input(Message::new("").setting(setting).text(problem)));
+            }
+            self.sinks.sparse = Some(SparseRows::new(Mapping::Indexed { first, width: None, rows_beyond: 0 }));
+            return Ok(());
+        }
+        let features = self.choose_features(roles, target, cx)?;
+        let is_numeric = |&(column, role): &(usize, Role)| role != Role::Categorical && self.can_be_sparse(column);
+        if header.storage == Storage::Sparse && features.iter().all(is_numeric) {
+            self.add_sparse(features.iter().map(|&(column, _)| (column, header.columns[column].name.clone())));
+            return Ok(());
+        }
+        for (column, role) in features {
+            let heading = &header.columns[column];
+            let builder = match &heading.kind {
+                Some(kind) if role != Role::Categorical || matches!(kind, Kind::Category { .. }) => {
+                    ColumnBuilder::like(&Field { name: heading.name.clone(), kind: kind.clone() }, header.conventions)
+                }
+                _ => ColumnBuilder::new(&heading.name, role, header.conventions),
+            };
+            self.sinks.columns.push((column, Sink::Column(builder)));
+        }
+        Ok(())
+    }
+
+    fn choose_features(&mut self, roles: &Roles, target: usize, cx: &Context) -> Result<Vec<(usize, Role)>> {
+        let header = self.header;
+        let mut said = vec![Role::Inferred; header.columns.len()];
+        let listed = roles.features.iter().map(|name| header.find(name)).collect::<Result<Vec<_>>>()?;
+        listed.iter().for_each(|&column| said[column] = Role::Named);
+        if said[target] == Role::Named {
+            let problem =
+                format!("the target {:?} cannot be a feature too; take it out of ", header.columns[target].name);
+            return Err(Error::input(Message::new(problem).setting("features")));
+        }
+        for name in &roles.categorical {
+            said[header.find(name)?] = Role::Categorical;
+        }
+        let mut ignored = vec![false; said.len()];
+        for name in &roles.ignore {
+            header.find_all(name)?.into_iter().for_each(|column| ignored[column] = true);
+        }
+        let is_default = |&column: &usize| {
+            let heading = &header.columns[column];
+            // A learner's identifier column may also be what groups the rows.
+            let is_group = roles.group.as_ref().is_some_and(|name| header.find(name).ok() == Some(column));
+            match heading.usage {
+                _ if ignored[column] => false,
+                _ if said[column] == Role::Categorical => !self.taken[column] || is_group,
+                _ if self.taken[column] => false,
+                Usage::Aside(what) => {
+                    cx.note(format!("column {:?} is {what}, and is left out", heading.name));
+                    false
+                }
+                usage => usage == Usage::Feature,
+            }
+        };
+        let features: Vec<usize> = if listed.is_empty() {
+            (0..said.len()).filter(is_default).collect()
+        } else {
+            listed.into_iter().filter(|&column| !ignored[column]).collect()
+        };
+        // Two columns of one name are refused before the file is read, not after.
+        features.into_iter().map(|column| Ok((header.find(&header.columns[column].name)?, said[column]))).collect()
+    }
+
+    /// Adds the features of a model.
+    pub(crate) fn add_like(&mut self, schema: &Schema, cx: &Context) -> Result<()> {
+        let header = self.header;
+        if let Storage::Indexed { first } = header.storage {
+            if let Some(column) = (0..schema.fields().len()).find(|&column| schema.levels(column).is_some()) {
+                let name = schema.name(column);
+                return Err(Error::input(format!(
+                    "the model needs the categories {name:?}, which a LIBSVM file cannot hold"
+                )));
+            }
+            let (first, width) = (first.or(schema.first_index()), Some(schema.width()));
+            self.sinks.sparse = Some(SparseRows::new(Mapping::Indexed { first, width, rows_beyond: 0 }));
+            return Ok(());
+        }
+        let sources = self.sources(schema, cx)?;
+        let is_numeric =
+            |(place, &column): (usize, &usize)| *schema.kind(place) == Kind::Number && self.can_be_sparse(column);
+        if header.storage == Storage::Sparse && sources.iter().enumerate().all(is_numeric) {
+            self.add_sparse(
+                sources.iter().enumerate().map(|(place, &column)| (column, schema.name(place).into_owned())),
+            );
+            return Ok(());
+        }
+        for (place, column) in sources.into_iter().enumerate() {
+            self.add(column, &Field { name: schema.name(place).into_owned(), kind: schema.kind(place).clone() });
+        }
+        Ok(())
+    }
+
+    /// The file's column for each of the model's: by name, or by position where one side has no names.
+    fn sources(&self, schema: &Schema, cx: &Context) -> Result<Vec<usize>> {
+        let (header, width) = (self.header, schema.width());
+        let lacking = (0..width).find(|&place| !header.has(&schema.name(place)));
+        let is_named = !schema.fields().is_empty();
+        if !header.is_written || (!is_named && lacking.is_some()) {
+            let real = || (0..header.columns.len()).filter(|&column| header.columns[column].usage == Usage::Feature);
+            let free: Vec<usize> = real().filter(|&column| !self.taken[column]).collect();
+            // Made-up names shift when the target is left out, so a count that fits is better evidence than they are.
+            let fitting = [real().collect(), free].into_iter().find(|columns: &Vec<usize>| columns.len() == width);
+            if let Some(columns) = fitting {
+                cx.note("the columns are matched to the model's by position, as one side has no names");
+                return Ok(columns);
+            }
+            if !is_named {
+                return Err(Error::input(format!(
+                    "the model was trained on {} without names, but this file has {}; give it just those, in order",
+                    counted(width, "column"),
+                    real().count()
+                )));
+            }
+        }
+        let missing = |name: &str| {
+            let unused = header.names().filter(|name| schema.fields().iter().all(|field| field.name != *name));
+            let hint = suggestion(name, unused);
+            header.explained(Error::input(format!("the model needs the column {name:?}, which this file lacks{hint}")))
+        };
+        if let Some(place) = lacking {
+            return Err(missing(&schema.name(place)));
+        }
+        let sources = (0..width).map(|place| header.find(&schema.name(place))).collect::<Result<Vec<_>>>()?;
+        // A model may tell `x` from `X`, and then one column cannot serve as both.
+        let mut users = vec![0_usize; header.columns.len()];
+        sources.iter().for_each(|&column| users[column] += 1);
+        let is_borrowed =
+            |&place: &usize| users[sources[place]] > 1 && header.columns[sources[place]].name != schema.name(place);
+        match (0..width).find(is_borrowed) {
+            Some(place) => Err(missing(&schema.name(place))),
+            None => Ok(sources),
+        }
+    }
+
+    fn can_be_sparse(&self, column: usize) -> bool {
+        match &self.header.columns[column].kind {
+            Some(Kind::Category { levels }) => levels == &["0", "1"],
+            kind => *kind == Some(Kind::Number),
+        }
+    }
+
+    fn add_sparse(&mut self, features: impl Iterator<Item = (usize, String)>) {
+        let (mut places, mut names) = (vec![None; self.header.columns.len()], Vec::new());
+        for (column, name) in features {
+            places[column] = Some(names.len() as u32);
+            names.push(name);
+        }
+        self.sinks.sparse = Some(SparseRows::new(Mapping::Named { places, names }));
+    }
+}
+
+/// The order that the file declares for a column. Numbers are ordered by value, however they are listed.
+pub(crate) fn declared_order(header: &Header, column: usize, cx: &Context) -> Option<Scale> {
+    let heading = &header.columns[column];
+    let Some(Kind::Category { levels }) = heading.kind.as_ref().filter(|_| heading.is_ordered) else { return None };
+    let mut labels = levels.clone();
+    if labels.iter().all(|label| parse_number(label).is_some()) {
+        labels.sort_by(|a, b| parse_number(a).partial_cmp(&parse_number(b)).unwrap_or(std::cmp::Ordering::Equal));
+        return Scale::new(labels).ok();
+    }
+    let scale = Scale::new(labels).ok()?;
+    let found = format!("the labels are in the file's order, lowest first: {}; to change it, use ", listing(levels));
+    cx.note(Message::new(found).setting("order"));
+    Some(scale)
+}
+
+/// The table of the features that `sinks` hold from position `first` on.
+pub(crate) fn take_table(sinks: &mut Sinks, first: usize, cx: &Context) -> Result<Table<'static>> {
+    match &mut sinks.sparse {
+        Some(sparse) => sparse.take(),
+        None => Table::new(take_columns(&mut sinks.columns[first..], cx)?),
+    }
+}
+
+pub(crate) fn take_columns(sinks: &mut [(usize, Sink)], cx: &Context) -> Result<Vec<Column>> {
+    let column =
+        |(_, sink): &mut (usize, Sink)| if let Sink::Column(builder) = sink { Some(builder.take(cx)) } else { None };
+    sinks.iter_mut().filter_map(column).collect()
+}
+
+/// Tells of the indices that a model has never seen, once the whole file is read.
+pub(crate) fn note_unknown_indices(sinks: &Sinks, cx: &Context) {
+    if let Some(Mapping::Indexed { rows_beyond: rows @ 1.., .. }) = sinks.sparse.as_ref().map(|sparse| &sparse.mapping)
+    {
+        cx.note(format!("feature indices beyond those of training are ignored in {}", counted(*rows, "row")));
+    }
+}

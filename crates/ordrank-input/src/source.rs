@@ -1,0 +1,172 @@
+//! An opened file, and the things that it can be read as.
+
+use std::path::Path;
+
+use ordrank::internal::Schema;
+use ordrank::internal::text::with_decimal_point;
+use ordrank::{Column, Context, Dataset, Error, Result, Table};
+
+use crate::header::{Header, Storage, Usage};
+use crate::plan::{Plan, declared_order, note_unknown_indices, take_columns, take_table};
+use crate::sink::{Reader, Sink, Sinks};
+use crate::{Batches, Dialect, Places, Roles, limits, open};
+
+/// A file, or standard input, whose format and header are known and whose rows are still to be read.
+pub struct Source {
+    pub(crate) header: Header,
+    pub(crate) reader: Box<dyn Reader>,
+    pub(crate) places: Places,
+}
+
+impl Source {
+    /// Opens a file, or standard input for `-`. Notes say what was detected, unless it is plain CSV.
+    pub fn open(path: &Path, dialect: &Dialect, cx: &Context) -> Result<Self> {
+        open::open(path, dialect, cx)
+    }
+
+    /// Whether the file has a column of this name.
+    pub fn has_column(&self, name: &str) -> bool {
+        self.header.has(name)
+    }
+
+    /// A handle that tells where rows lie, during and after reading.
+    pub fn places(&self) -> Places {
+        self.places.clone()
+    }
+
+    /// Reads the file for training, and infers the kind of each column.
+    pub fn into_dataset(mut self, roles: &Roles, cx: &Context) -> Result<Dataset<'static>> {
+        let mut plan = Plan::new(&self.header);
+        let target = plan.add_roles(roles)?;
+        let first_feature = plan.sinks.columns.len();
+        plan.add_inferred(roles, target, cx)?;
+        let mut sinks = plan.sinks;
+        self.read_all(&mut sinks, cx)?;
+        let mut features = Vec::new();
+        for (_, sink) in sinks.columns.split_off(first_feature) {
+            cx.check()?;
+            if let Sink::Column(builder) = sink {
+                features.extend(builder.finish(cx)?);
+            }
+        }
+        let table = sinks.sparse.as_mut().map_or_else(|| Table::new(features), |sparse| sparse.take())?;
+        let order = roles.order.clone().or_else(|| declared_order(&self.header, target, cx));
+        complete(sinks, roles, |target| Dataset::new(table, target, order), cx)
+    }
+
+    /// Reads labelled rows in the columns of a model. `label` puts the target on the model's scale.
+    pub fn into_dataset_like(
+        mut self,
+        schema: &Schema,
+        roles: &Roles,
+        label: impl FnOnce(Table<'static>, Column) -> Result<Dataset<'static>>,
+        cx: &Context,
+    ) -> Result<Dataset<'static>> {
+        let mut plan = Plan::new(&self.header);
+        plan.add_roles(roles)?;
+        let first_feature = plan.sinks.columns.len();
+        plan.add_like(schema, cx)?;
+        let mut sinks = plan.sinks;
+        self.read_all(&mut sinks, cx)?;
+        let table = take_table(&mut sinks, first_feature, cx)?;
+        note_unknown_indices(&sinks, cx);
+        sinks.columns.truncate(first_feature);
+        complete(sinks, roles, |target| label(table, target), cx)
+    }
+
+    /// Streams the columns of a model, and the cells of the columns in `keep`.
+    pub fn into_batches(self, schema: &Schema, keep: &[String], cx: &Context) -> Result<Batches> {
+        let mut plan = Plan::new(&self.header);
+        for name in keep {
+            plan.add_kept(self.header.find(name)?);
+        }
+        plan.add_like(schema, cx)?;
+        let sinks = plan.sinks;
+        Ok(Batches::new(self, sinks, keep.len(), cx))
+    }
+
+    /// The header and the rows as text, with a decimal point in numbers.
+    pub fn into_records(mut self) -> Result<Vec<Vec<String>>> {
+        let is_real = |&column: &usize| self.header.columns[column].usage != Usage::Padding;
+        let mut plan = Plan::new(&self.header);
+        (0..self.header.columns.len()).filter(is_real).for_each(|column| plan.add_kept(column));
+        let mut sinks = plan.sinks;
+        self.read_all(&mut sinks, &Context::default())?;
+        let respell = |cell: String| {
+            with_decimal_point(&cell).filter(|_| self.header.conventions.has_decimal_comma()).unwrap_or(cell)
+        };
+        let mut records = vec![Vec::new(); sinks.rows + usize::from(self.header.is_written)];
+        for (column, sink) in sinks.columns {
+            let (heading, Sink::Text(cells)) = (&self.header.columns[column], sink) else { continue };
+            let name = if heading.is_unnamed { String::new() } else { heading.name.clone() };
+            let cells = self.header.is_written.then_some(name).into_iter().chain(cells);
+            records.iter_mut().zip(cells).for_each(|(record, cell)| record.push(respell(cell)));
+        }
+        Ok(records)
+    }
+
+    /// The rows of one step: enough to make the overhead vanish, and few enough to stay small and responsive.
+    pub(crate) fn step(&self, sinks: &Sinks) -> usize {
+        let width =
+            if self.header.storage == Storage::Dense { sinks.columns.len() } else { sinks.columns.len().max(64) };
+        ((1 << 20) / width.max(1)).clamp(16, 1 << 15)
+    }
+
+    pub(crate) fn report_progress(&self, is_done: bool, cx: &Context) {
+        let (done, total) = self.reader.progress();
+        if total > 0 {
+            cx.progress("reading", if is_done { total } else { done.min(total - 1) }, total);
+        }
+    }
+
+    fn read_all(&mut self, sinks: &mut Sinks, cx: &Context) -> Result<()> {
+        let step = self.step(sinks);
+        loop {
+            let before = sinks.rows;
+            self.reader.read(sinks, step)?;
+            if sinks.rows == before {
+                break;
+            }
+            cx.check()?;
+            // Room for the table beside its columns, or for the columns to double.
+            limits::check_memory(sinks.cells())?;
+            if sinks.rows >= step {
+                self.report_progress(false, cx);
+            }
+        }
+        if sinks.rows >= step {
+            self.report_progress(true, cx);
+        }
+        self.places.set(std::mem::take(&mut sinks.runs));
+        if sinks.rows == 0 { Err(Error::input("the table has no rows")) } else { Ok(()) }
+    }
+}
+
+/// The dataset with its weights, groups and costs, from the sinks that [`Plan::add_roles`] made.
+fn complete(
+    mut sinks: Sinks,
+    roles: &Roles,
+    label: impl FnOnce(Column) -> Result<Dataset<'static>>,
+    cx: &Context,
+) -> Result<Dataset<'static>> {
+    let mut columns = take_columns(&mut sinks.columns, cx)?;
+    let costs = columns.split_off(columns.len() - roles.cost_columns.len());
+    let group = roles.group.as_ref().and_then(|_| columns.pop());
+    let weights = roles.weight.as_ref().and_then(|_| columns.pop());
+    let mut data = label(columns.remove(0))?;
+    if let Some(weights) = weights {
+        data = data.with_weights(weights)?;
+    } else if !sinks.weights.is_empty() {
+        cx.note("the rows are weighted as the file says");
+        let mut weights = vec![1.0; sinks.rows];
+        sinks.weights.iter().for_each(|&(row, weight)| weights[row] = weight);
+        data = data.with_weights(Column::numbers("the braces after a row", weights))?;
+    }
+    if let Some(group) = group {
+        data = data.with_groups(group)?;
+    }
+    if !costs.is_empty() {
+        data = data.with_costs(costs)?;
+    }
+    Ok(if roles.drop_unlabelled { data.drop_unlabelled() } else { data })
+}

@@ -1,0 +1,102 @@
+//! One sheet of an xlsx or ods workbook.
+
+mod archive;
+mod cells;
+
+use std::io::Cursor;
+
+use calamine::{Data, Ods, Reader, SheetType, SheetVisible, Xlsx};
+use cells::Cells;
+use ordrank::internal::text::Conventions;
+use ordrank::internal::{fold, listing, suggestion};
+use ordrank::{Context, Error, Message, Result};
+
+use crate::open::Opened;
+use crate::stream::Stream;
+use crate::unwind::guarded;
+use crate::{Dialect, Format, grid};
+
+/// The most cells of a sheet, counted from A1, and the most text in them. A sheet is held in memory.
+const CELLS: usize = 30_000_000;
+const TEXT_BYTES: usize = 512 << 20;
+
+fn damaged(cause: impl std::fmt::Display) -> Error {
+    crate::unwind::damaged("workbook", cause)
+}
+
+fn too_large() -> Error {
+    let text = TEXT_BYTES >> 20;
+    Error::input(format!("the sheet is over the limit of {CELLS} cells or {text} MiB of text; save it as CSV"))
+}
+
+pub(crate) fn open(stream: Stream, dialect: &Dialect, cx: &Context) -> Result<Opened> {
+    let bytes = stream.into_bytes()?;
+    let cells = guarded("workbook", || match archive::inspect(&bytes, cx)? {
+        Format::Ods => {
+            let mut book = Ods::new(Cursor::new(&bytes)).map_err(damaged)?;
+            choose(book.sheets_metadata().to_vec(), dialect, cx, |name, cells| {
+                let range = book.worksheet_range(name).map_err(damaged)?;
+                let (top, left) = range.start().unwrap_or_default();
+                range
+                    .used_cells()
+                    .try_for_each(|(row, column, value)| cells.add(top + row as u32, left + column as u32, value))
+            })
+        }
+        _ => {
+            let mut book = Xlsx::new(Cursor::new(&bytes)).map_err(damaged)?;
+            choose(book.sheets_metadata().to_vec(), dialect, cx, |name, cells| {
+                let mut reader = book.worksheet_cells_reader(name).map_err(damaged)?;
+                while let Some(cell) = reader.next_cell().map_err(damaged)? {
+                    let (row, column) = cell.get_position();
+                    cells.add(row, column, &Data::from(cell.get_value().clone()))?;
+                    cx.check()?;
+                }
+                Ok(())
+            })
+        }
+    })?;
+    let rows = cells.into_rows(dialect);
+    let conventions = Conventions { decimal: Some(rows.decimal), ..dialect.conventions(None) };
+    grid::open(rows, dialect, |_| conventions, cx)
+}
+
+/// The cells of the sheet that the user named, or else of the first visible one that has a table.
+fn choose(
+    mut sheets: Vec<calamine::Sheet>,
+    dialect: &Dialect,
+    cx: &Context,
+    mut read: impl FnMut(&str, &mut Cells) -> Result<()>,
+) -> Result<Cells> {
+    sheets.retain(|sheet| sheet.typ == SheetType::WorkSheet);
+    let names = || sheets.iter().map(|sheet| sheet.name.as_str());
+    let mut cells_of = |name: &str| {
+        let mut cells = Cells::default();
+        read(name, &mut cells).map(|()| cells)
+    };
+    if let Some(wanted) = &dialect.sheet {
+        let numbered = || names().nth(wanted.parse::<usize>().ok()?.checked_sub(1)?);
+        let name = names().find(|name| fold(name) == fold(wanted)).or_else(numbered).ok_or_else(|| {
+            let hint = suggestion(wanted, names());
+            Error::input(format!("there is no sheet {wanted:?} among {}{hint}", listing(names())))
+        })?;
+        return cells_of(name);
+    }
+    let mut chosen = None;
+    for sheet in sheets.iter().filter(|sheet| sheet.visible == SheetVisible::Visible) {
+        let cells = cells_of(&sheet.name)?;
+        // A cover sheet has a few lines in one column.
+        let is_table = cells.is_table();
+        if is_table || (chosen.is_none() && !cells.is_empty()) {
+            chosen = Some((&sheet.name, cells));
+        }
+        if is_table {
+            break;
+        }
+    }
+    let (name, cells) = chosen.ok_or_else(|| Error::input("the workbook is empty: it has no header and no rows"))?;
+    if sheets.len() > 1 {
+        let found = format!("the sheet {name:?} is read, of {}; to choose another, use ", listing(names()));
+        cx.note(Message::new(found).setting("sheet"));
+    }
+    Ok(cells)
+}

@@ -1,0 +1,136 @@
+//! What cells mean, and what kind of column they make.
+
+use ordrank::internal::text::{DateOrder, Decimal};
+
+use crate::support::{assert_mentions, column, file};
+
+/// Enough distinct numbers for a column to stop keeping their spellings.
+fn many() -> impl Iterator<Item = String> {
+    (0..500).map(|n| n.to_string())
+}
+
+#[test]
+fn numbers_are_read_as_people_write_them() {
+    let cases: &[(&[&str], &str)] = &[
+        (&["1,234.5", "12", "1,000"], "1234.5 12 1000"),
+        (&["1.234,5", "12", "1.000"], "1234.5 12 1000"),
+        (&["1\u{a0}234,5", "1 000 000", "1,5e3"], "1234.5 1000000 1500"),
+        (&["1'234.5", "12,34,567.5"], "1234.5 1234567.5"),
+        (&["$1,200.50", "-$3", "($4.00)", "$(5)", "0"], "1200.5 -3 -4 -5 0"),
+        (&["12,50 €", "3€"], "12.5 3"),
+        (&["7.3%", "100 %", "0"], "0.073 1 0"),
+        (&["−2", "2.5-", "１２", " +3 ", ".5", "5."], "-2 -2.5 12 3 0.5 5"),
+        (&["12 kg", "3.5kg"], "12 3.5"),
+        (&["1", "NA", "#DIV/0!", "None", "-", "2", "nan", "3"], "1 ? ? ? ? 2 ? 3"),
+        (&["TRUE", "false", ""], "1 0 ?"),
+        (&["Yes", "no "], "1 0"),
+    ];
+    for (cells, values) in cases {
+        assert_eq!(column(*cells).shown(), format!("x={values}"));
+    }
+}
+
+#[test]
+fn dates_are_days_since_1970() {
+    // 2024-01-31 is day 19753: 54 years with 13 leap days, and 30 days.
+    let spellings = [
+        "2024-01-31",
+        "2024/1/31",
+        "31/01/2024",
+        "1/31/24",
+        "31.01.2024",
+        "31-Jan-24",
+        "31 January 2024",
+        "Wed, Jan 31st, 2024",
+        "2024-01-31T00:00:00Z",
+        "2024-01-31 01:00+01:00",
+        "1/31/2024 12:00 AM",
+        "2024年1月31日",
+    ];
+    for cell in spellings {
+        assert_eq!(column([cell, "NaT"]).shown(), "x=19753 ?", "{cell}");
+    }
+    assert_eq!(column(["1970-01-02 6:00 pm", "1969-12-31 12:00:00.000"]).shown(), "x=1.75 -0.5");
+    assert_eq!(column(["01/02/1970", "13/01/1970"]).shown(), "x=31 12");
+    assert_eq!(column(["1.2.10", "1.3.10"]).shown(), "x='1.2.10' '1.3.10'");
+}
+
+#[test]
+fn what_is_ambiguous_is_refused_with_the_option_that_settles_it() {
+    let dates = column(["01/02/1970", "03/01/1970"]);
+    dates.assert_refused(&["01/02/1970", "line 2", "date_order"]);
+    assert_eq!(dates.with(|file| file.dialect.date_order = Some(DateOrder::MonthFirst)).shown(), "x=1 59");
+    for (cells, with_comma) in [(["1,234", "5,678"], "x=1.234 5.678"), (["850", "1.200"], "x=850 1200")] {
+        column(cells).assert_refused(&["decimal"]);
+        assert_eq!(column(cells).with(|file| file.dialect.decimal = Some(Decimal::Comma)).shown(), with_comma);
+    }
+    assert_eq!(file("x;z;y\n1.200;0,5;1\n850;1,5;2\n").shown(), "x=1200 850; z=0.5 1.5");
+}
+
+#[test]
+fn late_cells_settle_early_ones() {
+    let late = column(many().chain(["1,234".to_owned()]).chain(many()).chain(["0,5".to_owned()])).data();
+    assert_eq!(late.table().features().row(500).get(0), 1.234);
+    let days = (1970..2070).map(|year| format!("01/02/{year}")).chain(["13/02/1970".to_owned()]);
+    assert_eq!(column(days).data().table().features().row(0).get(0), 31.0);
+}
+
+#[test]
+fn a_stray_among_values_is_an_error() {
+    column(["1", "2", "6o", "4"]).assert_refused(&["\"6o\"", "line 4", "categorical"]);
+    column(many().chain(["5 k".to_owned()])).assert_refused(&["\"5 k\"", "line 502"]);
+    column(["1.5", "2.5", "3,5", "4.5"]).assert_refused(&["\"3,5\"", "not written like"]);
+    column(["$1", "$2", "€3", "$4"]).assert_refused(&["€3"]);
+    column(["1%", "2%", "3", "4%"]).assert_refused(&["\"3\""]);
+    column(["2024-01-05", "2024-02-30", "2024-01-07", "2024-01-08"]).assert_refused(&["2024-02-30", "dates"]);
+    let listed = column(["1", "2", "6o", "4"]).with(|file| file.roles.categorical = vec!["x".to_owned()]);
+    assert_eq!(listed.shown(), "x='1' '2' '6o' '4'");
+}
+
+#[test]
+fn words_that_are_meant_make_categories_with_a_note() {
+    let doors = column(["2", "3", "4", "5more"].repeat(5));
+    assert_eq!(doors.data().table().features().levels(0).unwrap(), ["2", "3", "4", "5more"]);
+    assert_mentions(&doors.notes(), &["categories", "5more"]);
+    assert_eq!(column(["None", "Mild", " mild", "NA", "Mild"]).shown(), "x='None' 'Mild' 'Mild' ? 'Mild'");
+    assert_eq!(column(["caf\u{e9}", "cafe\u{301}", "caf\u{e9}"]).shown(), "x='café' 'café' 'café'");
+}
+
+#[test]
+fn identifiers_and_free_text_are_left_out_unless_named() {
+    let row = |n: usize| format!("u{n},{n},2024-01-{:02},this is remark number {n},,{}\n", n + 1, n % 2);
+    let people = file(format!("id,n,day,remark,blank,y\n{}", (0..20).map(row).collect::<String>()));
+    let names =
+        |file: &crate::support::File| file.schema().fields().iter().map(|field| field.name.clone()).collect::<Vec<_>>();
+    assert_eq!(names(&people), ["n", "day"]);
+    assert_mentions(
+        &people.notes(),
+        &["\"id\" looks like an identifier", "\"remark\" looks like free text", "\"blank\" is empty"],
+    );
+    assert_eq!(names(&people.with(|file| file.roles.features = vec!["id".to_owned()])), ["id"]);
+}
+
+#[test]
+fn labels_keep_their_spelling_and_a_declared_one_is_never_missing() {
+    assert_eq!(file("x;y\n1;0,5\n2;1,0\n3;10\n").data().scale().labels(), ["0.5", "1.0", "10"]);
+    let declared = file("x,y\n1,NA\n2,low\n3,NA\n4,low\n").order(&["NA", "low"]).data();
+    let trainer = ordrank::Trainer::new("logistic").unwrap().folds(0);
+    assert_eq!(trainer.fit(&declared, &ordrank::Context::default()).unwrap().parts().record.rank_totals, [2.0, 2.0]);
+}
+
+#[test]
+fn only_a_real_leak_is_warned_of() {
+    let warnings = |rows: usize, x: fn(usize) -> String| {
+        let rows =
+            file(format!("x,y\n{}", (0..rows).map(|row| format!("{},{}\n", x(row), row % 3)).collect::<String>()));
+        let trainer = ordrank::Trainer::new("logistic").unwrap().folds(0);
+        rows.open(|source, cx| trainer.fit(&source.into_dataset(&rows.roles, cx)?, cx)).unwrap();
+        rows.notes().matches("\"x\" predicts the target perfectly").count()
+    };
+    assert_eq!(warnings(60, |row| ["b", "a", "c"][row % 3].to_owned()), 1);
+    assert_eq!(warnings(600, |row| (row % 3 * 1000 + row).to_string()), 1);
+    assert_eq!(warnings(600, |row| row.to_string()), 0, "unique values");
+    assert_eq!(warnings(600, |row| (row % 120).to_string()), 0, "repeated rows");
+    assert_eq!(warnings(600, |row| if row == 301 { 0 } else { row % 3 }.to_string()), 0, "one exception");
+    assert_eq!(warnings(9, |row| (row % 3).to_string()), 0, "a tiny table");
+}
