@@ -10,10 +10,27 @@ use super::panel::{self, Panel, TILE, Targets};
 use super::points::Points;
 use crate::{Context, Error, Message, Result};
 
-/// Up to this many columns, computing a kernel value again is faster than fetching it from memory.
-const NARROW: usize = 15;
+/// From this many columns on, picking scattered values out of a cached row beats computing them.
+const WIDE: usize = 90;
 /// About this many multiplications pass between two checks for cancellation.
 const WORK_BETWEEN_CHECKS: usize = 1 << 30;
+
+/// How many solutions a kernel matrix serves.
+#[derive(Clone, Copy)]
+pub(super) enum Fits {
+    One,
+    Many,
+}
+
+impl Fits {
+    /// Up to this many columns, computing a kernel value again is faster than keeping it in fresh memory.
+    fn narrow(self) -> usize {
+        match self {
+            Self::One => 28,
+            Self::Many => 18,
+        }
+    }
+}
 
 pub(super) struct Gram<'a> {
     pub kernel: Kernel,
@@ -28,7 +45,7 @@ pub(super) struct Gram<'a> {
 }
 
 impl<'a> Gram<'a> {
-    pub(super) fn new(kernel: Kernel, points: &'a Points, budget_bytes: usize) -> Result<Self> {
+    pub(super) fn new(kernel: Kernel, points: &'a Points, fits: Fits, budget_bytes: usize) -> Result<Self> {
         let rows = points.len();
         let diagonal: Vec<f32> = (0..rows as u32).map(|row| panel::self_kernel(kernel, points.get(row))).collect();
         if diagonal.iter().any(|value| !(-1e30..1e30).contains(value)) {
@@ -37,7 +54,7 @@ impl<'a> Gram<'a> {
             return Err(Error::input(problem.text(", or use ").setting_to("standardize", [true])));
         }
         let last_step = if matches!(kernel, Kernel::Gaussian { .. } | Kernel::Laplacian { .. }) { 12 } else { 0 };
-        let cached_rows = if points.is_sparse() || points.width + last_step > NARROW { rows } else { 0 };
+        let cached_rows = if points.is_sparse() || points.width + last_step > fits.narrow() { rows } else { 0 };
         Ok(Self {
             kernel,
             points,
@@ -77,7 +94,7 @@ impl<'a> Gram<'a> {
     /// Writes the kernel of `row` with each of `others`, which `panel` holds once it has been needed.
     pub(super) fn fill(&self, row: u32, others: &[u32], panel: &mut Option<Panel<f32>>, out: &mut [f32]) {
         // Picking scattered values from memory beats computing them only for wide rows.
-        match self.cached(row).filter(|_| self.points.is_sparse() || self.points.width > 6 * NARROW) {
+        match self.cached(row).filter(|_| self.points.is_sparse() || self.points.width >= WIDE) {
             Some(cached) => out.iter_mut().zip(others).for_each(|(out, &other)| *out = cached[other as usize]),
             None => panel::fill(
                 panel.get_or_insert_with(|| Panel::new(self.kernel, self.points, others)),

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::KernelLearner;
 use super::dual::Coupling;
 use super::function::Kernel;
-use super::gram::Gram;
+use super::gram::{Fits, Gram};
 use super::model::Machine;
 use super::points::Points;
 use super::solver::Solver;
@@ -56,7 +56,7 @@ impl<'a> Prepared<'a> {
         if spread > 1e-30 { format!("{:.2e}", 1.0 / spread).parse().unwrap_or(1.0) } else { 1.0 }
     }
 
-    fn gram(&self, params: &Params) -> Result<Gram<'_>> {
+    fn gram(&self, params: &Params, fits: Fits) -> Result<Gram<'_>> {
         let gamma = || if params.is_set("gamma") { params.real("gamma") } else { self.natural_gamma(params) };
         let kernel = match params.text("kernel") {
             "perceptron" => Kernel::Perceptron,
@@ -68,12 +68,12 @@ impl<'a> Prepared<'a> {
             }
             _ => Kernel::Linear,
         };
-        Gram::new(kernel, &self.points, params.whole("cache_mb").saturating_mul(1 << 20))
+        Gram::new(kernel, &self.points, fits, params.whole("cache_mb").saturating_mul(1 << 20))
     }
 
     pub(super) fn fit(&self, coupling: Coupling, params: &Params, cx: &Context) -> Result<Machine> {
         const STAGE: &str = "solving";
-        let gram = self.gram(params)?;
+        let gram = self.gram(params, Fits::One)?;
         let mut solver = Solver::new(&gram, coupling, &self.examples, 0..self.examples.rows() as u32);
         let converged = solver
             .solve(params.real("C"), params.real("tol"), cx, |done| cx.progress(STAGE, (100.0 * done) as u64, 100))?;
@@ -131,7 +131,7 @@ impl<'a> Prepared<'a> {
         let (first, climbing) = (&candidates[0], !candidates[0].is_set("C"));
         let mut candidates = if climbing { self.ladder(first)? } else { candidates.to_vec() };
         candidates.sort_by(|a, b| a.real("C").total_cmp(&b.real("C")));
-        let (gram, coupling) = (self.gram(first)?, learner.coupling(&self.examples));
+        let (gram, coupling) = (self.gram(first, Fits::Many)?, learner.coupling(&self.examples));
         let start = |fold: &Fold<'_>| {
             let rows = self.rows_of(&fold.train).expect("a fold trains on some of the training rows, in their order");
             (Solver::new(&gram, coupling, &fold.train, rows.into_iter()), self.rows_of(&fold.held_out))

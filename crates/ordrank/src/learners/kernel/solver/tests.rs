@@ -3,6 +3,7 @@
 use rand::RngExt;
 
 use super::super::function::Kernel;
+use super::super::gram::Fits;
 use super::super::points::Points;
 use super::*;
 use crate::{Column, Cost, Dataset, Encoder, Scale, Table, Trainer};
@@ -69,7 +70,7 @@ fn cold_and_warm_solutions_meet_the_optimality_conditions() {
     for (coupling, cost) in cases {
         let check = |examples: Extended<'_>| {
             let points = Points::encode(&Encoder::standardising(&examples), examples.features(), false);
-            let gram = Gram::new(Kernel::Perceptron, &points, 0)?;
+            let gram = Gram::new(Kernel::Perceptron, &points, Fits::One, 0)?;
             let mut solver = Solver::new(&gram, coupling, &examples, 0..900);
             for c in [0.02, 0.5, 3.0] {
                 assert!(solver.solve(c, TOLERANCE, &cx, |_| {})?);
