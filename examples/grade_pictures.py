@@ -1,8 +1,8 @@
 """Grade pictures: a pretrained encoder turns each into numbers, and a ranker learns the grades from those.
 
-FOLDER has one folder of pictures for each rank, and the ranks follow their names: 0-sharp, 1-soft and so on. Without
-FOLDER, crops of scikit-learn's two sample photographs are blurred in known steps; it trains on one photograph and is
-tested on the other. It needs `pip install timm`, and downloads the encoder from the Hugging Face Hub.
+FOLDER has one folder of pictures for each rank, and the ranks follow their names: 0-clean, 1-grainy and so on. Without
+FOLDER, crops of scikit-learn's two sample photographs get noise in known steps; training and test crops come from
+different parts of them. It needs `pip install timm`, and downloads the encoder from the Hugging Face Hub.
 """
 
 import argparse
@@ -14,24 +14,27 @@ import numpy as np
 import timm
 import torch
 from numpy.typing import NDArray
-from PIL import Image, ImageFilter, ImageOps
-from sklearn.datasets import load_sample_image
+from PIL import Image, ImageOps
+from sklearn.datasets import load_sample_images
 from sklearn.model_selection import train_test_split
 
 import ordrank
 
-BLURS = {"0-sharp": 0.0, "1-soft": 0.6, "2-blurred": 1.2, "3-smeared": 2.4}
+# The standard deviation of the added noise, in levels of 255.
+NOISE = {"0-clean": 0, "1-grainy": 8, "2-noisy": 16, "3-ruined": 32}
 CROP = 96
 
 
-def write_blurred_crops(folder: Path, photograph: str, each: int) -> Path:
-    rng, whole = np.random.default_rng(0), Image.fromarray(load_sample_image(photograph))
-    for grade, radius in BLURS.items():
+def write_noisy_crops(folder: Path, part: slice, each: int, rng: np.random.Generator) -> Path:
+    """`each` crops for each grade, from the columns `part` of the photographs."""
+    photographs = [photograph[:, part] for photograph in load_sample_images().images]
+    for grade, deviation in NOISE.items():
         (folder / grade).mkdir(parents=True)
-        blurred = whole.filter(ImageFilter.GaussianBlur(radius))
         for number in range(each):
-            left, top = (int(rng.integers(side - CROP)) for side in whole.size)
-            blurred.crop((left, top, left + CROP, top + CROP)).save(folder / grade / f"{number}.png")
+            photograph = photographs[number % len(photographs)]
+            top, left = (rng.integers(side - CROP) for side in photograph.shape[:2])
+            crop = photograph[top : top + CROP, left : left + CROP] + rng.normal(0, deviation, (CROP, CROP, 3))
+            Image.fromarray(crop.clip(0, 255).astype(np.uint8)).save(folder / grade / f"{number}.png")
     return folder
 
 
@@ -79,8 +82,9 @@ def main() -> None:
         train, test = train_test_split(paths, stratify=[path.parent.name for path in paths], random_state=0)
         return grade(train, test, chosen.encoder, chosen.size)
     with tempfile.TemporaryDirectory() as scratch:
-        train = pictures_in(write_blurred_crops(Path(scratch, "train"), "china.jpg", 50))
-        test = pictures_in(write_blurred_crops(Path(scratch, "test"), "flower.jpg", 20))
+        rng = np.random.default_rng(0)
+        train = pictures_in(write_noisy_crops(Path(scratch, "train"), slice(None, 420), 50, rng))
+        test = pictures_in(write_noisy_crops(Path(scratch, "test"), slice(420, None), 20, rng))
         grade(train, test, chosen.encoder, CROP)
 
 

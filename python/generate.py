@@ -156,7 +156,9 @@ def module_name(learner: Learner) -> str:
 
 def index_file(all_learners: list[Learner]) -> str:
     imports = sorted(f"from .{module_name(learner)} import {learner.class_name}\n" for learner in all_learners)
-    names = sorted(f'    "{learner.class_name}",\n' for learner in all_learners)
+    # The linter wants names in capitals first.
+    classes = sorted((learner.class_name for learner in all_learners), key=lambda name: (not name.isupper(), name))
+    names = [f'    "{name}",\n' for name in classes]
     return f'"""{NOTICE}"""\n\n{"".join(imports)}\n__all__ = [\n{"".join(names)}]\n'
 
 

@@ -108,9 +108,6 @@ class Reduction(OrdinalEstimator):
             margins[parts[done][1]], classifier = held_out_margins, fitted
             if job.progress is not None:
                 job.progress("fitting classifiers", done + 1, len(parts))
-        if not folds:
-            # They go unused, but the engine would take zeros for constant columns.
-            margins[:] = np.arange(given.rows)[:, None]
         log_odds = hasattr(classifier, "predict_proba")
         ranker = _engine.train(margins, known, replace(settings, log_odds=log_odds), replace(job, progress=None))
         self.classifier_, self._one_hot = classifier, examples.one_hot

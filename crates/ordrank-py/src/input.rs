@@ -179,7 +179,7 @@ impl Price {
 #[derive(FromPyObject)]
 pub struct Settings {
     /// `None` where the features are the margins of an outside classifier.
-    learner: Option<String>,
+    pub learner: Option<String>,
     /// Whether those margins are log-odds.
     log_odds: bool,
     /// Several values are a search, unless the parameter is a list.

@@ -29,8 +29,7 @@ pub fn split(py: Python<'_>, targets: Targets, settings: Settings, job: Job) -> 
     let folds = job.brief(py, |cx| {
         let table = targets.featureless()?;
         let data = targets.dataset(table, None)?;
-        // Training on the margins sends the same notes.
-        settings.trainer(data.scale())?.split(&data, &cx.clone().on_note(|_| ()))
+        settings.trainer(data.scale())?.split(&data, cx)
     })?;
     Ok(folds.into_iter().map(|sides| sides.map(|rows| rows.into_pyarray(py))).collect())
 }

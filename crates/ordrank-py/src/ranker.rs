@@ -27,6 +27,8 @@ pub struct Ranker(pub ordrank::Ranker);
 pub fn train(py: Python<'_>, mut x: Features<'_>, targets: Targets, settings: Settings, job: Job) -> PyResult<Ranker> {
     let rows = x.rows()?;
     job.long(py, |cx| {
+        // For an outside classifier, `split` has sent the notes on the labels, and its margins are not the user's columns.
+        let cx = &if settings.learner.is_some() { cx.clone() } else { cx.clone().on_note(|_| ()) };
         let data = targets.dataset(rows.table(None, cx)?, None)?;
         settings.trainer(data.scale())?.fit(&data, cx).map(Ranker)
     })

@@ -12,6 +12,7 @@ from .svm import OrdinalSVM
 from .svor import SVOR
 
 __all__ = [
+    "SVOR",
     "ORBoost",
     "OrdinalAdaBoost",
     "OrdinalBoost",
@@ -21,5 +22,4 @@ __all__ = [
     "OrdinalMLP",
     "OrdinalSVM",
     "PRank",
-    "SVOR",
 ]
