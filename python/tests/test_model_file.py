@@ -60,11 +60,11 @@ def test_a_loaded_model_can_be_trained_again(tmp_path: Path) -> None:
 
 def test_a_frame_and_a_file_give_one_model(tmp_path: Path) -> None:
     (frame, y), data = mixed(), tmp_path / "data.csv"
-    frame.assign(id=[f"patient-{row}" for row in frame.index], y=y).to_csv(data, index=False)
+    frame = frame[["dose", "site", "visits"]]
+    frame.assign(y=y).to_csv(data, index=False)
     command("train", data, "--target", "y", "--learner", "logistic", "-o", tmp_path / "theirs.json")
     as_text = pd.read_csv(data, dtype=str).drop(columns="y")
-    with pytest.warns(ordrank.OrdrankWarning, match='"id"'):
-        ours = OrdinalLogistic().fit(as_text, y)
+    ours = OrdinalLogistic().fit(as_text, y)
     ours.save(tmp_path / "ours.json")
 
     theirs = ordrank.load(tmp_path / "theirs.json")

@@ -18,8 +18,9 @@ class OrdinalBoost(BuiltIn):
     rounds : int or list, default=None
         The number of trees. Unless it is set, boosting stops when the held-out loss no longer falls. It is a whole
         number from 1 to 100000. None lets training choose; with folds=0 it is 100.
-    leaves : int or list, default=16
-        The most leaves in a tree. It is a whole number from 2 to 4096.
+    leaves : int or list, default=None
+        The most leaves in a tree. Unless it is set, it grows with the number of rows, from 8 to 63. It is a whole
+        number from 2 to 4096. None lets training choose; with folds=0 it is 16.
     learning_rate : float or list, default=0.05
         The share of each tree's step that is taken. Lower is slower, and often a little more accurate. It is a number
         above 0, up to 1.
@@ -27,14 +28,14 @@ class OrdinalBoost(BuiltIn):
         Lets trees split on the cut too, so that an effect can differ along the scale. There is then no single score.
     monotone : list or dict, default=None
         Columns whose rise may only raise the prediction (age:+) or only lower it (dose:-).
-    l2 : float or list, default=5.0
+    l2 : float or list, default=2.0
         The penalty on the squares of the leaves' values. It is a number from 0 to 1000000000000.
-    min_leaf_weight : float or list, default=4.0
+    min_leaf_weight : float or list, default=8.0
         The least weight of questions in a leaf. A question counts in full at even odds, and less as it is settled. It
         is a number from 0 to 1000000000000.
-    row_sample : float or list, default=0.8
+    row_sample : float or list, default=0.7
         The share of the rows that each tree is grown on. It is a number above 0, up to 1.
-    column_sample : float or list, default=0.6
+    column_sample : float or list, default=0.8
         The share of the columns that each tree may use. It is a number above 0, up to 1.
     random_splits : bool or list, default=False
         Tries one random split point in each column instead of all, which gives a smoother model.
@@ -81,14 +82,14 @@ class OrdinalBoost(BuiltIn):
         self,
         *,
         rounds: int | Sequence[int] | None = None,
-        leaves: int | Sequence[int] = 16,
+        leaves: int | Sequence[int] | None = None,
         learning_rate: float | Sequence[float] = 0.05,
         joint: bool | Sequence[bool] = False,
         monotone: Sequence[str] | Mapping[str, str | int] | None = None,
-        l2: float | Sequence[float] = 5.0,
-        min_leaf_weight: float | Sequence[float] = 4.0,
-        row_sample: float | Sequence[float] = 0.8,
-        column_sample: float | Sequence[float] = 0.6,
+        l2: float | Sequence[float] = 2.0,
+        min_leaf_weight: float | Sequence[float] = 8.0,
+        row_sample: float | Sequence[float] = 0.7,
+        column_sample: float | Sequence[float] = 0.8,
         random_splits: bool | Sequence[bool] = False,
         bins: int | Sequence[int] = 255,
         order: Order = None,

@@ -25,8 +25,9 @@ class OrdinalMLP(BuiltIn):
     batch_size : int or list, default=None
         The rows in each step of descent. It is a whole number from 1 to 1000000000. None lets training choose; with
         folds=0 it is 64.
-    learning_rate : float or list, default=0.01
-        The size of a step of AdamW. It is a number above 0, up to 1.
+    learning_rate : float or list, default=None
+        The size of a step of AdamW. It is a number above 0, up to 1. None lets training choose; with folds=0 it is
+        0.01.
     weight_decay : float or list, default=None
         How fast the weights shrink toward zero; more gives a smoother score. It is a number from 0 to 100. None lets
         training choose; with folds=0 it is 0.1.
@@ -77,7 +78,7 @@ class OrdinalMLP(BuiltIn):
         layers: int | Sequence[int] = 2,
         epochs: int | Sequence[int] | None = None,
         batch_size: int | Sequence[int] | None = None,
-        learning_rate: float | Sequence[float] = 0.01,
+        learning_rate: float | Sequence[float] | None = None,
         weight_decay: float | Sequence[float] | None = None,
         networks: int | Sequence[int] | None = None,
         order: Order = None,
