@@ -24,6 +24,7 @@ KERNELS = ["perceptron", "stump", "gaussian", "laplacian", "polynomial", "linear
 FORMS: list[tuple[str, dict[str, Any]]] = [
     *((name, {}) for name in GENERAL),
     *(("svm", {"kernel": kernel}) for kernel in KERNELS[1:]),
+    ("auto", {"cost": {"under": 3, "over": 1}}),
     ("boost", {"joint": True}),
     ("c45", {"prune": False, "min_cases": 1}),
     ("orboost", {"base": "perceptron"}),
