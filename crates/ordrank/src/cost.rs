@@ -105,6 +105,12 @@ impl Cost {
         Ok(Vectors { values, ranks: scale.ranks(), by_row: false })
     }
 
+    /// The cost of each prediction (across) for each truth (down).
+    #[doc(hidden)]
+    pub fn prices(&self, scale: &Scale) -> Result<Vec<Vec<f64>>> {
+        Ok(self.vectors(scale)?.iter().map(<[f64]>::to_vec).collect())
+    }
+
     /// The cost vector of each rank of `scale`.
     pub(crate) fn vectors(&self, scale: &Scale) -> Result<Vectors> {
         let ranks = scale.ranks();

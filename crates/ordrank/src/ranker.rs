@@ -114,6 +114,21 @@ impl Ranker {
         balanced: bool,
         cx: &Context,
     ) -> Result<Metrics> {
+        self.judge_each(data, predictions, None, (cost, balanced), cx, |_, _| {})
+    }
+
+    /// As [`judge`](Self::judge), and shows `each` prediction's position and case. `chosen` has the row of each
+    /// prediction, unless they follow the table.
+    #[doc(hidden)]
+    pub fn judge_each(
+        &self,
+        data: &Dataset<'_>,
+        predictions: &Predictions<'_>,
+        chosen: Option<&[u32]>,
+        (cost, balanced): (Option<&Cost>, bool),
+        cx: &Context,
+        mut each: impl FnMut(usize, &Case<'_>),
+    ) -> Result<Metrics> {
         let (ranks, below, wide) = (self.scale().ranks(), data.labels_below, data.scale.ranks());
         if data.scale.labels().get(below..below + ranks) != Some(self.scale().labels()) {
             return Err(Error::input(
@@ -137,18 +152,22 @@ impl Ranker {
         // Beyond the model's scale, the answer is always yes below and no above.
         let mut margins: Vec<f64> = (0..wide - 1).map(|k| if k < below { 1.0 } else { -1.0 }).collect();
         let (mut tally, mut probabilities) = (Tally::spaced(data.scale.labels(), positions), vec![0.0; ranks]);
-        for row in usable.unwrap_or_else(|| (0..data.rows() as u32).collect()).into_iter().map(|row| row as usize) {
-            let (truth, own) = (usize::from(data.ranks[row]), &predictions.margins()[row * (ranks - 1)..][..ranks - 1]);
+        let judged = usable.filter(|_| chosen.is_none()).unwrap_or_else(|| (0..decided.len() as u32).collect());
+        for at in judged.into_iter().map(|at| at as usize) {
+            let row = chosen.map_or(at, |rows| rows[at] as usize);
+            let (truth, own) = (usize::from(data.ranks[row]), &predictions.margins()[at * (ranks - 1)..][..ranks - 1]);
             margins[below..below + ranks - 1].copy_from_slice(own);
             calibration.inspect(|calibration| calibration.probabilities(own, &mut probabilities));
-            tally.add(&Case {
+            let case = Case {
                 truth,
-                prediction: below + decided[row],
+                prediction: below + decided[at],
                 weight: rank_weights[truth] * data.weights.as_ref().map_or(1.0, |weights| weights[row]),
                 costs: costs.of(row, truth),
                 margins: Some(&margins),
                 probabilities: calibration.map(|_| &probabilities[..]),
-            });
+            };
+            tally.add(&case);
+            each(at, &case);
         }
         let metrics = tally.finish();
         Ok(Metrics { cost_upper_95: metrics.cost_upper_95.filter(|_| wide == ranks), ..metrics })

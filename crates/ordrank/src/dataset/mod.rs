@@ -126,6 +126,12 @@ impl<'a> Dataset<'a> {
         (self.ranks[row] != UNLABELLED).then(|| (usize::from(self.ranks[row]), weight))
     }
 
+    /// Whether each row has costs of its own.
+    #[doc(hidden)]
+    pub fn has_own_costs(&self) -> bool {
+        self.costs.is_some()
+    }
+
     pub(crate) fn rows(&self) -> usize {
         self.ranks.len()
     }

@@ -140,6 +140,14 @@ impl<'a> Table<'a> {
         &self.schema
     }
 
+    /// Declares that a matrix already holds the columns and the category codes of `schema`.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn coded_as(self, schema: &Schema) -> Self {
+        assert_eq!(schema.width(), self.schema.width(), "a matrix takes only a schema of its own width");
+        Self { schema: schema.clone(), ..self }
+    }
+
     /// The rows as learners see them.
     pub fn features(&self) -> Features<'_> {
         self.features_as(&self.schema)
