@@ -2,13 +2,15 @@
 
 use std::time::Instant;
 
+use ordrank::Trainer;
 use ordrank::internal::{counted, learners, suggestion};
-use ordrank::{Metrics, Trainer};
 use ordrank_input::Dialect;
+use ordrank_report::{Report, Rival};
 use serde_json::{Map, Value, json};
 
 use crate::failure::{Failure, Locate, Result, spell};
 use crate::options::lists::{self, List};
+use crate::options::report::ReportOption;
 use crate::options::training::{Fitting, Problem};
 use crate::output::file::check_paths;
 use crate::output::page::Page;
@@ -17,6 +19,8 @@ use crate::session::Session;
 
 #[derive(clap::Args)]
 pub struct Compare {
+    #[command(flatten)]
+    report: ReportOption,
     #[command(flatten)]
     problem: Problem,
     /// The learners to try; each --set goes to those that have the parameter [default: all]
@@ -30,10 +34,9 @@ pub struct Compare {
 
 /// A learner that took the data.
 struct Entry {
-    learner: String,
-    metrics: Metrics,
+    rival: Rival,
     params: Map<String, Value>,
-    seconds: f64,
+    trainer: Trainer,
 }
 
 /// A learner that did not, with the reason.
@@ -42,7 +45,7 @@ type Refusal = (String, String);
 impl Compare {
     pub fn run(&self, session: &Session) -> Result {
         let Self { problem, fitting, .. } = self;
-        check_paths(problem.files().chain(fitting.files()), &[])?;
+        check_paths(problem.files().chain(fitting.files()), &[self.report.path()])?;
         if fitting.folds == Some(0) {
             return Err(Failure::new("comparing needs held-out rows, and --folds 0 has none; leave it out"));
         }
@@ -52,14 +55,16 @@ impl Compare {
         let (training, validation) =
             fitting.read(problem, &trainers.iter().collect::<Vec<_>>(), &self.dialect, session)?;
 
+        let held_out = validation.as_ref().map(|rows| &rows.data);
         let (mut entries, mut refusals, mut errors) = (Vec::new(), Vec::new(), Vec::new());
         for (at, (learner, trainer)) in names.into_iter().zip(&trainers).enumerate() {
             let (outer, title) = (session.cx.clone(), format!("{learner} ({} of {})", at + 1, trainers.len()));
             let titled = move |stage: &str, done, total| outer.progress(&format!("{title}: {stage}"), done, total);
             let (cx, started) = (training.cx.clone().on_progress(titled), Instant::now());
-            match trainer.estimate(&training.data, validation.as_ref().map(|rows| &rows.data), &cx) {
+            match trainer.estimate(&training.data, held_out, &cx) {
                 Ok((metrics, params)) => {
-                    entries.push(Entry { learner, metrics, params, seconds: started.elapsed().as_secs_f64() });
+                    let rival = Rival { learner, metrics, seconds: started.elapsed().as_secs_f64() };
+                    entries.push(Entry { rival, params, trainer: trainer.clone() });
                 }
                 Err(error) => {
                     refusals.push((learner, spell(error.message(), Some(&training.places))));
@@ -70,7 +75,14 @@ impl Compare {
         if entries.is_empty() {
             return Err(errors.swap_remove(0)).rows_of(&training.places);
         }
-        entries.sort_by(|a, b| a.metrics.cost.total_cmp(&b.metrics.cost));
+        entries.sort_by(|a, b| a.rival.metrics.cost.total_cmp(&b.rival.metrics.cost));
+        if self.report.path().is_some() {
+            let best = entries[0].trainer.run(&training.data, held_out, &training.cx).rows_of(&training.places)?;
+            let rivals: Vec<Rival> = entries.iter().map(|entry| entry.rival.clone()).collect();
+            let judged = validation.as_ref().unwrap_or(&training);
+            let report = Report::of_training(&best, &judged.data).balanced(problem.balanced).rivals(&rivals, &refusals);
+            self.report.write(report, judged)?;
+        }
         output::print(session, || json(&entries, &refusals), || page(&entries, &refusals, &problem.cost_name(&cost)))
     }
 
@@ -98,7 +110,7 @@ impl Compare {
 }
 
 fn json(entries: &[Entry], refusals: &[Refusal]) -> Value {
-    let entry = |Entry { learner, metrics, params, seconds }: &Entry| {
+    let entry = |Entry { rival: Rival { learner, metrics, seconds }, params, .. }: &Entry| {
         json!({
             "learner": learner,
             "cost": metrics.cost,
@@ -109,7 +121,7 @@ fn json(entries: &[Entry], refusals: &[Refusal]) -> Value {
             "params": params,
         })
     };
-    let best = &entries[0].metrics;
+    let best = &entries[0].rival.metrics;
     json!({
         "rows": best.rows,
         "labels": best.labels,
@@ -121,14 +133,14 @@ fn json(entries: &[Entry], refusals: &[Refusal]) -> Value {
 }
 
 fn page(entries: &[Entry], refusals: &[Refusal], cost_name: &str) -> Page {
-    let (mut page, best) = (Page::default(), &entries[0].metrics);
-    let row = |Entry { learner, metrics, seconds, .. }: &Entry| {
+    let (mut page, best) = (Page::default(), &entries[0].rival.metrics);
+    let row = |Entry { rival: Rival { learner, metrics, seconds }, .. }: &Entry| {
         let figures = [Some(metrics.cost), metrics.cost_standard_error, Some(metrics.mae), metrics.qwk];
         [learner.clone()].into_iter().chain(figures.map(text::optional)).chain([text::seconds(*seconds)]).collect()
     };
     let mut rows: Vec<Vec<String>> = entries.iter().map(row).collect();
     let constant = vec![format!("constant guess ({})", best.baseline_label), text::figure(best.baseline_cost)];
-    rows.insert(entries.partition_point(|entry| entry.metrics.cost <= best.baseline_cost), constant);
+    rows.insert(entries.partition_point(|entry| entry.rival.metrics.cost <= best.baseline_cost), constant);
     page.heading(&format!("Cost ({cost_name}) on the same {} held out, best first", counted(best.rows, "row")));
     page.table(&["learner", "cost", "standard error", "MAE", "kappa", "time"], rows);
     if !refusals.is_empty() {

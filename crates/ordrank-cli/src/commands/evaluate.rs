@@ -6,12 +6,15 @@ use std::time::Instant;
 use ordrank::Metrics;
 use ordrank::internal::{Parts, counted};
 use ordrank_input::{Dialect, Roles, Source};
+use ordrank_report::Report;
 
 use super::summary;
 use crate::failure::{Locate, Result};
 use crate::input::{self, Input};
 use crate::options::cost::{self, CostOption};
 use crate::options::lists::{self, List};
+use crate::options::report::ReportOption;
+use crate::options::training::Rows;
 use crate::output::file::check_paths;
 use crate::output::page::Page;
 use crate::output::{self, text};
@@ -26,6 +29,8 @@ pub struct Evaluate {
     model: PathBuf,
     /// The labelled table; - is standard input
     data: PathBuf,
+    #[command(flatten)]
+    report: ReportOption,
     /// The column of the true labels [default: as in training]
     #[arg(long, short, value_name = "COL")]
     target: Option<String>,
@@ -51,7 +56,7 @@ pub struct Evaluate {
 impl Evaluate {
     pub fn run(&self, session: &Session) -> Result {
         let matrix = self.cost.as_ref().and_then(CostOption::file);
-        check_paths([&*self.model, &self.data].into_iter().chain(matrix), &[])?;
+        check_paths([&*self.model, &self.data].into_iter().chain(matrix), &[self.report.path()])?;
         let ranker = input::model(&self.model)?;
         let cost = self.cost.as_ref().map(|cost| cost.read(session)).transpose()?;
         let Input { source, places, cx } = Input::open(&self.data, &self.dialect, session)?;
@@ -63,6 +68,9 @@ impl Evaluate {
         let predictions = ranker.predict(data.table(), &cx).reading(&places)?;
         let seconds = started.elapsed().as_secs_f64();
         let metrics = ranker.judge(&data, &predictions, cost.as_ref(), self.balanced, &cx).rows_of(&places)?;
+        let rows = Rows { data, places, cx };
+        let report = Report::of_test(&ranker, &rows.data, &predictions).cost(cost.as_ref()).balanced(self.balanced);
+        self.report.write(report, &rows)?;
 
         let json = || {
             let mut json = output::metrics_json(&metrics);

@@ -6,9 +6,11 @@ use std::time::Instant;
 use ordrank::Trainer;
 use ordrank::internal::DEFAULT_LEARNER;
 use ordrank_input::Dialect;
+use ordrank_report::Report;
 
 use super::summary;
 use crate::failure::{Locate, Result};
+use crate::options::report::ReportOption;
 use crate::options::training::{Fitting, Problem};
 use crate::output::file::{Output, check_paths, named_file};
 use crate::output::{self, text};
@@ -19,6 +21,8 @@ pub struct Train {
     /// Save the model in this file
     #[arg(long, short, value_name = "MODEL", value_parser = named_file)]
     output: Option<PathBuf>,
+    #[command(flatten)]
+    report: ReportOption,
     #[command(flatten)]
     problem: Problem,
     /// The learner; `ordrank learners` lists them
@@ -33,7 +37,7 @@ pub struct Train {
 impl Train {
     pub fn run(&self, session: &Session) -> Result {
         let Self { problem, fitting, .. } = self;
-        check_paths(problem.files().chain(fitting.files()), &[self.output.as_deref()])?;
+        check_paths(problem.files().chain(fitting.files()), &[self.output.as_deref(), self.report.path()])?;
         let trainer = fitting.configure(Trainer::new(&self.learner)?, |_| true)?;
         let trainer = problem.weighed(trainer, &problem.cost(session)?);
         let (training, validation) = fitting.read(problem, &[&trainer], &self.dialect, session)?;
@@ -45,6 +49,8 @@ impl Train {
         if let Some(path) = &self.output {
             Output::save(Some(path), &outcome.ranker.to_bytes()?)?;
         }
+        let judged = validation.as_ref().unwrap_or(&training);
+        self.report.write(Report::of_training(&outcome, &judged.data).balanced(problem.balanced), judged)?;
 
         let json = || {
             let mut json = summary::model_json(parts);

@@ -2,4 +2,5 @@
 
 pub mod cost;
 pub mod lists;
+pub mod report;
 pub mod training;

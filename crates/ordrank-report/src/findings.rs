@@ -1,0 +1,99 @@
+//! What the charts need, gathered in the same pass that computes the metrics.
+
+use ordrank::internal::Case;
+use ordrank::{Context, Metrics, Predictions, Result};
+
+use crate::Report;
+use crate::bands::Bands;
+
+/// The steps of predicted probability in a calibration chart.
+const BINS: usize = 10;
+
+pub struct Findings {
+    pub metrics: Metrics,
+    pub bands: Bands,
+    pub rows: Vec<Judged>,
+    /// The weighted cost paid for each truth (down) and prediction (across).
+    pub paid: Vec<Vec<f64>>,
+    /// For each cut, the rows by their predicted probability of lying above it. Empty without probabilities.
+    pub calibration: Vec<[Bin; BINS]>,
+}
+
+pub struct Judged {
+    /// Its place in the table.
+    pub row: usize,
+    pub truth: usize,
+    pub prediction: usize,
+    pub weight: f64,
+    pub cost: f64,
+    pub score: f64,
+    /// The probability that the truth was given.
+    pub chance: Option<f64>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Bin {
+    pub rows: usize,
+    pub weight: f64,
+    /// The weight that was predicted to lie above the cut, and the weight that did.
+    pub predicted: f64,
+    pub observed: f64,
+}
+
+impl Findings {
+    /// `chosen` has the table row of each prediction, unless they follow the table.
+    pub fn gather(
+        report: &Report<'_>,
+        predictions: &Predictions<'_>,
+        chosen: Option<&[u32]>,
+        cx: &Context,
+    ) -> Result<Self> {
+        let (ranks, scores) = (report.data.scale().ranks(), predictions.scores());
+        let (mut rows, mut paid, mut calibration) = (Vec::new(), vec![vec![0.0; ranks]; ranks], Vec::new());
+        let each = |at: usize, case: &Case<'_>| {
+            let &Case { truth, prediction, weight, probabilities, .. } = case;
+            let (row, cost) = (chosen.map_or(at, |rows| rows[at] as usize), case.costs[prediction]);
+            let chance = probabilities.map(|probabilities| probabilities[truth]);
+            rows.push(Judged { row, truth, prediction, weight, cost, score: scores[at], chance });
+            paid[truth][prediction] += weight * cost;
+            // Probabilities speak of the rows as they come, so the weights that balance the ranks stay out.
+            if let Some((probabilities, (_, frequency))) = probabilities.zip(report.data.truth(row)) {
+                calibration.resize(ranks - 1, [Bin::default(); BINS]);
+                add_forecast(&mut calibration, probabilities, truth, frequency);
+            }
+        };
+        // Whoever trained or evaluated has already sent the notes.
+        let cx = cx.clone().on_note(|_| {});
+        let metrics =
+            report.ranker.judge_each(report.data, predictions, chosen, (report.cost, report.balanced), &cx, each)?;
+        let is_test = matches!(report.evidence, crate::Evidence::Test(_));
+        let mut findings = Self { bands: Bands::new(&metrics.labels), metrics, rows, paid, calibration };
+        findings.metrics.cost_upper_95 = findings.metrics.cost_upper_95.filter(|_| is_test);
+        Ok(findings)
+    }
+}
+
+fn add_forecast(calibration: &mut [[Bin; BINS]], probabilities: &[f64], truth: usize, weight: f64) {
+    let mut above = 1.0;
+    for (k, (bins, probability)) in calibration.iter_mut().zip(probabilities).enumerate() {
+        above = f64::max(above - probability, 0.0);
+        let bin = &mut bins[((above * BINS as f64) as usize).min(BINS - 1)];
+        bin.rows += 1;
+        bin.weight += weight;
+        bin.predicted += weight * above;
+        bin.observed += weight * f64::from(truth > k);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_forecast_counts_at_each_cut_by_its_chance_of_lying_above() {
+        let mut calibration = [[Bin::default(); BINS]; 2];
+        add_forecast(&mut calibration, &[0.25, 0.5, 0.25], 1, 2.0);
+        let found = [calibration[0][7], calibration[1][2]].map(|bin| [bin.weight, bin.predicted, bin.observed]);
+        assert_eq!(found, [[2.0, 1.5, 2.0], [2.0, 0.5, 0.0]]);
+    }
+}

@@ -1,0 +1,166 @@
+//! Shows how good a ranker is and why, as one HTML file that needs no network and runs no script.
+
+mod bands;
+mod charts;
+mod findings;
+mod influence;
+mod sections;
+mod words;
+
+use std::borrow::Cow;
+
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+use ordrank::internal::{Outcome, counted};
+use ordrank::{Context, Cost, Dataset, Metrics, Predictions, Ranker, Result};
+
+use findings::Findings;
+use influence::Influence;
+use sections::{bound, calibration, columns, confusion, rank_costs, rivals, rows, scores, verdict};
+
+const STYLE: PreEscaped<&str> = PreEscaped(include_str!("style.css"));
+
+/// A ranker, and the labelled rows to judge it on.
+pub struct Report<'a> {
+    ranker: &'a Ranker,
+    data: &'a Dataset<'a>,
+    evidence: Evidence<'a>,
+    cost: Option<&'a Cost>,
+    balanced: bool,
+    place: Box<dyn Fn(usize) -> String + 'a>,
+    source: Option<&'a str>,
+    rivals: Option<(&'a [Rival], &'a [(String, String)])>,
+}
+
+enum Evidence<'a> {
+    Test(&'a Predictions<'a>),
+    Training(&'a Outcome),
+}
+
+/// One learner of a comparison.
+#[derive(Clone, Debug)]
+pub struct Rival {
+    /// Its name.
+    pub learner: String,
+    /// How it did on the held-out rows.
+    pub metrics: Metrics,
+    /// How long that took.
+    pub seconds: f64,
+}
+
+impl<'a> Report<'a> {
+    /// Judges the `predictions` that `ranker` made for the rows of `data`.
+    pub fn of_test(ranker: &'a Ranker, data: &'a Dataset<'a>, predictions: &'a Predictions<'a>) -> Self {
+        Self::new(ranker, data, Evidence::Test(predictions))
+    }
+
+    /// Judges a new ranker by its held-out margins; after one plain fit, by its training rows, with a warning.
+    ///
+    /// `data` is the validation set if there was one, and otherwise the training set.
+    pub fn of_training(outcome: &'a Outcome, data: &'a Dataset<'a>) -> Self {
+        Self::new(&outcome.ranker, data, Evidence::Training(outcome))
+    }
+
+    fn new(ranker: &'a Ranker, data: &'a Dataset<'a>, evidence: Evidence<'a>) -> Self {
+        let place = Box::new(|row| format!("row {}", row + 1));
+        Self { ranker, data, evidence, cost: None, balanced: false, place, source: None, rivals: None }
+    }
+
+    /// Decides by the least expected `cost`, and judges by it.
+    #[must_use]
+    pub fn cost(self, cost: Option<&'a Cost>) -> Self {
+        Self { cost, ..self }
+    }
+
+    /// Whether every rank counts alike.
+    #[must_use]
+    pub fn balanced(self, balanced: bool) -> Self {
+        Self { balanced, ..self }
+    }
+
+    /// Names where the rows came from, and the `place` of each there, such as `line 7`.
+    #[must_use]
+    pub fn source(self, name: &'a str, place: impl Fn(usize) -> String + 'a) -> Self {
+        Self { source: Some(name), place: Box::new(place), ..self }
+    }
+
+    /// Adds the learners that were compared, best first, and the `skipped` ones, each with its reason.
+    #[must_use]
+    pub fn rivals(self, rivals: &'a [Rival], skipped: &'a [(String, String)]) -> Self {
+        Self { rivals: Some((rivals, skipped)), ..self }
+    }
+
+    /// The whole document.
+    pub fn html(&self, cx: &Context) -> Result<String> {
+        let (ranker, parts) = (self.ranker, self.ranker.parts());
+        let (predictions, chosen, noun) = match self.evidence {
+            Evidence::Test(predictions) => (Cow::Borrowed(predictions), None, "row"),
+            Evidence::Training(outcome) if outcome.held_out.rows.is_empty() => {
+                let predictions = ranker.predict_batch(self.data.table(), &mut Default::default(), cx)?;
+                (Cow::Owned(predictions), None, "training row")
+            }
+            Evidence::Training(outcome) => {
+                (Cow::Owned(outcome.held_out_predictions()), Some(&outcome.held_out.rows[..]), "held-out row")
+            }
+        };
+        let findings = Findings::gather(self, &predictions, chosen, cx)?;
+        let influence = Influence::measure(ranker, self.data.table(), cx)?;
+        let metrics = &findings.metrics;
+        let flattered = matches!(self.evidence, Evidence::Training(_)) && chosen.is_none();
+        let source = self.source.map(|name| format!(" of {name}")).unwrap_or_default();
+        let cost = words::cost(self.cost.unwrap_or(&parts.cost), self.cost.is_none() && self.data.has_own_costs());
+        let balanced = if self.balanced { ", with every rank counting alike" } else { "" };
+        let basis = format!("Judged on {}{source}, by {cost}{balanced}.", counted(metrics.rows, noun));
+        let body = html! {
+            (verdict::heading(parts))
+            (verdict::section(metrics, &basis, flattered))
+            @if let Some((entries, skipped)) = self.rivals { (rivals::section(entries, skipped, metrics)) }
+            (confusion::section(metrics, Some(&findings.paid)))
+            (rank_costs::section(&findings))
+            (scores::section(&findings, ranker))
+            (calibration::section(&findings))
+            (bound::section(metrics, &parts.record.margin_curve, self.cost.is_some(), flattered))
+            (columns::section(&influence, ranker.scale()))
+            (rows::section(&findings, &influence, self)?)
+            (verdict::model(parts))
+        };
+        Ok(text(html! {
+            (DOCTYPE)
+            html lang="en" {
+                head {
+                    meta charset="utf-8";
+                    meta name="viewport" content="width=device-width, initial-scale=1";
+                    meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
+                    title { (parts.target) " · ordrank report" }
+                    style { (STYLE) }
+                }
+                body.ordrank.page { main { (body) } }
+            }
+        }))
+    }
+}
+
+/// The short form, from the ranker alone: a fragment for a notebook, whose styles touch nothing around it.
+pub fn summary(ranker: &Ranker) -> String {
+    let parts = ranker.parts();
+    let cost = words::cost(&parts.cost, !parts.cost_columns.is_empty());
+    text(html! {
+        style { (STYLE) }
+        div.ordrank.short {
+            (verdict::heading(parts))
+            @if let Some(metrics) = ranker.held_out() {
+                (verdict::section(metrics, &format!("Judged on {}, by {cost}.", counted(metrics.rows, "held-out row")), false))
+                (confusion::section(metrics, confusion::paid_under(parts, metrics).as_deref()))
+            } @else {
+                p { "One plain fit: no rows were held out, so there is no estimate of the cost." }
+            }
+            details { summary { "The model" } (verdict::facts(parts)) }
+        }
+    })
+}
+
+/// Markup is escaped as it is built. This takes out what could steer a terminal, or turn the text around.
+fn text(markup: Markup) -> String {
+    let steers =
+        |c: char| c.is_control() && c != '\n' || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    markup.into_string().replace(['\r', '\t'], " ").replace(steers, "\u{fffd}") + "\n"
+}

@@ -1,0 +1,11 @@
+//! One file for each part of the report.
+
+pub mod bound;
+pub mod calibration;
+pub mod columns;
+pub mod confusion;
+pub mod rank_costs;
+pub mod rivals;
+pub mod rows;
+pub mod scores;
+pub mod verdict;

@@ -1,0 +1,60 @@
+//! Numbers and settings as the report spells them.
+
+use ordrank::Cost;
+use ordrank::internal::{Kind, Schema, spell_number};
+
+/// About three digits.
+pub fn figure(number: f64) -> String {
+    match number.abs() {
+        0.0 => "0".to_owned(),
+        0.01..10.0 => format!("{number:.3}"),
+        10.0..1000.0 => format!("{number:.1}"),
+        1000.0..1e7 => format!("{number:.0}"),
+        0.001..0.01 => format!("{number:.4}"),
+        _ => format!("{number:.2e}"),
+    }
+}
+
+pub fn optional(number: Option<f64>) -> String {
+    number.map_or_else(|| "–".to_owned(), figure)
+}
+
+/// A number as it is, unless that is long.
+pub fn plain(number: f64) -> String {
+    Some(spell_number(number)).filter(|text| text.len() <= 9).unwrap_or_else(|| figure(number))
+}
+
+/// A summed weight.
+pub fn count(weight: f64) -> String {
+    if (1.0..1e9).contains(&weight) { spell_number((weight * 10.0).round() / 10.0) } else { plain(weight) }
+}
+
+pub fn percent(share: f64) -> String {
+    let exact = share == 0.0 || share == 1.0;
+    format!("{:.*}%", usize::from(!exact && !(0.01..0.99).contains(&share)), 100.0 * share)
+}
+
+pub fn cost(cost: &Cost, rows_have_their_own: bool) -> String {
+    match cost.to_string() {
+        _ if rows_have_their_own => "each row’s own costs".to_owned(),
+        name if name == "matrix" => "a cost matrix".to_owned(),
+        name if name.contains('=') => format!("the cost {name}"),
+        name => format!("the {name} cost"),
+    }
+}
+
+/// A value of a feature, in the user's terms.
+pub fn value(schema: &Schema, column: usize, value: f64) -> String {
+    match schema.kind(column) {
+        _ if value.is_nan() => "missing".to_owned(),
+        Kind::Number => plain(value),
+        Kind::Boolean => (value != 0.0).to_string(),
+        Kind::Date => date(value),
+        Kind::Category { levels } => levels.get(value as usize).cloned().unwrap_or_default(),
+    }
+}
+
+pub fn date(days: f64) -> String {
+    let moment = chrono::DateTime::from_timestamp((days * 86_400.0) as i64, 0);
+    moment.map_or_else(|| plain(days), |moment| moment.date_naive().to_string())
+}
