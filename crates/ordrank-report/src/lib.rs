@@ -114,8 +114,10 @@ impl<'a> Report<'a> {
             (verdict::heading(parts))
             (verdict::section(metrics, &basis, flattered))
             @if let Some((entries, skipped)) = self.rivals { (rivals::section(entries, skipped, metrics)) }
-            (confusion::section(metrics, Some(&findings.paid)))
-            (rank_costs::section(&findings))
+            div.pair[metrics.labels.len() <= 8 && metrics.labels.iter().all(|label| label.chars().count() <= 6)] {
+                (confusion::section(metrics, Some(&findings.paid)))
+                (rank_costs::section(&findings))
+            }
             (scores::section(&findings, ranker))
             (calibration::section(&findings))
             (bound::section(metrics, &parts.record.margin_curve, self.cost.is_some(), flattered))
@@ -163,4 +165,22 @@ fn text(markup: Markup) -> String {
     let steers =
         |c: char| c.is_control() && c != '\n' || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     markup.into_string().replace(['\r', '\t'], " ").replace(steers, "\u{fffd}") + "\n"
+}
+
+#[cfg(test)]
+mod tests {
+    use ordrank::{Column, Table, Trainer};
+
+    use super::*;
+
+    #[test]
+    fn the_short_form_needs_only_the_ranker_and_escapes_its_text() {
+        let table = Table::dense((0..40).map(f64::from).collect::<Vec<_>>(), 1).unwrap();
+        let labels = (0..40).map(|row| f64::from(row > 19 || row == 3)).collect::<Vec<_>>();
+        let data = Dataset::new(table, Column::numbers("<i>\u{1b}", labels), None).unwrap();
+        let ranker = Trainer::new("logistic").unwrap().fit(&data, &Context::default()).unwrap();
+        let html = summary(&ranker);
+        assert!(html.contains("Predicting &lt;i&gt;\u{fffd}") && html.contains("% of the cost"), "{html}");
+        assert!(html.contains(&format!("<b>{:.3}</b>", ranker.held_out().unwrap().cost)));
+    }
 }

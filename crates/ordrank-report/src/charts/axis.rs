@@ -33,6 +33,12 @@ impl Axis {
         Self { low, high, ticks: ticks.unwrap_or_default() }
     }
 
+    /// With a little room at each end.
+    pub fn padded(self) -> Self {
+        let room = (self.high - self.low) / 40.0;
+        Self { low: self.low - room, high: self.high + room, ..self }
+    }
+
     /// From 0 to 100%.
     pub fn shares() -> Self {
         Self::over([0.0, 1.0]).with_ticks([0.0, 0.5, 1.0], |share| format!("{}%", 100.0 * share))

@@ -44,7 +44,7 @@ pub fn dot(across: f64, down: f64, radius: f64, title: &str) -> Markup {
 
 /// A bar in a strip, between two shares of its width.
 pub fn bar(class: &str, from: f64, to: f64) -> Markup {
-    html! { rect class=(class) x=(at(from.min(to))) width=(at((to - from).abs())) y="18%" height="64%" {} }
+    html! { rect class=(class) x=(at(from.min(to))) width=(at((to - from).abs())) y="50%" height="16" transform="translate(0 -8)" {} }
 }
 
 /// A line from the top of a strip to its bottom.
@@ -61,15 +61,17 @@ pub struct Strip {
 
 /// Named rows over one axis. The names are HTML, so that long ones wrap.
 pub fn strips(class: &str, rows: impl IntoIterator<Item = Strip>, axis: Option<&Axis>) -> Markup {
+    let rows: Vec<Strip> = rows.into_iter().collect();
+    let wordy = rows.iter().any(|row| row.name.chars().count() > 24);
     html! {
-        div class={ "strips " (class) } {
+        div class={ "strips " (class) @if wordy { " wordy" } } {
             @for Strip { name, marks, value } in rows {
                 div.name { (name) }
                 div.strip { svg role="img" aria-label={ (name) ": " (value) } { (marks) } }
                 div.value { (value) }
             }
             @if let Some(axis) = axis {
-                div {}
+                div.name {}
                 div.strip.axis {
                     svg aria-hidden="true" {
                         @for (value, text) in &axis.ticks {

@@ -47,6 +47,7 @@ fn margins(curve: &MarginCurve) -> Markup {
     let y = Axis::over(curve.points.iter().map(|point| point[1]).chain([0.0]));
     let line = path("curve", curve.points.iter().map(|&[phi, weight]| [x.across(phi), y.down(weight)]));
     html! {
+        h3 { "The margin curve" }
         figure.wide {
             (plot("The margin curve", &x, &y, line))
             figcaption {

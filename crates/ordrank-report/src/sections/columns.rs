@@ -59,6 +59,8 @@ fn chart(Trace { column, points }: &Trace, schema: &Schema, positions: &Axis, fi
             let marks = html! { line.grid x1="0" x2="100%" y1="50%" y2="50%" {} (dot(positions.across(first + position), 0.5, 4.0, &name)) };
             Strip { name, marks, value: format!("{:.2}", first + position) }
         };
+        let mut points = points.clone();
+        points.sort_by(|a, b| b[1].total_cmp(&a[1]));
         return strips("levels", points.iter().map(strip), None);
     }
     let mut x = Axis::over(values());

@@ -10,7 +10,7 @@ use crate::words::{figure, optional};
 pub fn section(rivals: &[Rival], skipped: &[(String, String)], best: &Metrics) -> Markup {
     let ends =
         |metrics: &Metrics| [-1.0, 1.0].map(|side| metrics.cost + side * metrics.cost_standard_error.unwrap_or(0.0));
-    let axis = Axis::over(rivals.iter().flat_map(|rival| ends(&rival.metrics)).chain([best.baseline_cost]));
+    let axis = Axis::over(rivals.iter().flat_map(|rival| ends(&rival.metrics)).chain([best.baseline_cost])).padded();
     let floor = rule("threshold dashed", axis.across(best.baseline_cost));
     let strip = |Rival { learner, metrics, .. }: &Rival| {
         let [low, high] = ends(metrics).map(|end| at(axis.across(end)));

@@ -32,7 +32,7 @@ pub fn section(findings: &Findings, influence: &Influence<'_>, report: &Report<'
                         tr {
                             td {} th { "true" } th { "predicted" } th { "cost" }
                             @if first.chance.is_some() { th { "chance of the truth" } }
-                            @for column in columns() { th { (schema.name(column)) } }
+                            @for column in columns() { th.column { (schema.name(column)) } }
                         }
                         @for row in &worst {
                             tr {

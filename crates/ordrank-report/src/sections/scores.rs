@@ -18,7 +18,7 @@ pub fn section(findings: &Findings, ranker: &Ranker) -> Markup {
     let (low, high) = (sorted[tail], sorted[sorted.len() - 1 - tail]);
     let thresholds = ranker.thresholds().map_or_else(|| boundaries(findings, &sorted), <[f64]>::to_vec);
     let near = |theta: &&f64| (low - (high - low) / 2.0..=high + (high - low) / 2.0).contains(*theta);
-    let axis = Axis::over(thresholds.iter().filter(near).copied().chain([low, high]));
+    let axis = Axis::over(thresholds.iter().filter(near).copied().chain([low, high])).padded();
 
     let bins = ((sorted.len() as f64).sqrt() as usize * 2).clamp(16, 60);
     let mut histograms = vec![(vec![0.0; bins], 0_usize); findings.bands.len()];

@@ -13,15 +13,15 @@ pub fn heading(parts: &Parts) -> Markup {
 pub fn section(metrics: &Metrics, basis: &str, flattered: bool) -> Markup {
     let saving = metrics.baseline_cost - metrics.cost;
     let unsure = saving > 0.0 && metrics.cost_standard_error.is_none_or(|error| saving < 2.0 * error);
-    let error = metrics.cost_standard_error.map(|error| format!(" ± {}", figure(error))).unwrap_or_default();
+    let error = metrics.cost_standard_error.map(|error| format!(" ±\u{a0}{}", figure(error))).unwrap_or_default();
     let tiles = [
         (figure(metrics.cost), format!("mean cost{error}")),
         (figure(metrics.baseline_cost), "constant guess".to_owned()),
         (figure(metrics.mae), "steps off, on average".to_owned()),
         (percent(metrics.accuracy), "exactly right".to_owned()),
-        (percent(metrics.within_one), "within one step".to_owned()),
         (optional(metrics.qwk), "quadratic kappa".to_owned()),
     ];
+    let near = (metrics.labels.len() > 2).then(|| (percent(metrics.within_one), "within one step".to_owned()));
     html! {
         section #verdict {
             p.verdict {
@@ -35,7 +35,7 @@ pub fn section(metrics: &Metrics, basis: &str, flattered: bool) -> Markup {
             } @else if unsure {
                 p.warning { "The gain is less than two standard errors of the cost, so it may be chance." }
             }
-            div.tiles { @for (value, name) in tiles { div { b { (value) } span { (name) } } } }
+            div.tiles { @for (value, name) in tiles.into_iter().chain(near) { div { b { (value) } span { (name) } } } }
         }
     }
 }
