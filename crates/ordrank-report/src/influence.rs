@@ -10,7 +10,7 @@ use ordrank::{Context, Features, Ranker, Result, Table};
 const POOL: usize = 2000;
 /// The rows that are changed: fewer for a model so slow that they would take more than `SECONDS`.
 const MOST_ROWS: usize = 256;
-const FEWEST_ROWS: usize = 16;
+const FEWEST_ROWS: usize = 96;
 const SECONDS: f64 = 2.0;
 const MOST_TRIED: usize = 200;
 const RANKED: usize = 12;
