@@ -1,6 +1,5 @@
-//! Which columns move the prediction, and how: found for any model by changing a sample of rows and asking again.
+//! Which columns move the prediction, and how. The curves come from changing a sample of rows and asking again.
 
-use std::collections::BTreeMap;
 use std::time::Instant;
 
 use ordrank::internal::{Gaps, Kind, Schema};
@@ -10,9 +9,8 @@ use ordrank::{Context, Features, Ranker, Result, Table};
 const POOL: usize = 2000;
 /// The rows that are changed: fewer for a model so slow that they would take more than `SECONDS`.
 const MOST_ROWS: usize = 256;
-const FEWEST_ROWS: usize = 96;
+const FEWEST_ROWS: usize = 48;
 const SECONDS: f64 = 2.0;
-const MOST_TRIED: usize = 200;
 const RANKED: usize = 12;
 const TRACED: usize = 6;
 const STEPS: usize = 16;
@@ -21,10 +19,9 @@ const MOST_LEVELS: usize = 8;
 pub struct Influence<'a> {
     pub schema: &'a Schema,
     pub rows: usize,
-    pub tried: usize,
     /// Whether positions are expected ranks, and not predicted ones.
     pub expected: bool,
-    /// The strongest columns first, each with the mean distance that shuffling it moves a row, in steps.
+    /// The strongest columns first, each with the mean size of its effect on the score.
     pub ranked: Vec<(usize, f64)>,
     pub traces: Vec<Trace>,
 }
@@ -51,30 +48,16 @@ impl<'a> Influence<'a> {
         let (features, pool) = (aligned.features(), scattered(POOL, table.rows()));
         let mut probe = Probe { ranker, features, rows: pool[..pool.len().min(MOST_ROWS)].to_vec(), cx };
         let started = Instant::now();
-        let mut positions = probe.positions(None)?;
-        let seconds = started.elapsed().as_secs_f64();
+        probe.positions(None)?;
+        let affordable =
+            probe.rows.len() as f64 * SECONDS / (started.elapsed().as_secs_f64() * (TRACED * STEPS) as f64);
+        probe.rows.truncate((affordable as usize).max(FEWEST_ROWS));
 
-        let columns = probe.candidates(&positions);
-        let calls = columns.len() + TRACED * STEPS;
-        let affordable = (probe.rows.len() as f64 * SECONDS / (seconds * calls as f64)) as usize;
-        probe.rows.truncate(affordable.max(FEWEST_ROWS));
-        positions.truncate(probe.rows.len());
-
-        let donors: Vec<usize> =
-            (1..=positions.len()).map(|at| pool[(at * at + pool.len() / 2) % pool.len()]).collect();
-        let mut ranked = Vec::new();
-        for (done, &column) in columns.iter().enumerate() {
-            cx.progress("weighing the columns", done as u64, columns.len() as u64);
-            let moved = probe.positions(Some((column, &|at| features.row(donors[at]).get(column))))?;
-            ranked.push((column, mean(moved.iter().zip(&positions).map(|(new, old)| (new - old).abs()))));
-        }
-        ranked.retain(|&(_, distance)| distance > 1e-9);
-        ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
-        ranked.truncate(RANKED);
-
+        let strongest = ranker.importance(cx)?.into_iter().filter(|(_, size)| *size > 1e-12).take(RANKED);
+        let ranked = strongest.map(|(name, size)| Ok((schema.find(&name)?, size))).collect::<Result<Vec<_>>>()?;
         let trace = |&(column, _): &(usize, f64)| {
             let values = pool.iter().map(|&row| features.row(row).get(column)).filter(|value| !value.is_nan());
-            let point = |value: f64| Ok([value, mean(probe.positions(Some((column, &|_| value)))?.into_iter())]);
+            let point = |value: f64| Ok([value, mean(probe.positions(Some((column, value)))?.into_iter())]);
             Ok(Trace {
                 column,
                 points: grid(values.collect(), schema.kind(column)).into_iter().map(point).collect::<Result<_>>()?,
@@ -82,17 +65,16 @@ impl<'a> Influence<'a> {
         };
         let traces = ranked.iter().take(TRACED).map(trace).collect::<Result<_>>()?;
         let expected = ranker.parts().calibration.is_some();
-        Ok(Self { schema, rows: positions.len(), tried: columns.len(), expected, ranked, traces })
+        Ok(Self { schema, rows: probe.rows.len(), expected, ranked, traces })
     }
 }
 
 impl Probe<'_> {
-    /// Where each row lies on the scale, in steps from the lowest rank, once `change` has replaced one column.
-    fn positions(&self, change: Option<(usize, &dyn Fn(usize) -> f64)>) -> Result<Vec<f64>> {
+    /// Where each row lies on the scale, in steps from the lowest rank, once one column is `changed` to a value.
+    fn positions(&self, changed: Option<(usize, f64)>) -> Result<Vec<f64>> {
         let (width, sparse) = (self.features.width(), self.features.is_sparse());
         let (mut starts, mut columns, mut values) = (vec![0], Vec::new(), Vec::new());
-        for (at, &row) in self.rows.iter().enumerate() {
-            let (row, changed) = (self.features.row(row), change.map(|(column, value)| (column, value(at))));
+        for row in self.rows.iter().map(|&row| self.features.row(row)) {
             let column = changed.map_or(width, |(column, _)| column);
             let (before, after) = (row.entries().filter(|e| e.0 < column), row.entries().filter(|e| e.0 > column));
             for (column, value) in before.chain(changed).chain(after).filter(|entry| !sparse || entry.1 != 0.0) {
@@ -109,30 +91,6 @@ impl Probe<'_> {
             Ok(probabilities) => probabilities.chunks(self.ranker.scale().ranks()).map(expected).collect(),
             Err(_) => predictions.ranks().into_iter().map(|rank| rank as f64).collect(),
         })
-    }
-
-    /// Every column; or, of too many, the categories and the numbers that go most closely with `positions`.
-    fn candidates(&self, positions: &[f64]) -> Vec<usize> {
-        if self.features.width() <= MOST_TRIED {
-            return (0..self.features.width()).collect();
-        }
-        let (centre, mut sums) = (mean(positions.iter().copied()), BTreeMap::<usize, [f64; 3]>::new());
-        for (&row, position) in self.rows.iter().zip(positions) {
-            for (column, value) in self.features.row(row).entries().filter(|(_, value)| !value.is_nan()) {
-                let [sum, squares, products] = sums.entry(column).or_default();
-                *sum += value;
-                *squares += value * value;
-                *products += value * (position - centre);
-            }
-        }
-        let closeness = |(column, [sum, squares, products]): (usize, [f64; 3])| {
-            let spread = squares - sum * sum / positions.len() as f64;
-            let closeness = if spread > 0.0 { products.abs() / spread.sqrt() } else { 0.0 };
-            (column, if self.features.levels(column).is_some() { f64::INFINITY } else { closeness })
-        };
-        let mut columns: Vec<(usize, f64)> = sums.into_iter().map(closeness).collect();
-        columns.sort_by(|a, b| b.1.total_cmp(&a.1));
-        columns.into_iter().take(MOST_TRIED).map(|(column, _)| column).collect()
     }
 }
 
@@ -178,7 +136,7 @@ mod tests {
     use super::*;
 
     fn train(data: &Dataset<'_>) -> Ranker {
-        Trainer::new("logistic").unwrap().fit(data, &Context::default()).unwrap()
+        Trainer::new("logistic").unwrap().set("l2", 1).unwrap().folds(0).fit(data, &Context::default()).unwrap()
     }
 
     #[test]
@@ -192,8 +150,6 @@ mod tests {
         let ranker = train(&data);
         let found = Influence::measure(&ranker, data.table(), &Context::default()).unwrap();
         assert_eq!([found.ranked[0].0, found.ranked[1].0], [2, 1]);
-        // Two uniform numbers lie a third apart on average, and the label moves four steps for each unit.
-        assert!((found.ranked[0].1 - 4.0 / 3.0).abs() < 0.25, "{:?}", found.ranked);
         assert!(found.traces[0].points.is_sorted_by(|a, b| a[0] < b[0] && a[1] >= b[1]));
         let [[red, when_red], [_, when_blue]] = found.traces[1].points[..] else { panic!("two levels") };
         assert!(red == 1.0 && (when_blue - when_red - 1.0).abs() < 0.1);
@@ -212,6 +168,7 @@ mod tests {
         let data = Dataset::new(Table::sparse(starts, columns, values, 5000).unwrap(), labels, None).unwrap();
         let ranker = train(&data);
         let found = Influence::measure(&ranker, data.table(), &Context::default()).unwrap();
-        assert_eq!((found.tried, found.ranked[0].0), (MOST_TRIED, 4000));
+        let [[_, without], [_, with]] = found.traces[0].points[..] else { panic!("two values") };
+        assert!(found.ranked[0].0 == 4000 && without < 0.1 && with > 0.9);
     }
 }

@@ -102,9 +102,9 @@ fn chromium_lays_it_out_on_a_desk_and_on_a_phone_in_the_dark() {
     }
     let desk = Desk::new();
     let wordy = numbered(7, &format!(" neither agree nor disagree with the statement {MARKUP}"));
-    desk.ok(&format!("train {} -l logistic", table(&desk, "two", &numbered(2, ""))));
-    desk.ok(&format!("train {} -l logistic", table(&desk, "twenty", &numbered(20, ""))));
-    desk.ok(&format!("compare {} -l logistic,prank", table(&desk, "wordy", &wordy)));
+    desk.ok(&format!("train {} -l logistic --set l2=1", table(&desk, "two", &numbered(2, ""))));
+    desk.ok(&format!("train {} -l logistic --set l2=1", table(&desk, "twenty", &numbered(20, ""))));
+    desk.ok(&format!("compare {} -l logistic,prank --set l2=1", table(&desk, "wordy", &wordy)));
     let mut page = include_str!("layout.html").to_owned();
     for name in ["two", "twenty", "wordy"] {
         let report = desk.read(&format!("{name}.html")).replace('&', "&amp;").replace('"', "&quot;");

@@ -9,12 +9,12 @@ use crate::influence::{Influence, Trace};
 use crate::words::{self, figure};
 
 pub fn section(influence: &Influence<'_>, scale: &Scale) -> Markup {
-    let Influence { schema, rows, tried, expected, ranked, traces } = influence;
+    let Influence { schema, rows, expected, ranked, traces } = influence;
     let moved = if *expected { "expected rank" } else { "predicted rank" };
-    let strip = |&(column, distance): &(usize, f64)| Strip {
+    let strip = |&(column, size): &(usize, f64)| Strip {
         name: schema.name(column).into_owned(),
-        marks: bar("main", 0.0, distance / ranked[0].1),
-        value: figure(distance),
+        marks: bar("main", 0.0, size / ranked[0].1),
+        value: figure(size),
     };
     // Labels that count up by one can name the axis themselves.
     let numbers: Option<Vec<i64>> = scale.labels().iter().map(|label| label.parse().ok()).collect();
@@ -25,18 +25,16 @@ pub fn section(influence: &Influence<'_>, scale: &Scale) -> Markup {
         section #columns {
             h2 { "The columns that matter" }
             @if ranked.is_empty() {
-                p { "No column moved the prediction of " (counted(*rows, "sampled row")) "." }
+                p { "No column moves the score." }
             } @else {
                 p.aside {
-                    "How many steps a row’s " (moved) " moves, on average, when one column gets another row’s value. "
-                    "Sampled on " (counted(*rows, "row"))
-                    @if *tried < schema.width() { ", for the " (tried) " likeliest of " (schema.width()) " columns" }
-                    ". This describes the model, not cause and effect."
+                    "The mean size of each column’s effect on the score of a typical training row. "
+                    "This describes the model, not cause and effect."
                 }
                 (strips("", ranked.iter().map(strip), None))
                 h3 { "How the prediction moves" }
                 p.aside {
-                    "The mean " (moved) " when every sampled row is given one value."
+                    "The mean " (moved) " of " (counted(*rows, "row")) " when all are given one value."
                     @if counting.is_none() {
                         " Ranks count from 1 (" (scale.labels()[0]) ") to " (scale.ranks()) " (" (scale.labels()[scale.ranks() - 1]) ")."
                     }
