@@ -134,7 +134,7 @@ fn faulty_tables_are_refused_with_the_place() {
         ("x,w,y\n0,1,0\n1,-1,1\n", "--weight w", &["\"w\"", "line 3", "negative"][..]),
         ("x,y\n0,0\ninf,1\n2,1\n", "", &["\"x\"", "line 3", "infinite"]),
         ("y,x,y\n0,0,0\n1,1,1\n", "", &["\"y\"", "columns"]),
-        ("x,y\n0,1\n1,1\n", "", &["\"1\"", "two"]),
+        ("x,y\n0,1\n1,1\n", "", &["\"1\"", "one distinct label"]),
         ("x,y\n", "", &["no rows"]),
         (&format!("x,y\n{many}"), "", &["bin"]),
     ] {
