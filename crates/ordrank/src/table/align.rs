@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::{Features, Gaps, Kind, Layout, Schema, Table};
 use crate::message::counted;
-use crate::scale::{fold, parse_number, spell_number};
+use crate::scale::{parse_number, spell_number};
 use crate::{Error, Message, Result};
 
 /// A table in a model's own columns and category codes.
@@ -79,7 +79,7 @@ impl Table<'_> {
                 }
                 (None, Kind::Category { levels }) => read_as_numbers(cells, levels, &schema.name(column))?,
                 (None, _) => {}
-                (Some(known), given) => recode(cells, given, known, &schema.name(column), gaps),
+                (Some(_), given) => recode(cells, given, schema, column, gaps),
             }
         }
         Ok(Table { schema: Schema::unnamed(width), rows: self.rows, values: values.into(), sparse: None })
@@ -126,22 +126,13 @@ fn read_as_booleans<'c>(cells: impl Iterator<Item = &'c mut f64>, levels: &[Stri
 }
 
 /// Gives each cell the code that its level had in training. A new level counts as missing.
-fn recode<'c>(cells: impl Iterator<Item = &'c mut f64>, given: &Kind, known: &[String], name: &str, gaps: &mut Gaps) {
-    let mut codes: HashMap<String, usize> = known.iter().map(|level| fold(level)).zip(0..).collect();
-    // One file's `07` or `7.0` is another's `7`.
-    let respelt = |level: &str| parse_number(level).filter(|number| number.abs() < 1e15).map(spell_number);
-    for (code, level) in known.iter().enumerate() {
-        if let Some(spelling) = respelt(level) {
-            codes.entry(spelling).or_insert(code);
-        }
-    }
+fn recode<'c>(cells: impl Iterator<Item = &'c mut f64>, given: &Kind, schema: &Schema, column: usize, gaps: &mut Gaps) {
     let level = |cell: f64| match given {
         Kind::Category { levels } => levels[cell as usize].clone(),
         Kind::Boolean => (cell != 0.0).to_string(),
         Kind::Number | Kind::Date => spell_number(cell),
     };
-    let find =
-        |level: String| codes.get(&fold(&level)).or_else(|| codes.get(&respelt(&level)?)).map(|&code| code as f64);
+    let find = |level: String| schema.code_of(column, &level).map(|code| code as f64);
     let (mut found, mut new_rows, mut example) = (HashMap::new(), 0, None);
     for cell in cells.filter(|cell| !cell.is_nan()) {
         let code = *found.entry(cell.to_bits()).or_insert_with(|| find(level(*cell)));
@@ -152,6 +143,6 @@ fn recode<'c>(cells: impl Iterator<Item = &'c mut f64>, given: &Kind, known: &[S
         *cell = code.unwrap_or(f64::NAN);
     }
     if let Some(example) = example {
-        gaps.add_new_levels(name, new_rows, example);
+        gaps.add_new_levels(&schema.name(column), new_rows, example);
     }
 }

@@ -5,6 +5,7 @@ mod column;
 mod encoder;
 mod features;
 mod gaps;
+mod levels;
 mod moments;
 mod schema;
 pub mod text;

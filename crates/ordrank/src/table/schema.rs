@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
+use super::levels::LevelIndex;
 use crate::Result;
 use crate::error::intact;
 
@@ -46,15 +47,17 @@ pub struct Schema {
     /// The index of the first column in the LIBSVM file that a bare matrix came from: 0 or 1.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) first_index: Option<u8>,
+    #[serde(skip)]
+    index: LevelIndex,
 }
 
 impl Schema {
     pub(crate) fn named(fields: Vec<Field>) -> Self {
-        Self { width: fields.len(), fields, first_index: None }
+        Self { width: fields.len(), fields, first_index: None, index: LevelIndex::default() }
     }
 
     pub(crate) fn unnamed(width: usize) -> Self {
-        Self { width, fields: Vec::new(), first_index: None }
+        Self { width, fields: Vec::new(), first_index: None, index: LevelIndex::default() }
     }
 
     /// The index of the first column, if the table came from a LIBSVM file.
@@ -89,6 +92,19 @@ impl Schema {
         match self.kind(column) {
             Kind::Category { levels } => Some(levels),
             _ => None,
+        }
+    }
+
+    /// The code of a level of a categorical column, whatever its case, its outer spaces or its spelling of a number.
+    pub fn code_of(&self, column: usize, level: &str) -> Option<usize> {
+        self.index.find(&self.fields, column, self.levels(column)?, level)
+    }
+
+    /// Whether two texts spell one level of a categorical column, be it a known level or a new one.
+    pub fn is_same_level(&self, column: usize, a: &str, b: &str) -> bool {
+        match [a, b].map(|level| self.code_of(column, level)) {
+            [None, None] => crate::scale::fold(a) == crate::scale::fold(b),
+            [a, b] => a == b,
         }
     }
 

@@ -1,0 +1,49 @@
+//! Finds the code of a category from its text.
+
+use std::collections::HashMap;
+use std::sync::{Arc, OnceLock};
+
+use super::Field;
+use crate::scale::{fold, parse_number, spell_number};
+
+/// An index for each column, built on first use and then kept: a column of identifiers may have millions of levels.
+#[derive(Clone, Default)]
+pub(super) struct LevelIndex(OnceLock<Arc<[OnceLock<Codes>]>>);
+
+type Codes = HashMap<String, usize>;
+
+impl LevelIndex {
+    pub(super) fn find(&self, fields: &[Field], column: usize, known: &[String], level: &str) -> Option<usize> {
+        let columns = self.0.get_or_init(|| fields.iter().map(|_| OnceLock::new()).collect());
+        let codes = columns[column].get_or_init(|| index(known));
+        codes.get(&fold(level)).or_else(|| codes.get(&respelt(level)?)).copied()
+    }
+}
+
+fn index(known: &[String]) -> Codes {
+    let mut codes: Codes = known.iter().map(|level| fold(level)).zip(0..).collect();
+    for (code, level) in known.iter().enumerate() {
+        if let Some(spelling) = respelt(level) {
+            codes.entry(spelling).or_insert(code);
+        }
+    }
+    codes
+}
+
+/// One file's `07` or `7.0` is another's `7`.
+fn respelt(level: &str) -> Option<String> {
+    parse_number(level).filter(|number| number.abs() < 1e15).map(spell_number)
+}
+
+/// It only repeats what the fields say, so it never tells two schemas apart.
+impl PartialEq for LevelIndex {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl std::fmt::Debug for LevelIndex {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("LevelIndex").finish_non_exhaustive()
+    }
+}
