@@ -42,6 +42,7 @@ mod numeric;
 mod params;
 mod predictions;
 mod ranker;
+mod recommendation;
 mod reduction;
 mod scale;
 mod table;

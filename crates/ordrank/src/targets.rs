@@ -114,6 +114,11 @@ impl<'a> Targets<'a> {
         self.levelled.as_ref().map(|(targets, tilt)| (&**targets, *tilt))
     }
 
+    /// Whether all rows of one rank have the same questions.
+    pub(crate) fn depends_on_rank_alone(&self) -> bool {
+        self.row_weights.is_none() && !self.steps_by_row
+    }
+
     /// Whether the training cost orders the best thresholds by itself.
     pub(crate) fn is_convex(&self) -> bool {
         self.convex

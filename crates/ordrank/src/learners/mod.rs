@@ -5,6 +5,7 @@ mod algorithm;
 mod auto;
 mod boost;
 mod c45;
+mod factor;
 mod kernel;
 mod linear_svm;
 mod logistic;
@@ -14,6 +15,7 @@ mod prank;
 
 pub use algorithm::{About, Section};
 pub(crate) use algorithm::{Algorithm, Frame, Model};
+pub(crate) use factor::Tastes;
 
 /// In the order that help texts show them.
 #[rustfmt::skip]
@@ -29,6 +31,7 @@ pub(crate) static ALGORITHMS: &[&dyn Algorithm] = &[
     &orboost::OrBoost,
     &adaboost::AdaBoost,
     &c45::C45,
+    &factor::Factor,
 ];
 
 /// The built-in learner with this name.

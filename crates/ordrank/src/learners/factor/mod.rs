@@ -1,0 +1,95 @@
+//! A ranker for each user: biases, latent factors and thresholds of the user's own, on the logistic loss.
+//!
+//! g(u, i, x, k) = b_u + b_i + ⟨w, x⟩ + ⟨p_u, q_i + V x⟩ − θ_uk, where x holds the other columns.
+
+mod catalogue;
+mod columns;
+mod descent;
+mod grid;
+mod lanes;
+mod model;
+mod shared;
+mod simd;
+mod step;
+mod training;
+
+use serde_json::Value;
+
+use super::{About, Algorithm, Frame, Model};
+use crate::params::{Domain, Parameter, Params};
+use crate::validation::{Fold, Trial};
+use crate::{Context, Extended, Result};
+pub(crate) use model::Tastes;
+
+static ABOUT: About = About {
+    name: "factor",
+    class: "OrdinalFactor",
+    summary: "A ranker for each user, learned from ratings: biases, latent factors and the user's own thresholds.",
+    input: "A column of users and one of items, with any other numbers and categories; up to hundreds of millions of rows.",
+    parameters: &[
+        Parameter::new("user", Domain::Identifiers, "", "The column that says who gave the rating."),
+        Parameter::new("item", Domain::Identifiers, "", "The column that says what was rated."),
+        Parameter::new(
+            "factors",
+            Domain::Whole(0, 1024),
+            "64",
+            "The length of each user's and each item's vector; 0 leaves only biases and thresholds.",
+        ),
+        Parameter::new("epochs", Domain::Whole(1, 10_000), "20", "The passes over the rows.").tuned(),
+        Parameter::new("l2", Domain::Real(0.0, 100.0), "0.08", "The penalty on the factors, for each rating.").tuned(),
+        Parameter::new(
+            "threshold_l2",
+            Domain::Real(0.0, f64::INFINITY),
+            "2",
+            "How firmly a user's thresholds are held to the shared ones; inf gives everyone the same.",
+        ),
+        Parameter::new(
+            "learning_rate",
+            Domain::Positive(0.5),
+            "0.1",
+            "The size of the first steps for each user and item; later ones are smaller.",
+        ),
+    ],
+};
+
+/// Beyond this many rows a search costs minutes, and the penalty matters less.
+const MOST_ROWS_SEARCHED: usize = 2_000_000;
+
+pub(super) struct Factor;
+
+impl Algorithm for Factor {
+    fn about(&self) -> &'static About {
+        &ABOUT
+    }
+
+    fn fit(&self, examples: &Extended<'_>, params: &Params, cx: &Context) -> Result<Box<dyn Model>> {
+        Ok(Box::new(training::fit(*examples, params, cx)?))
+    }
+
+    fn candidates(&self, examples: &Extended<'_>, params: &Params) -> Result<Vec<Params>> {
+        let penalties: &[f64] = match examples.rows() {
+            _ if params.is_set("l2") || params.whole("factors") == 0 => return Ok(vec![params.clone()]),
+            0..=MOST_ROWS_SEARCHED => &[0.16, 0.08, 0.04],
+            _ => &[0.08],
+        };
+        penalties.iter().map(|l2| params.with("l2", l2)).collect()
+    }
+
+    fn cross_fit<'a>(
+        &'a self,
+        examples: Extended<'a>,
+        folds: &[Fold<'a>],
+        candidates: &[Params],
+        cx: &Context,
+    ) -> Result<Vec<Trial<'a>>> {
+        let trial = |params: &Params| {
+            let (epochs, margins) = training::cross_fit(folds, params, cx)?;
+            Ok(Trial::refitting(self, examples, params.with("epochs", epochs)?, margins))
+        };
+        candidates.iter().map(trial).collect()
+    }
+
+    fn load(&self, saved: Value, frame: Frame<'_>) -> Result<Box<dyn Model>> {
+        Ok(Box::new(Tastes::load(saved, frame)?))
+    }
+}

@@ -1,0 +1,149 @@
+//! The trained model, as plain tables.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::catalogue::Catalogue;
+use super::columns::{Columns, Other};
+use crate::error::intact;
+use crate::format::{from_value, packed, to_value};
+use crate::learners::{Frame, Model, Section};
+use crate::message::listing;
+use crate::{Classifier, Features, Result, Row};
+
+/// No sound parameter comes near this, and below it no score overflows.
+const LARGEST: f32 = 1e9;
+
+/// Users and items are in the order of their codes, and after them comes the one that stands for any unknown.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Tastes {
+    pub(super) columns: Columns,
+    pub(super) factors: usize,
+    pub(super) cuts: usize,
+    /// For each user: the bias, the factors, and the rising thresholds.
+    #[serde(with = "packed")]
+    pub(super) users: Vec<f32>,
+    /// For each item: the bias and the factors.
+    #[serde(with = "packed")]
+    pub(super) items: Vec<f32>,
+    /// For each input from the other columns: what a unit of it adds to an item's bias and factors.
+    #[serde(with = "packed")]
+    pub(super) inputs: Vec<f32>,
+    pub(super) catalogue: Option<Catalogue>,
+}
+
+/// What an item's bias and factors add to a user's score.
+#[inline]
+pub(super) fn appeal(user: &[f32], item: &[f32]) -> f32 {
+    let ((taste, taste_rest), (traits, traits_rest)) =
+        (user[1..item.len()].as_chunks::<8>(), item[1..].as_chunks::<8>());
+    let mut sums = [0.0; 8];
+    for (taste, traits) in taste.iter().zip(traits) {
+        (0..8).for_each(|lane| sums[lane] += taste[lane] * traits[lane]);
+    }
+    item[0] + sums.iter().sum::<f32>() + taste_rest.iter().zip(traits_rest).map(|(p, q)| p * q).sum::<f32>()
+}
+
+impl Tastes {
+    pub(super) fn load(saved: Value, frame: Frame<'_>) -> Result<Self> {
+        let mut model: Self = from_value(saved)?;
+        model.columns.restore(frame.schema)?;
+        intact(model.factors <= 1 << 16 && model.cuts == frame.cuts(), "its factors do not fit its scale")?;
+        let (columns, width) = (&model.columns, 1 + model.factors);
+        let catalogue_fits = |catalogue: &Catalogue| {
+            catalogue.items.len() == model.items.len()
+                && catalogue.habits.len() == columns.user.known + 1
+                && catalogue.items.iter().chain(&catalogue.habits).all(|value| value.abs() < LARGEST * LARGEST)
+        };
+        let sized = model.users.len() == (columns.user.known + 1) * (width + model.cuts)
+            && model.items.len() == (columns.item.known + 1) * width
+            && model.inputs.len() == columns.inputs * width
+            && model.catalogue.as_ref().is_none_or(catalogue_fits);
+        intact(sized && model.is_bounded(), "its factors do not fit its users and items")?;
+        Ok(model)
+    }
+
+    pub(super) fn is_bounded(&self) -> bool {
+        [&self.users, &self.items, &self.inputs]
+            .into_iter()
+            .all(|table| table.iter().all(|value| value.abs() < LARGEST))
+    }
+
+    /// The columns of the users and of the items.
+    pub(crate) fn identifier_columns(&self) -> [usize; 2] {
+        [self.columns.user.column, self.columns.item.column]
+    }
+
+    /// One user's score for each known item; `None` is a new user.
+    pub(crate) fn scores(&self, user: Option<usize>) -> Vec<f32> {
+        let code = user.unwrap_or(self.columns.user.known);
+        let (items, habit) = self.catalogue.as_ref().map_or((&self.items, 0.0), |all| (&all.items, all.habits[code]));
+        let (user, items) = (self.user(code), items.chunks(1 + self.factors).take(self.columns.item.known));
+        items.map(|item| user[0] + habit + appeal(user, item)).collect()
+    }
+
+    /// The margins of a score under one user's thresholds.
+    pub(crate) fn margins_for(&self, user: Option<usize>, score: f32) -> impl Iterator<Item = f64> {
+        let thresholds = &self.user(user.unwrap_or(self.columns.user.known))[1 + self.factors..];
+        thresholds.iter().map(move |&theta| f64::from(score) - f64::from(theta))
+    }
+
+    pub(super) fn user(&self, code: usize) -> &[f32] {
+        let width = 1 + self.factors + self.cuts;
+        &self.users[code * width..][..width]
+    }
+
+    /// Adds what some of the other columns say to an item's bias and factors.
+    pub(super) fn add_inputs(&self, row: Row<'_>, others: &[Other], item: &mut [f32]) {
+        self.columns.encode(row, others, |input, x| {
+            let effects = &self.inputs[input * item.len()..];
+            item.iter_mut().zip(effects).for_each(|(sum, effect)| *sum += x * effect);
+        });
+    }
+}
+
+impl Classifier for Tastes {
+    fn margins(&self, x: Features<'_>, out: &mut [f64]) -> Result<()> {
+        let mut item = vec![0.0; 1 + self.factors];
+        for (row, out) in (0..x.rows()).map(|row| x.row(row)).zip(out.chunks_mut(self.cuts)) {
+            item.copy_from_slice(&self.items[self.columns.item.code(row) * (1 + self.factors)..][..=self.factors]);
+            self.add_inputs(row, &self.columns.others, &mut item);
+            let code = self.columns.user.code(row);
+            let score = self.user(code)[0] + appeal(self.user(code), &item);
+            out.iter_mut().zip(self.margins_for(Some(code), score)).for_each(|(out, margin)| *out = margin);
+        }
+        Ok(())
+    }
+}
+
+impl Model for Tastes {
+    fn save(&self) -> Result<Value> {
+        to_value(self)
+    }
+
+    fn describe(&self, frame: Frame<'_>) -> Vec<Section> {
+        let Columns { user, item, others, .. } = &self.columns;
+        let mut facts =
+            vec![("users", user.known.into()), ("items", item.known.into()), ("factors", self.factors.into())];
+        let remembered =
+            |other: &Other| self.catalogue.as_ref().is_some_and(|all| all.item_columns.contains(&other.column));
+        for (title, of_items) in [("columns of the item", true), ("columns of the row", false)] {
+            let chosen = others.iter().filter(|other| remembered(other) == of_items);
+            let names: Vec<_> = chosen.map(|other| frame.schema.name(other.column)).collect();
+            facts.extend((!names.is_empty()).then(|| (title, listing(names).into())));
+        }
+        let spread = |k: usize| {
+            let mut own: Vec<f32> = (0..user.known.max(1)).map(|code| self.user(code)[1 + self.factors + k]).collect();
+            own.sort_unstable_by(f32::total_cmp);
+            let shared = self.user(user.known)[1 + self.factors + k];
+            let numbers = [shared, own[own.len() / 10], own[own.len() * 9 / 10]].map(Value::from);
+            [frame.scale.cut_name(k).into()].into_iter().chain(numbers).collect()
+        };
+        let columns = ["between", "shared", "10% of users below", "10% of users above"];
+        vec![Section::facts("Factors", facts), Section::table("Thresholds", &columns, (0..self.cuts).map(spread))]
+    }
+
+    fn gives_log_odds(&self) -> bool {
+        true
+    }
+}

@@ -1,0 +1,262 @@
+//! The factor learner and recommendation, against a known truth.
+
+mod support;
+
+use ordrank::{Column, Context, Cost, Dataset, Ranker, Scale, Table, Trainer};
+use rand::RngExt;
+use support::{assert_close, assert_mentions, listening, margins, rng};
+
+const USERS: usize = 120;
+const ITEMS: usize = 150;
+
+/// Ratings from 0 to 4 by users who differ in taste and in how they use the scale.
+struct World {
+    tastes: Vec<[f64; 2]>,
+    traits: Vec<[f64; 2]>,
+}
+
+#[derive(Clone, Copy)]
+struct Rating {
+    user: usize,
+    item: usize,
+    rank: usize,
+}
+
+impl World {
+    fn new() -> Self {
+        let mut rng = rng(1);
+        let mut vectors = |count| (0..count).map(|_| [(); 2].map(|()| rng.random_range(-2.0..2.0))).collect();
+        Self { tastes: vectors(USERS), traits: vectors(ITEMS) }
+    }
+
+    fn score(&self, user: usize, item: usize) -> f64 {
+        self.tastes[user][0] * self.traits[item][0] + self.tastes[user][1] * self.traits[item][1]
+    }
+
+    /// Every other user keeps to the ends of the scale.
+    fn thresholds(user: usize) -> [f64; 4] {
+        if user.is_multiple_of(2) { [-4.5, -1.5, 1.5, 4.5] } else { [-0.6, -0.2, 0.2, 0.6] }
+    }
+
+    fn ratings(&self, rows: usize, items: std::ops::Range<usize>, seed: u64) -> Vec<Rating> {
+        let mut rng = rng(seed);
+        let rating = |_| {
+            let (user, item, chance) =
+                (rng.random_range(0..USERS), rng.random_range(items.clone()), rng.random::<f64>());
+            let latent = self.score(user, item) + (chance / (1.0 - chance)).ln();
+            Rating { user, item, rank: Self::thresholds(user).iter().filter(|&&theta| latent > theta).count() }
+        };
+        (0..rows).map(rating).collect()
+    }
+
+    /// The absolute cost of the best possible ranker.
+    fn least_cost(&self, ratings: &[Rating]) -> f64 {
+        let best =
+            |r: &Rating| Self::thresholds(r.user).iter().filter(|&&theta| self.score(r.user, r.item) > theta).count();
+        ratings.iter().map(|r| best(r).abs_diff(r.rank) as f64).sum::<f64>() / ratings.len() as f64
+    }
+
+    /// One trait as a number, and the other as a category.
+    fn descriptions(&self, ratings: &[Rating]) -> Vec<Column> {
+        vec![
+            Column::numbers("pace", ratings.iter().map(|r| 1000.0 + 50.0 * self.traits[r.item][0]).collect::<Vec<_>>()),
+            Column::categories(
+                "genre",
+                ratings.iter().map(|r| format!("g{}", (self.traits[r.item][1] + 2.0) as usize)),
+            ),
+        ]
+    }
+}
+
+fn table(ratings: &[Rating], others: Vec<Column>) -> Table<'static> {
+    let users = Column::categories("who", ratings.iter().map(|r| format!("u{}", r.user)));
+    let items = Column::categories("what", ratings.iter().map(|r| r.item.to_string()));
+    Table::new([users].into_iter().chain(others).chain([items])).unwrap()
+}
+
+fn dataset(ratings: &[Rating], others: Vec<Column>) -> Dataset<'static> {
+    let target = Column::numbers("stars", ratings.iter().map(|r| r.rank as f64).collect::<Vec<_>>());
+    Dataset::new(table(ratings, others), target, Some(Scale::new(0..5).unwrap())).unwrap()
+}
+
+fn trainer(settings: &[(&str, &str)]) -> Trainer {
+    let base = [("user", "who"), ("item", "what"), ("factors", "8")];
+    base.iter()
+        .chain(settings)
+        .fold(Trainer::new("factor").unwrap(), |trainer, (name, value)| trainer.set(name, value).unwrap())
+}
+
+fn plain_fit(data: &Dataset<'_>, settings: &[(&str, &str)]) -> Ranker {
+    trainer(settings).folds(0).fit(data, &Context::default()).unwrap()
+}
+
+fn cost(ranker: &Ranker, data: &Dataset<'_>) -> f64 {
+    ranker.evaluate(data, &Context::default()).unwrap().cost
+}
+
+fn all_items(user: usize) -> Vec<Rating> {
+    (0..ITEMS).map(|item| Rating { user, item, rank: 0 }).collect()
+}
+
+#[test]
+fn it_nears_the_best_ranker_and_needs_both_factors_and_own_thresholds() {
+    let world = World::new();
+    let (train, test) = (dataset(&world.ratings(12_000, 0..ITEMS, 2), vec![]), world.ratings(8000, 0..ITEMS, 3));
+    let (least, test) = (world.least_cost(&test), dataset(&test, vec![]));
+    let tuned = trainer(&[]).fit(&train, &Context::default()).unwrap();
+    let paid = cost(&tuned, &test);
+    assert!(paid < 1.12 * least, "{paid} against {least}");
+    assert!((tuned.held_out().unwrap().cost - paid).abs() < 0.06, "{:?}", tuned.held_out());
+    for without in [("factors", "0"), ("threshold_l2", "inf")] {
+        let poorer = cost(&plain_fit(&train, &[without]), &test);
+        assert!(poorer - least > 2.0 * (paid - least), "{without:?}: {poorer} against {paid} and {least}");
+    }
+}
+
+#[test]
+fn other_columns_give_a_new_item_a_personal_prediction() {
+    let world = World::new();
+    let (old, new) = (world.ratings(10_000, 0..110, 4), world.ratings(4000, 110..ITEMS, 5));
+    let described = plain_fit(&dataset(&old, world.descriptions(&old)), &[]);
+    let (paid, least) = (cost(&described, &dataset(&new, world.descriptions(&new))), world.least_cost(&new));
+    let blind = cost(&plain_fit(&dataset(&old, vec![]), &[]), &dataset(&new, vec![]));
+    assert!(paid < 1.2 * least && blind > 1.5 * least, "{paid} and {blind} against {least}");
+}
+
+#[test]
+fn a_grid_of_many_blocks_gives_one_model_on_any_number_of_threads() {
+    let world = World::new();
+    let ratings = world.ratings(70_000, 0..ITEMS, 6);
+    for others in [vec![], world.descriptions(&ratings)] {
+        let (data, trainer) = (dataset(&ratings, others), trainer(&[("epochs", "4")]).folds(0));
+        let [one, three] = [1, 3].map(|threads| trainer.fit(&data, &Context::default().with_threads(threads)).unwrap());
+        assert!(one.to_bytes().unwrap() == three.to_bytes().unwrap());
+        assert!(cost(&one, &data) < 1.1 * world.least_cost(&ratings));
+    }
+}
+
+#[test]
+fn every_users_thresholds_are_ordered_under_the_classification_cost() {
+    let world = World::new();
+    let (train, test) =
+        (dataset(&world.ratings(10_000, 0..ITEMS, 7), vec![]), dataset(&world.ratings(4000, 0..ITEMS, 8), vec![]));
+    let cx = Context::default();
+    let ranker = trainer(&[]).cost(Cost::classification()).folds(0).fit(&train, &cx).unwrap();
+    assert!(margins(&ranker, test.table()).chunks(4).all(|row| row.is_sorted_by(|a, b| a >= b)));
+    let by_absolute = 1.0 - plain_fit(&train, &[]).evaluate(&test, &cx).unwrap().accuracy;
+    assert!(cost(&ranker, &test) < by_absolute + 0.01, "{} against {by_absolute}", cost(&ranker, &test));
+}
+
+#[test]
+fn weights_count_as_frequencies_and_an_extreme_one_does_no_harm() {
+    let world = World::new();
+    let ratings = world.ratings(6000, 0..ITEMS, 9);
+    let weighted = |weight: &dyn Fn(usize) -> f64, epochs| {
+        let weights = Column::numbers("w", (0..ratings.len()).map(weight).collect::<Vec<_>>());
+        let data = dataset(&ratings, vec![]).with_weights(weights).unwrap();
+        margins(&plain_fit(&data, &[("epochs", epochs)]), data.table())
+    };
+    let fitted =
+        |rows: &[Rating]| margins(&plain_fit(&dataset(rows, vec![]), &[("epochs", "20")]), &table(&ratings, vec![]));
+    assert_close(&weighted(&|_| 1.0, "20"), &fitted(&ratings), 1e-6, "weights of one");
+    // Three times the epochs make as many steps as three times the rows.
+    let distance = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| (a - b).abs()).sum::<f64>() / a.len() as f64;
+    let (by_weight, repeated) = (weighted(&|_| 3.0, "60"), fitted(&ratings.repeat(3)));
+    let (near, far) = (distance(&by_weight, &repeated), distance(&fitted(&ratings), &repeated));
+    assert!(near < 0.5 * far, "{near} against {far}");
+    assert!(weighted(&|row| if row == 0 { 1e12 } else { 1.0 }, "20").iter().all(|margin| margin.abs() < 100.0));
+}
+
+#[test]
+fn unknown_users_and_items_fall_back_on_what_is_known() {
+    // User 0 and item 0 each raise a rating, and user 1 and item 1 each lower it.
+    let lift = |id: usize| [2, 0].get(id).copied().unwrap_or(1);
+    let rating = |at: usize| Rating { user: at % 30, item: at / 30, rank: lift(at % 30) + lift(at / 30) };
+    let ranker = plain_fit(&dataset(&(0..900).map(rating).collect::<Vec<_>>(), vec![]), &[]);
+    let asked = [(99, 0), (99, 1), (0, 99), (1, 99), (99, 99)].map(|(user, item)| Rating { user, item, rank: 0 });
+    let (cx, notes) = listening();
+    assert_eq!(ranker.predict(&table(&asked, vec![]), &cx).unwrap().ranks(), [3, 1, 3, 1, 2]);
+    assert_mentions(notes(), &["\"who\"", "u99", "\"what\""]);
+}
+
+#[test]
+fn recommending_is_predicting_every_item_and_sorting() {
+    let (world, cx) = (World::new(), Context::default());
+    let ratings = world.ratings(10_000, 0..ITEMS, 10);
+    for described in [false, true] {
+        let others = |ratings: &[Rating]| if described { world.descriptions(ratings) } else { vec![] };
+        let ranker = plain_fit(&dataset(&ratings, others(&ratings)), &[]);
+        let ranker = Ranker::from_bytes(&ranker.to_bytes().unwrap()).unwrap();
+        for user in [7, 999] {
+            let all = ranker.predict(&table(&all_items(user), others(&all_items(user))), &cx).unwrap();
+            let (scores, mut order) = (all.scores(), (0..ITEMS).collect::<Vec<_>>());
+            order.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
+            let respelt = format!("{}.0", order[0]);
+            let (cx, notes) = listening();
+            let (items, predictions) = ranker.recommend(&format!("U{user}"), 5, &[&respelt, "no such"], &cx).unwrap();
+            assert_eq!(items, order[1..6].iter().map(usize::to_string).collect::<Vec<_>>());
+            let wanted: Vec<f64> =
+                order[1..6].iter().flat_map(|item| all.margins()[4 * item..][..4].to_vec()).collect();
+            assert_close(predictions.margins(), &wanted, 1e-5, "margins");
+            assert_eq!(notes().contains("new user"), user == 999);
+            assert!(user == 999 || items.iter().all(|item| world.score(user, item.parse().unwrap()) > 0.0));
+        }
+        assert_eq!(ranker.recommend("u7", usize::MAX, &[], &cx).unwrap().0.len(), ITEMS);
+        assert!(ranker.recommend("u7", 0, &[], &cx).unwrap().0.is_empty());
+    }
+}
+
+#[test]
+fn a_column_of_the_row_takes_the_users_usual_value_in_recommending() {
+    let (world, cx) = (World::new(), Context::default());
+    let ratings = world.ratings(8000, 0..ITEMS, 11);
+    let ratings: Vec<Rating> = ratings.into_iter().map(|r| Rating { rank: r.rank / 2 + r.user % 3, ..r }).collect();
+    let age = |ratings: &[Rating]| {
+        vec![Column::numbers("age", ratings.iter().map(|r| (r.user % 3) as f64).collect::<Vec<_>>())]
+    };
+    let ranker = plain_fit(&dataset(&ratings, age(&ratings)), &[]);
+    let (items, recommended) = ranker.recommend("u5", 1, &[], &cx).unwrap();
+    let row = [Rating { user: 5, item: items[0].parse().unwrap(), rank: 0 }];
+    assert_close(recommended.margins(), &margins(&ranker, &table(&row, age(&row))), 1e-5, "margins");
+}
+
+#[test]
+fn mistakes_are_explained() {
+    let (world, cx) = (World::new(), Context::default());
+    let ratings = world.ratings(100, 0..ITEMS, 12);
+    let data = dataset(&ratings, world.descriptions(&ratings));
+    let refusal = |trainer: Trainer| trainer.fit(&data, &cx).unwrap_err();
+    assert_mentions(refusal(Trainer::new("factor").unwrap()), &["identifies the user"]);
+    assert_mentions(refusal(trainer(&[("item", "wat")])), &["wat", "what"]);
+    assert_mentions(refusal(trainer(&[("item", "who")])), &["same column"]);
+    assert_mentions(refusal(trainer(&[("item", "pace")])), &["pace", "categories"]);
+    let other = Trainer::new("prank").unwrap().folds(0).fit(&data, &cx).unwrap();
+    assert_mentions(other.recommend("u1", 3, &[], &cx).unwrap_err(), &["factor", "prank"]);
+}
+
+/// Needs MovieLens (ml-latest-small), which may not be passed on; `ORDRANK_MOVIELENS` names its ratings.csv.
+#[test]
+fn movielens_is_predicted_as_well_as_promised() {
+    let beside = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../shared/data/real/movielens/ratings.csv");
+    let Ok(text) = std::fs::read_to_string(std::env::var("ORDRANK_MOVIELENS").unwrap_or(beside.to_owned())) else {
+        return eprintln!("skipped: the MovieLens ratings are not here");
+    };
+    let part = |test: bool| {
+        let lines = text.lines().skip(1).enumerate().filter(|(row, _)| (row % 5 == 4) == test);
+        let rows: Vec<Vec<&str>> = lines.map(|(_, line)| line.split(',').collect()).collect();
+        let column = |name, j: usize| Column::categories(name, rows.iter().map(|row| row[j]));
+        let stars: Vec<f64> = rows.iter().map(|row| row[2].parse().unwrap()).collect();
+        (Table::new([column("who", 0), column("what", 1)]).unwrap(), stars)
+    };
+    let ((train, stars), (test, truths), cx) = (part(false), part(true), Context::default());
+    let trainer = Trainer::new("factor").unwrap().set("user", "who").unwrap().set("item", "what").unwrap();
+    let ranker = trainer.fit(&Dataset::new(train, Column::numbers("stars", stars), None).unwrap(), &cx).unwrap();
+    let predictions = ranker.predict(&test, &cx).unwrap();
+    let mean = |values: Vec<f64>, power| {
+        values.iter().zip(&truths).map(|(value, truth)| (value - truth).abs().powi(power)).sum::<f64>()
+            / truths.len() as f64
+    };
+    let mae = mean(predictions.labels().iter().map(|label| label.parse().unwrap()).collect(), 1);
+    let rmse = mean(predictions.expected().unwrap(), 2).sqrt();
+    assert!(mae <= 0.615 && rmse <= 0.842, "MAE {mae}, RMSE {rmse}");
+}
