@@ -35,6 +35,11 @@ class Cells:
     # The NumPy type that the cells had, or would have without their gaps.
     dtype: np.dtype[Any] = OBJECTS
 
+    def __post_init__(self) -> None:
+        # An array that came over a network may start at any address, and the engine cannot read it there.
+        if not self.numbers.flags.aligned:
+            object.__setattr__(self, "numbers", self.numbers.copy())
+
     @property
     def levels(self) -> list[str]:
         return [spell(value) for value in self.values]
