@@ -95,7 +95,9 @@ class Reduction(OrdinalEstimator):
         self.verbose = verbose
 
     def _train(self, given: Given, known: Targets, settings: Settings, job: Job) -> _engine.Ranker:
-        self._check(given, known)
+        self._check()
+        if given.rows != known.labels.rows:
+            raise ValueError(f"{known.labels.name!r} has {known.labels.rows} rows, but the features have {given.rows}")
         folds = _engine.split(known, settings, job)
         answers, weights = (array.reshape(given.rows, -1) for array in _engine.questions(known, settings))
         examples = Extended(given, answers.shape[1], self.k_encoding == "one-hot")
@@ -113,20 +115,18 @@ class Reduction(OrdinalEstimator):
         self.classifier_, self._one_hot = classifier, examples.one_hot
         return ranker
 
-    def _check(self, given: Given, known: Targets) -> None:
+    def _check(self) -> None:
         if self.k_encoding not in ("ordered", "one-hot"):
             raise ValueError(f"`k_encoding` must be 'ordered' or 'one-hot', not {self.k_encoding!r}")
         usable = hasattr(self.classifier, "fit") and not isinstance(self.classifier, type)
         if not usable or (hasattr(self.classifier, "__sklearn_tags__") and is_regressor(self.classifier)):
             raise ValueError(f"`classifier` must be an instance of a binary classifier, not {self.classifier!r}")
-        if given.rows != known.labels.rows:
-            raise ValueError(f"{known.labels.name!r} has {known.labels.rows} rows, but the features have {given.rows}")
 
     def _features(self, X: Data) -> Features:
         given = Given(X)
         columns = self._layout.locate(given, dict.fromkeys(self._layout.names or ()), type(self).__name__)
         examples = Extended(given, len(self.order_) - 1, self._one_hot, columns)
-        return _margins(self.classifier_, examples, np.arange(given.rows))
+        return margins_of(self.classifier_, examples, np.arange(given.rows))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -137,15 +137,20 @@ class Reduction(OrdinalEstimator):
         return tags
 
 
-def _fit_part(
-    classifier: Any, examples: Extended, answers: Array, weights: Floats, train: Array, held_out: Array, seed: int
-) -> tuple[Any, Floats]:
-    """A copy of `classifier` fitted on the questions of `train`, and its margins for `held_out`."""
+def seeded(classifier: Any, seed: int) -> Any:
+    """An unfitted copy of `classifier`, with `seed` wherever it has none."""
     classifier = clone(classifier)
     params = classifier.get_params()
     unseeded = [name for name in params if name.rpartition("__")[2] == "random_state" and params[name] is None]
     classifier.set_params(**dict.fromkeys(unseeded, seed % 2**31))
+    return classifier
 
+
+def _fit_part(
+    classifier: Any, examples: Extended, answers: Array, weights: Floats, train: Array, held_out: Array, seed: int
+) -> tuple[Any, Floats]:
+    """A copy of `classifier` fitted on the questions of `train`, and its margins for `held_out`."""
+    classifier = seeded(classifier, seed)
     positions, ks = np.nonzero(weights[train])
     rows = train[positions]
     asked, keyword, extra = weights[rows, ks], _weight_keyword(classifier), {}
@@ -160,7 +165,7 @@ def _fit_part(
         classifier = DummyClassifier().fit([[0]] * 3, [0, 1, int(truths.any())])
     else:
         classifier.fit(examples.matrix(rows, ks), truths, **extra)
-    return classifier, _margins(classifier, examples, held_out)
+    return classifier, margins_of(classifier, examples, held_out)
 
 
 def _weight_keyword(classifier: Any) -> str | None:
@@ -180,7 +185,7 @@ def _resample(weights: Floats, rng: np.random.Generator) -> Array:
     return np.sort(shuffled[np.searchsorted(reach[:-1], marks, side="right")])
 
 
-def _margins(classifier: Any, examples: Extended, rows: Array) -> Floats:
+def margins_of(classifier: Any, examples: Extended, rows: Array) -> Floats:
     """The K−1 margins of each of `rows`."""
     cuts = examples.cuts
     pieces = [

@@ -1,0 +1,99 @@
+"""What all partitions must agree on: the scale, the weights of its ranks, and the categories of each column."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .. import _engine, _labels
+from .._columns import Cells, spell
+from .._notes import warn
+from .._settings import Settings
+from .._targets import Targets, targets
+from .._types import Floats, Order
+from ._partitions import Rows, blaming
+
+# A target with more labels is a measurement, and listing them would bring a whole column to the client.
+MOST_LABELS = 10_000
+# So many rows stand in for a label at most. A rarer label keeps its count, which the engine's notes mention.
+STAND_INS = 100
+
+
+@dataclass(frozen=True)
+class Tally:
+    """A partition in brief."""
+
+    rows: int
+    # Each label, with its number of rows and their summed weight.
+    labels: Any
+    categories: dict[Any, Any]
+
+
+def tally(part: Rows, number: int) -> Tally:
+    with blaming(number):
+        if part.y.ndim != 1:
+            raise ValueError(f"y must have one label for each row, but has the shape {part.y.shape}")
+        weights = np.ones(len(part))
+        if part.sample_weight is not None:
+            # A bad weight is reported later, with its row.
+            given = pd.to_numeric(pd.Series(part.sample_weight), errors="coerce").to_numpy(float, na_value=0.0)
+            weights = np.where(np.isfinite(given) & (given > 0), given, 0.0)
+        labelled = pd.DataFrame({"label": pd.Series(part.y).reset_index(drop=True), "rows": 1, "weight": weights})
+        labels = _summed(labelled)
+    columns = part.X.dtypes.items() if isinstance(part.X, pd.DataFrame) else ()
+    categories = {name: dtype.categories for name, dtype in columns if isinstance(dtype, pd.CategoricalDtype)}
+    return Tally(len(part), labels, categories)
+
+
+def _summed(labelled: Any) -> Any:
+    summed = labelled.groupby("label", observed=True, sort=False, as_index=False).sum()
+    if len(summed) > MOST_LABELS:
+        raise ValueError(f"the target has {len(summed)} distinct labels; bin it into a few ranks, or use a regressor")
+    return summed.loc[np.array([not _engine.is_missing(spell(label)) for label in summed["label"]], bool)]
+
+
+@dataclass(frozen=True)
+class Survey:
+    """The whole data in brief. To the engine, a few weighted rows of each label stand in for it."""
+
+    rows: int
+    labels: Cells
+    order: list[Any] | None
+    weights: Floats
+    categories: dict[Any, Any]
+
+    @classmethod
+    def of(cls, tallies: list[Tally], target: object, order: Order, drop_unlabelled: bool) -> "Survey":
+        found = [each.labels for each in tallies if len(each.labels)]
+        if not found:
+            raise ValueError("no partition has a row with a label")
+        summed = _summed(pd.concat(found, ignore_index=True))
+        rows = sum(each.rows for each in tallies)
+        if drop_unlabelled and (skipped := rows - summed["rows"].sum()):
+            warn(f"skipped {skipped} {'row' if skipped == 1 else 'rows'} without a label")
+        repeats = np.minimum(summed["rows"].to_numpy(), STAND_INS)
+        labels = _labels.read(summed["label"].repeat(repeats).rename(target))
+        weights = np.repeat(summed["weight"].to_numpy() / repeats, repeats)
+        categories: dict[Any, Any] = {}
+        for each in tallies:
+            for name, own in each.categories.items() if each.rows else ():
+                categories[name] = categories.get(name, own).union(own, sort=False)
+        return cls(rows, labels, _labels.order_for_fit(labels, order), weights, categories)
+
+    @property
+    def targets(self) -> Targets:
+        return targets(self.labels, self.order, self.weights)
+
+    def fixing_balance(self, settings: Settings, scale: list[str]) -> Settings:
+        """`settings` with "balanced" spelt out as weights, since each partition would balance only itself."""
+        if not settings.balanced:
+            return settings
+        even = replace(settings, cost="absolute", balanced=False)
+        plain, balanced = (
+            _engine.questions(self.targets, each)[1].reshape(self.labels.rows, -1)[:, 0]
+            for each in (even, replace(even, balanced=True))
+        )
+        ranks = _engine.questions(self.targets, even)[0].reshape(self.labels.rows, -1).sum(axis=1)
+        weights = {scale[ranks[row]]: float(balanced[row] / plain[row]) for row in np.flatnonzero(plain)}
+        return replace(settings, balanced=False, class_weights=list(weights.items()))
