@@ -4,9 +4,10 @@ from typing import Any
 
 import lightgbm as lgb
 import numpy as np
+from sklearn.model_selection import PredefinedSplit
 
 from .data import Array, Split
-from .tuning import Folds, inner_folds
+from .tuning import Folds, inner_folds, stratified_folds
 
 LEAVES = (4, 12, 31)
 MAX_ROUNDS = 1000
@@ -60,6 +61,25 @@ def copied(split: Split) -> Array:
     return np.asarray(np.diff(at_most, axis=1, prepend=0.0, append=1.0))
 
 
+def conformal_sets(split: Split, level: float) -> tuple[Array, Array]:
+    """The most probable rank of each test row, and which ranks are in MAPIE's set around `multiclass`'s model."""
+    from mapie.classification import CrossConformalClassifier
+
+    train, test = _matrices(split)
+    y = split.y_train
+    params, dataset, rounds = _choose(split, train, y, inner_folds(y), objective="multiclass", num_class=split.ranks)
+    # A fold may lack a rare rank, so the classifier counts its classes itself.
+    del params["num_class"]
+    classifier = lgb.LGBMClassifier(n_estimators=rounds, **params)
+    folds = PredefinedSplit(np.argmax([np.isin(np.arange(len(y)), held) for _, held in stratified_folds(y, 5)], axis=0))
+    conformal = CrossConformalClassifier(classifier, confidence_level=level, conformity_score="lac", cv=folds)
+    conformal.fit_conformalize(train, y, fit_params={"categorical_feature": dataset.categorical_feature})
+    likeliest, among_seen = conformal.predict_set(test, agg_scores="crossval")
+    sets = np.zeros((len(test), split.ranks), dtype=bool)
+    sets[:, np.unique(y)] = among_seen[:, :, 0]
+    return likeliest, sets
+
+
 def _matrices(split: Split) -> list[Array]:
     """Training and test matrices with categories as codes; LightGBM reads a negative code as missing."""
     return [
@@ -69,7 +89,14 @@ def _matrices(split: Split) -> list[Array]:
 
 
 def _tune(split: Split, x: Array, y: Array, folds: Folds, **objective: Any) -> lgb.Booster:
-    """Choose leaves and rounds by the objective's held-out loss, then refit on all rows."""
+    """Choose leaves and rounds, then refit on all rows."""
+    return lgb.train(*_choose(split, x, y, folds, **objective))
+
+
+def _choose(
+    split: Split, x: Array, y: Array, folds: Folds, **objective: Any
+) -> tuple[dict[str, Any], lgb.Dataset, int]:
+    """The parameters, the rows and the rounds to train with, by the objective's held-out loss."""
     base = {"learning_rate": 0.05, "num_threads": 1, "force_col_wise": True, "verbosity": -1, "seed": 0, **objective}
     # The default of 20 rows a leaf would leave the smallest sets almost nothing to split.
     base["min_data_in_leaf"] = min(20, len(split.y_train) // 10)
@@ -82,4 +109,4 @@ def _tune(split: Split, x: Array, y: Array, folds: Folds, **objective: Any) -> l
         losses = next(np.asarray(values) for name, values in history.items() if name.endswith("-mean"))
         trials.append((losses.min(), leaves, int(losses.argmin()) + 1))
     _, leaves, rounds = min(trials)
-    return lgb.train({**base, "num_leaves": leaves}, dataset, rounds)
+    return {**base, "num_leaves": leaves}, dataset, rounds
