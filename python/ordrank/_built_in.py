@@ -1,7 +1,8 @@
 """The estimators that the engine trains by itself, and their model files."""
 
 import json
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from importlib import import_module
 from os import PathLike
 from pathlib import Path
@@ -9,14 +10,28 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from . import _engine
+from . import _engine, _settings
 from ._estimator import OrdinalEstimator
 from ._features import Features, Given, Layout, for_training
 from ._labels import Labels
 from ._registry import learners
 from ._settings import Job, Settings
 from ._targets import Targets
-from ._types import Array, Data, Floats
+from ._types import Array, Cost, Data, Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation:
+    """Why rows got their scores."""
+
+    columns: list[str]
+    """The columns that the model uses."""
+    baseline: float
+    """The score of a row of which nothing is known."""
+    effects: Floats
+    """One row for each row explained, and one column for each of `columns`."""
+    exact: bool
+    """Whether the effects are exact Shapley values, and not sampled estimates."""
 
 
 class BuiltIn(OrdinalEstimator):
@@ -61,6 +76,34 @@ class BuiltIn(OrdinalEstimator):
         """
         self._check_fitted()
         return {section["title"]: _contents(section) for section in json.loads(self._ranker.describe())}
+
+    def explain(self, X: Data) -> Explanation:
+        """Each column's effect on each row's score. With the baseline, a row's effects add up to `predict_score`."""
+        rows = self._input(X)
+        columns, baseline, effects, exact = self._ranker.explain(*rows)
+        return Explanation(columns, baseline, effects.reshape(-1, len(columns)), exact)
+
+    def importance(self) -> dict[str, float]:
+        """The mean size of each column's effect on typical rows, the most important column first."""
+        self._check_fitted()
+        return dict(self._ranker.importance(_settings.threads(self.n_jobs)))
+
+    def report(
+        self, X: Data, y: Data, sample_weight: Data = None, sample_cost: Data = None, cost: Cost | None = None
+    ) -> str:
+        """The HTML report on labelled rows, as one document. The arguments are those of `evaluate`."""
+        judging = self._judging(X, y, sample_weight, sample_cost, cost)
+        return self._ranker.report(*judging)
+
+    @property
+    def _repr_html_(self) -> Callable[[], str]:
+        """In a notebook, the short report of a fitted model, and otherwise scikit-learn's diagram."""
+        diagram: Callable[[], str] = super()._repr_html_
+        return self._ranker.summary if self.__sklearn_is_fitted__() else diagram
+
+    def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
+        html = {"text/html": self._repr_html_()} if hasattr(self, "_repr_html_") else {}
+        return {"text/plain": repr(self), **html}
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model file, which `ordrank.load` and the command read."""

@@ -13,7 +13,7 @@ from ._engine import Ranker
 from ._features import Features, Given, Layout
 from ._labels import Labels
 from ._notes import Progress
-from ._settings import Job, Settings
+from ._settings import Job, Price, Settings
 from ._targets import Targets, targets
 from ._types import Array, ClassWeight, Cost, Data, Floats, Order, Seed
 
@@ -150,12 +150,18 @@ class OrdinalEstimator(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
 
         With a `cost`, it decides as `predict` does with it, and judges by it.
         """
+        judging = self._judging(X, y, sample_weight, sample_cost, cost)
+        return with_arrays(json.loads(self._ranker.evaluate(*judging)), self._labels)
+
+    def _judging(
+        self, X: Data, y: Data, sample_weight: Data, sample_cost: Data, cost: Cost | None
+    ) -> tuple[Features, int, Targets, Price | None]:
+        """The arguments with which the engine's model judges labelled rows."""
         if cost is not None and sample_cost is not None:
             raise ValueError("give either `cost` or `sample_cost`, not both")
         rows = self._input(X)
         known = targets(self._labels.read(y), None, sample_weight, sample_cost, None, self.drop_unlabelled)
-        found = self._ranker.evaluate(*rows, known, None if cost is None else _settings.price(cost))
-        return with_arrays(json.loads(found), self._labels)
+        return *rows, known, None if cost is None else _settings.price(cost)
 
     def score(self, X: Data, y: Data, sample_weight: Data = None, sample_cost: Data = None) -> float:
         """Minus the mean cost, so that greater is better."""

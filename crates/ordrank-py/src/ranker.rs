@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use numpy::{IntoPyArray, PyArray1};
 use ordrank::{Context, Predictions, Result};
+use ordrank_report::Report;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
@@ -111,6 +112,48 @@ impl Ranker {
             };
             Ok(json!(metrics?).to_string())
         })
+    }
+
+    /// The columns, the baseline, the effects, and whether they are exact.
+    fn explain<'py>(
+        &self,
+        py: Python<'py>,
+        mut x: Features<'_>,
+        threads: usize,
+    ) -> PyResult<(Vec<String>, f64, Bound<'py, PyArray1<f64>>, bool)> {
+        let rows = x.rows()?;
+        let explain = |cx: &Context| self.0.explain(&rows.table(Some(&self.0.parts().schema), cx)?, cx);
+        let found = Job { threads, ..Job::default() }.long(py, explain)?;
+        Ok((found.columns().to_vec(), found.baseline(), PyArray1::from_slice(py, found.effects()), found.is_exact()))
+    }
+
+    fn importance(&self, py: Python<'_>, threads: usize) -> PyResult<Vec<(String, f64)>> {
+        Job { threads, ..Job::default() }.long(py, |cx| self.0.importance(cx))
+    }
+
+    /// The HTML report on labelled rows.
+    fn report(
+        &self,
+        py: Python<'_>,
+        mut x: Features<'_>,
+        threads: usize,
+        targets: Targets,
+        cost: Option<Price>,
+    ) -> PyResult<String> {
+        let rows = x.rows()?;
+        Job { threads, ..Job::default() }.long(py, |cx| {
+            let data = targets.dataset(rows.table(Some(&self.0.parts().schema), cx)?, Some(&self.0))?;
+            let (predictions, cost) = (self.0.predict(data.table(), cx)?, cost.map(|price| price.cost()).transpose()?);
+            Report::of_test(&self.0, &data, &predictions)
+                .cost(cost.as_ref())
+                .source("X", |row| format!("position {row}"))
+                .html(cx)
+        })
+    }
+
+    /// The short form of the report, for a notebook.
+    fn summary(&self, py: Python<'_>) -> PyResult<String> {
+        Job::default().brief(py, |_| Ok(ordrank_report::summary(&self.0)))
     }
 
     /// All but the classifier and its calibration, as JSON.
