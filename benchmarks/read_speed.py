@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+
 from harness import options, tables
 from harness.command import Run, run
 
