@@ -4,7 +4,7 @@ use crc32fast::Hasher;
 use serde_json::Value;
 
 /// Eight hexadecimal digits.
-pub(super) fn of(value: &Value) -> String {
+pub fn of(value: &Value) -> String {
     let mut hasher = Hasher::new();
     feed(&mut hasher, value);
     format!("{:08x}", hasher.finalize())

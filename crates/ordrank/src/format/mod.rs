@@ -5,6 +5,7 @@ mod file;
 pub(crate) mod packed;
 mod whole_file;
 
+pub use checksum::of as model_checksum;
 pub use whole_file::WholeFile;
 
 use serde::Serialize;
