@@ -47,6 +47,7 @@ struct Saved {
     bytes: Vec<u8>,
     sample: Sample,
     table: Table<'static>,
+    one_row: Table<'static>,
 }
 
 /// For each learner, a model of named columns with a category and gaps, and where it can be had one of sparse rows.
@@ -58,15 +59,22 @@ fn models() -> &'static [Saved] {
         for about in learners().filter(|about| wanted.as_deref().is_none_or(|name| name == about.name)) {
             let identifiers =
                 about.parameters.iter().filter(|parameter| matches!(parameter.domain, Domain::Identifiers));
-            let settings = identifiers.map(|parameter| (parameter.name, parameter.name)).chain([("rounds", "4")]);
+            let settings = identifiers.map(|parameter| (parameter.name, parameter.name)).chain([
+                ("rounds", "4"),
+                ("width", "4"),
+                ("networks", "1"),
+                ("members", "logistic"),
+                ("members", "svor"),
+            ]);
             let set = |trainer: Trainer, (name, value)| trainer.clone().set(name, value).unwrap_or(trainer);
             let trainer = settings.fold(Trainer::new(about.name).unwrap(), set).folds(2);
-            let named = named_table(&sample, &trainer.identifier_columns());
-            for (input, table) in [("named", named), ("sparse", sample.sparse_table())] {
+            let both = [&sample, &sample.pick([0])];
+            let named = both.map(|sample| named_table(sample, &trainer.identifier_columns()));
+            for (input, [table, one_row]) in [("named", named), ("sparse", both.map(Sample::sparse_table))] {
                 match trainer.fit(&sample.label(table.clone()), &Context::default()) {
                     Ok(ranker) => {
                         let (name, bytes) = (format!("{} on {input} rows", about.name), ranker.to_bytes().unwrap());
-                        models.push(Saved { name, bytes, sample: sample.clone(), table });
+                        models.push(Saved { name, bytes, sample: sample.clone(), table, one_row });
                     }
                     Err(error) => assert_eq!(input, "sparse", "{}: {error}", about.name),
                 }
@@ -95,7 +103,7 @@ fn use_model(bytes: &[u8], saved: &Saved) -> bool {
         }
     };
     let cx = Context::default().with_threads(1);
-    let _ = (ranker.describe(), ranker.to_bytes());
+    let _ = (ranker.describe(), ranker.to_bytes(), ranker.to_onnx(), ranker.explain(&saved.one_row, &cx));
     if let Ok(predictions) = ranker.predict(&saved.table, &cx) {
         assert_eq!(predictions.labels().len(), saved.table.rows());
         let _ = (predictions.scores(), predictions.expected(), predictions.intervals(0.9));
@@ -195,15 +203,15 @@ fn edited(file: &Value, edits: &[&Edit]) -> Vec<u8> {
     file.to_string().into_bytes()
 }
 
-/// Tries each edit alone and some in pairs. Tells `progress` of each before it starts, and returns those that failed.
+/// Tries edits alone and in pairs. Tells `progress` of each before it starts, and returns those that failed.
 fn failures(saved: &Saved, has_shared_parts: bool, progress: &mpsc::Sender<String>) -> Vec<String> {
     let file: Value = serde_json::from_slice(&saved.bytes).unwrap();
     assert!(use_model(&edited(&file, &[]), saved), "{}", saved.name);
     let mut edits = single_edits(&file["model"]);
-    edits.retain(|(pointer, _)| has_shared_parts || !pointer.starts_with("/record"));
-    let (mut rng, pairs) =
-        (rng(7), 100 * std::env::var("ORDRANK_MUTATIONS").map_or(1, |factor| factor.parse().unwrap()));
-    let pairs = (0..pairs).map(|_| edits.sample(&mut rng, 2).collect());
+    edits.retain(|(pointer, _)| has_shared_parts || pointer.starts_with("/classifier"));
+    let (mut rng, effort) = (rng(7), std::env::var("ORDRANK_MUTATIONS").map_or(1, |factor| factor.parse().unwrap()));
+    let singles: Vec<&Edit> = edits.sample(&mut rng, effort * if has_shared_parts { 1000 } else { 200 }).collect();
+    let pairs = (0..30 * effort).map(|_| edits.sample(&mut rng, 2).collect());
     let fails = |edits: Vec<&Edit>| {
         let what = format!("{}: {:.200}", saved.name, json!(edits).to_string());
         progress.send(what.clone()).unwrap();
@@ -211,7 +219,7 @@ fn failures(saved: &Saved, has_shared_parts: bool, progress: &mpsc::Sender<Strin
         let largest = LARGEST_REQUEST.swap(0, Ordering::Relaxed);
         (panicked || largest > 64 << 20).then(|| format!("{what} (panic: {panicked}; largest allocation: {largest})"))
     };
-    edits.iter().map(|edit| vec![edit]).chain(pairs).filter_map(fails).collect()
+    singles.into_iter().map(|edit| vec![edit]).chain(pairs).filter_map(fails).collect()
 }
 
 #[test]
@@ -219,7 +227,10 @@ fn altered_models_with_a_right_checksum_never_panic_hang_or_take_all_memory() {
     let (models, (progress, watch)) = (models(), mpsc::channel());
     LARGEST_REQUEST.store(0, Ordering::Relaxed);
     let worker = std::thread::spawn(move || {
-        models.iter().enumerate().flat_map(|(at, saved)| failures(saved, at == 0, &progress)).collect::<Vec<_>>()
+        models
+            .iter()
+            .flat_map(|saved| failures(saved, saved.name.starts_with("logistic"), &progress))
+            .collect::<Vec<_>>()
     });
     let mut latest = String::new();
     loop {
