@@ -159,7 +159,7 @@ mod tests {
     fn the_telling_column_is_found_among_thousands_of_sparse_ones() {
         let (mut starts, mut columns) = (vec![0], Vec::new());
         for row in 0..400 {
-            columns.push(row * 7 % 3001);
+            columns.push(row / 2 * 7);
             columns.extend((row % 2 == 1).then_some(4000));
             starts.push(columns.len());
         }
