@@ -8,6 +8,7 @@ mod export;
 mod inspect;
 mod learners;
 mod predict;
+mod recommend;
 mod reduce;
 mod summary;
 mod train;
@@ -21,6 +22,8 @@ pub enum Command {
     Train(train::Train),
     /// Predict a label for each row of a table, as CSV
     Predict(predict::Predict),
+    /// List the items that a user would rate highest, as CSV
+    Recommend(recommend::Recommend),
     /// Judge a model on a labelled table
     Evaluate(evaluate::Evaluate),
     /// Try several learners on the same folds
@@ -44,6 +47,7 @@ impl Command {
         match self {
             Self::Train(command) => command.run(session),
             Self::Predict(command) => command.run(session),
+            Self::Recommend(command) => command.run(session),
             Self::Evaluate(command) => command.run(session),
             Self::Compare(command) => command.run(session),
             Self::Inspect(command) => command.run(session),

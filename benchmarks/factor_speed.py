@@ -1,0 +1,140 @@
+"""The factor learner beside scikit-surprise on MovieLens, and on generated files shaped like the Netflix Prize."""
+
+import argparse
+import statistics
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pyarrow import csv
+
+from harness import options, tables
+from harness.command import Run, run, settings
+
+PARTS = ["accuracy", "speed", "threads", "scale"]
+USERS, ITEMS = 480_189, 17_770
+# SVD's own defaults, which both sides use in the comparison of speed.
+FACTORS, EPOCHS = 100, 20
+PEER = Path(__file__).parent / "harness/surprise_peer.py"
+
+
+def train(ordrank: Path, ratings: Path, *arguments: object) -> Run:
+    learner = ["--learner", "factor", *settings(user="user", item="item")]
+    return run(ordrank, "train", ratings, "--target", "rating", *learner, *arguments, "--json")
+
+
+def split_movielens(data: Path, folder: Path) -> tuple[Path, Path]:
+    """Every fifth row is a test row."""
+    ratings = pd.read_csv(data / "real/movielens/ratings.csv").iloc[:, :3].set_axis(["user", "item", "rating"], axis=1)
+    paths = folder / "train.csv", folder / "test.csv"
+    for path, is_test in zip(paths, (False, True), strict=True):
+        ratings[(ratings.index % 5 == 4) == is_test].to_csv(path, index=False)
+    return paths
+
+
+def generate(path: Path, rows: int) -> None:
+    """Ratings of rank 8, by users whose activity and of items whose popularity are log-normal.
+
+    At 100 million rows the median user has about 100 ratings and the busiest item about 230,000, as in the Prize.
+    """
+    rng = np.random.default_rng(0)
+    activity, popularity = rng.lognormal(0, 1.25, USERS).clip(max=180), rng.lognormal(0, 2.4, ITEMS).clip(max=400)
+    tastes, traits = (rng.normal(0, 0.7, (count, 8)).astype(np.float32) for count in (USERS, ITEMS))
+    user_bias, item_bias = rng.normal(0, 0.8, USERS), rng.normal(0, 0.8, ITEMS)
+    spread = rng.lognormal(0, 0.25, USERS)
+    schema = pa.schema([(name, pa.int64()) for name in ("user", "item", "rating")])
+    with csv.CSVWriter(path, schema) as writer:
+        for first in range(0, rows, 1_000_000):
+            count = min(1_000_000, rows - first)
+            user, item = (
+                rng.permutation(np.repeat(np.arange(len(shares)), rng.multinomial(count, shares / shares.sum())))
+                for shares in (activity, popularity)
+            )
+            match = np.einsum("ij,ij->i", tastes.take(user, axis=0), traits.take(item, axis=0))
+            score = (user_bias[user] + item_bias[item] + match + rng.logistic(size=count)) * spread[user]
+            writer.write_table(pa.table([user, item, 1 + np.searchsorted([-4.3, -2.6, -0.4, 1.8], score)], schema))
+
+
+def accuracy(chosen: argparse.Namespace, folder: Path) -> None:
+    ratings, test = split_movielens(chosen.data, folder)
+    model, output, truth = folder / "model.json", folder / "predictions.csv", pd.read_csv(test)["rating"]
+    train(chosen.ordrank, ratings, "-o", model)
+    run(chosen.ordrank, "predict", model, test, "--proba", "-o", output)
+    ours = pd.read_csv(output)
+    answers: dict[str, tuple[Any, Any]] = {"factor": (ours["prediction"], ours["expected"])}
+    if not chosen.no_peer:
+        tuned = np.array(run(chosen.surprise, "-P", PEER, "tuned", ratings, test).json)
+        answers["SVD, tuned; MAE after rounding to half stars"] = (np.round(2 * tuned) / 2, tuned)
+    rows = [
+        [name, f"{np.abs(label - truth).mean():.4f}", f"{np.sqrt(((mean - truth) ** 2).mean()):.4f}"]
+        for name, (label, mean) in answers.items()
+    ]
+    tables.show("MovieLens, every fifth row, in stars", ["model", "MAE", "RMSE"], rows)
+
+
+def speed(chosen: argparse.Namespace, folder: Path) -> None:
+    files = {"MovieLens": split_movielens(chosen.data, folder)[0], "generated, 1 million rows": folder / "million.csv"}
+    generate(folder / "million.csv", 1_000_000)
+    plain = [*settings(factors=FACTORS, epochs=EPOCHS), "--folds", 0, "--threads", 1]
+    rows = []
+    for name, ratings in files.items():
+        ours = min(train(chosen.ordrank, ratings, *plain).cpu for _ in range(chosen.repeats))
+        peer = [chosen.surprise, "-P", PEER, "time", ratings, FACTORS, EPOCHS]
+        fit, whole = min(run(*peer).json for _ in range(chosen.repeats))
+        rows.append(
+            [name, *map(tables.seconds, (ours, fit, whole)), tables.times(fit / ours), tables.times(whole / ours)]
+        )
+    title = f"CPU seconds on one thread, {FACTORS} factors and {EPOCHS} epochs"
+    header = ["data", "ordrank, whole command", "SVD, fit", "SVD, reading and fit", "against the fit", "against both"]
+    tables.show(title, header, rows)
+
+
+def threads(chosen: argparse.Namespace, folder: Path) -> None:
+    ratings, models = folder / "ratings.csv", [folder / "one.json", folder / "two.json"]
+    generate(ratings, 2_000_000)
+    one, two = (
+        statistics.median(
+            train(chosen.ordrank, ratings, "--folds", 0, "--threads", count, "-o", model).json["fit_seconds"]
+            for _ in range(chosen.repeats)
+        )
+        for count, model in enumerate(models, 1)
+    )
+    same = models[0].read_bytes() == models[1].read_bytes()
+    row = [tables.seconds(one), tables.seconds(two), tables.times(one / two), "yes" if same else "NO"]
+    tables.show("Wall seconds of one fit on 2 million rows", ["one thread", "two", "gain", "same model"], [row])
+
+
+def scale(chosen: argparse.Namespace, folder: Path) -> None:
+    rows, fixed = [], settings(epochs=chosen.epochs) if chosen.epochs else []
+    for millions in chosen.millions:
+        generate(folder / "ratings.csv", round(millions * 1e6))
+        options.note(f"training on {millions:g} million rows")
+        done = train(chosen.ordrank, folder / "ratings.csv", *fixed, "-o", folder / "model.json")
+        times = map(tables.seconds, (done.wall, done.cpu, done.cpu / millions))
+        facts = [str(done.json["params"]["epochs"]), tables.number(done.json["held_out_cost"])]
+        rows.append([f"{millions:g}", *facts, *times, f"{done.peak_mib:.0f}"])
+    header = ["million rows", "epochs", "held-out MAE", "wall s", "CPU s", "CPU s a million", "peak MiB"]
+    tables.show("The whole command: reading, a hold-out, the final fit and saving", header, rows)
+
+
+def main() -> None:
+    parser = options.parser(__doc__, parts=PARTS)
+    parser.add_argument("data", type=Path, help="the folder that holds real/movielens/ratings.csv")
+    parser.add_argument("--surprise", default=sys.executable, metavar="PYTHON", help="one that has scikit-surprise")
+    parser.add_argument("--no-peer", action="store_true", help="leave the tuned SVD out of the accuracy table")
+    parser.add_argument("--millions", type=options.numbers, default=[10, 30, 100.480507], help="the sizes for scale")
+    parser.add_argument("--epochs", type=int, help="for scale; by default training chooses")
+    parser.add_argument("--repeats", type=int, default=3)
+    chosen = parser.parse_args()
+    parts = {"accuracy": accuracy, "speed": speed, "threads": threads, "scale": scale}
+    for part in chosen.parts:
+        with tempfile.TemporaryDirectory(prefix="ordrank-benchmark-") as folder:
+            parts[part](chosen, Path(folder))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,58 @@
+//! `recommend`, and `factor` through the command.
+
+use crate::support::{Desk, close, says};
+
+const TRAIN: &str = "train ratings.csv --target stars --learner factor --set user=who --set item=film --set factors=4";
+
+/// Even users love the even films and odd users the odd ones. Each has rated four films in five.
+fn desk(options: &str) -> Desk {
+    let desk = Desk::new();
+    let pairs =
+        (0..60).flat_map(|user| (0..40).map(move |film| (user, film))).filter(|(user, film)| (user + film) % 5 != 0);
+    let line = |(user, film): (usize, usize)| {
+        let stars = [[4.5, 5.0], [0.5, 1.0]][(user + film) % 2][(user * film) % 3 / 2];
+        format!("{user},{film},{stars}\n")
+    };
+    desk.write("ratings.csv", format!("who,film,stars\n{}", pairs.map(line).collect::<String>()));
+    desk.ok(&format!("{TRAIN} {options} -o m.json"));
+    desk
+}
+
+#[test]
+fn it_lists_the_best_unrated_items_as_predict_rates_them() {
+    let desk = desk("");
+    let listed = desk.ok("recommend m.json --user 7 --top 4 --exclude ratings.csv");
+    assert_eq!(listed.header(), "film,prediction,p_0.5,p_1,p_4.5,p_5,expected");
+    let mut films = listed.numbers("film");
+    films.sort_by(f64::total_cmp);
+    assert_eq!(films, [3.0, 13.0, 23.0, 33.0]);
+    assert!(listed.numbers("expected").is_sorted_by(|a, b| a >= b));
+
+    let rows: String = listed.column("film").iter().map(|film| format!("7,{film}\n")).collect();
+    desk.write("new.csv", format!("who,film\n{rows}"));
+    let predicted = desk.ok("predict m.json new.csv --proba --interval 0.9");
+    assert_eq!(listed.column("prediction"), predicted.column("prediction"));
+    close(&listed.numbers("p_5"), &predicted.numbers("p_5"), 1e-9);
+
+    assert_eq!(desk.ok("recommend m.json --user 7").column("film").len(), 10);
+    assert_eq!(desk.ok("recommend m.json --user 07 --top 99 --exclude ratings.csv").column("film").len(), 8);
+}
+
+#[test]
+fn a_new_user_and_a_model_without_probabilities_get_notes() {
+    let desk = desk("--folds 0 --cost squared");
+    desk.write("seen.csv", "film,who\n1,Ada\n2,ada\n3,7\n,ada\n4,\n");
+    let listed = desk.ok("recommend m.json --user ada --top 99 --exclude seen.csv");
+    assert_eq!((listed.header(), listed.column("film").len()), ("film,prediction", 38));
+    says(&listed.err, &["new user", "no probabilities"]);
+    says(&desk.ok("recommend m.json --user 8 --exclude seen.csv").err, &["nothing is left out"]);
+}
+
+#[test]
+fn mistakes_are_explained() {
+    Desk::with_model().refused("recommend m.json --user 1", &["factor", "logistic"]);
+    let desk = desk("--folds 0");
+    desk.refused("recommend m.json --user 1 --exclude base.csv", &["base.csv", "who"]);
+    desk.refused("recommend m.json --user 1 --exclude ratings.csv -o ratings.csv", &["also an input"]);
+    desk.refused("train ratings.csv --target stars --learner factor", &["--set user"]);
+}
