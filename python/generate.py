@@ -115,15 +115,17 @@ def class_file(learner: Learner) -> str:
     containers = ", ".join(name for name in ("Mapping", "Sequence") if name in types)
     imports = [f"from collections.abc import {containers}"] * bool(containers)
     imports += ["from typing import Literal"] * ("Literal" in types)
+    recommends = any(parameter.kind == "identifiers" for parameter in learner.parameters)
+    module, base = ("_recommender", "Recommender") if recommends else ("_built_in", "BuiltIn")
     lines = [
         f'"""{NOTICE}"""',
         "",
         *imports,
         *[""] * bool(imports),
-        "from .._built_in import BuiltIn",
+        f"from ..{module} import {base}",
         "from .._types import ClassWeight, Cost, Order, Seed",
         "\n",
-        f"class {learner.class_name}(BuiltIn):",
+        f"class {learner.class_name}({base}):",
         wrapped(f'"""{learner.summary}', 4),
         "",
         wrapped(learner.input, 4),

@@ -19,6 +19,9 @@ const FEW_ROWS: usize = 512;
 /// Matrices come back flat, row after row.
 type Flat<'py, T> = PyResult<Bound<'py, PyArray1<T>>>;
 
+/// The items, their ranks, and if the model has them their probabilities and expected labels.
+type Recommended = (Vec<String>, Vec<usize>, Option<(Vec<f64>, Vec<f64>)>);
+
 /// A trained model. Ranks are positions on its scale.
 #[pyclass(module = "ordrank._engine")]
 pub struct Ranker(pub ordrank::Ranker);
@@ -154,6 +157,31 @@ impl Ranker {
     /// The short form of the report, for a notebook.
     fn summary(&self, py: Python<'_>) -> PyResult<String> {
         Job::default().brief(py, |_| Ok(ordrank_report::summary(&self.0)))
+    }
+
+    fn recommend(&self, py: Python<'_>, user: &str, top: usize, exclude: Vec<String>) -> PyResult<Recommended> {
+        Job::default().brief(py, |cx| {
+            let exclude: Vec<&str> = exclude.iter().map(String::as_str).collect();
+            let (items, predictions) = self.0.recommend(user, top, &exclude, cx)?;
+            let chances = predictions.probabilities().ok().zip(predictions.expected().ok());
+            Ok((items.into_iter().map(str::to_owned).collect(), predictions.ranks(), chances))
+        })
+    }
+
+    /// The items that it can recommend.
+    fn items(&self, py: Python<'_>) -> PyResult<Vec<String>> {
+        Job::default().brief(py, |_| {
+            let [_, items] = self.0.user_and_item_columns()?;
+            Ok(self.0.parts().schema.levels(items).unwrap_or_default().to_vec())
+        })
+    }
+
+    /// Which of `others` spell `user`.
+    fn is_user(&self, py: Python<'_>, user: &str, others: Vec<String>) -> PyResult<Vec<bool>> {
+        Job::default().brief(py, |_| {
+            let [users, _] = self.0.user_and_item_columns()?;
+            Ok(others.iter().map(|other| self.0.parts().schema.is_same_level(users, user, other)).collect())
+        })
     }
 
     /// All but the classifier and its calibration, as JSON.

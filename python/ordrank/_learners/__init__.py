@@ -4,6 +4,7 @@ from .adaboost import OrdinalAdaBoost
 from .auto import AutoOrdinal
 from .boost import OrdinalBoost
 from .c45 import OrdinalC45
+from .factor import OrdinalFactor
 from .linear_svm import OrdinalLinearSVM
 from .logistic import OrdinalLogistic
 from .mlp import OrdinalMLP
@@ -19,6 +20,7 @@ __all__ = [
     "OrdinalAdaBoost",
     "OrdinalBoost",
     "OrdinalC45",
+    "OrdinalFactor",
     "OrdinalLinearSVM",
     "OrdinalLogistic",
     "OrdinalMLP",
