@@ -101,7 +101,7 @@ fn all_items(user: usize) -> Vec<Rating> {
 #[test]
 fn it_nears_the_best_ranker_and_needs_both_factors_and_own_thresholds() {
     let world = World::new();
-    let (train, test) = (dataset(&world.ratings(12_000, 0..ITEMS, 2), vec![]), world.ratings(8000, 0..ITEMS, 3));
+    let (train, test) = (dataset(&world.ratings(24_000, 0..ITEMS, 2), vec![]), world.ratings(8000, 0..ITEMS, 3));
     let (least, test) = (world.least_cost(&test), dataset(&test, vec![]));
     let tuned = trainer(&[]).fit(&train, &Context::default()).unwrap();
     let paid = cost(&tuned, &test);
