@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from support import GENERAL, mixed, quick, ranked
 
+pytestmark = pytest.mark.filterwarnings("ignore:a value is missing")
+
 
 @pytest.mark.parametrize("name", GENERAL)
 def test_effects_add_up_to_the_score_in_the_users_own_columns(name: str) -> None:

@@ -60,7 +60,6 @@ def test_a_loaded_model_can_be_trained_again(tmp_path: Path) -> None:
 
 def test_a_frame_and_a_file_give_one_model(tmp_path: Path) -> None:
     (frame, y), data = mixed(), tmp_path / "data.csv"
-    frame = frame[["dose", "site", "visits"]]
     frame.assign(y=y).to_csv(data, index=False)
     command("train", data, "--target", "y", "--learner", "logistic", "-o", tmp_path / "theirs.json")
     as_text = pd.read_csv(data, dtype=str).drop(columns="y")

@@ -173,7 +173,8 @@ impl Tally {
             amae: mean(&|t, p| if truths[t] > 0.0 { distance(t, p) / truths[t] } else { 0.0 }) / present,
             accuracy: mean(&|t, p| f64::from(t == p)),
             within_one: mean(&|t, p| f64::from(distance(t, p) <= 1.0)),
-            qwk: (by_chance > 0.0).then(|| 1.0 - mse / by_chance),
+            // A constant guess agrees exactly by chance, whatever the sums' rounding says.
+            qwk: (by_chance > 0.0).then(|| if varies(&predictions) { 1.0 - mse / by_chance } else { 0.0 }),
             spearman: (varies(&truths) && varies(&predictions) && spreads > 0.0)
                 .then(|| mean(&|t, p| down[t] * across[p]) / spreads),
             rps: self.forecasts.map(|(rps, _)| rps / self.weight),

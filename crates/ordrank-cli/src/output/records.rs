@@ -31,6 +31,11 @@ impl Destination {
         if session.json {
             return Err(Failure::new("this command writes rows of text, not JSON; leave out --json"));
         }
+        let extension =
+            self.path().and_then(Path::extension).map(|extension| extension.to_string_lossy().to_lowercase());
+        if let Some(other @ ("xlsx" | "xls" | "ods" | "parquet" | "gz")) = extension.as_deref() {
+            return Err(Failure::new(format!("this command writes plain text, not .{other}; name the output .csv")));
+        }
         let output = Output::create(self.path())?;
         // A pipe often ends on a screen too, but its reader may need the line ends within a cell.
         let is_unsafe: fn(char) -> bool = match () {
