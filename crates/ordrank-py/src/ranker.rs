@@ -22,6 +22,12 @@ type Flat<'py, T> = PyResult<Bound<'py, PyArray1<T>>>;
 /// The items, their ranks, and if the model has them their probabilities and expected labels.
 type Recommended = (Vec<String>, Vec<usize>, Option<(Vec<f64>, Vec<f64>)>);
 
+/// The columns, the baseline, the effects, and whether they are exact.
+type Explained<'py> = (Vec<String>, f64, Bound<'py, PyArray1<f64>>, bool);
+
+/// The function that rebuilds a model, and its arguments.
+type Pickled<'py> = (Bound<'py, PyAny>, (Bound<'py, PyBytes>, bool));
+
 /// A trained model. Ranks are positions on its scale.
 #[pyclass(module = "ordrank._engine")]
 pub struct Ranker(pub ordrank::Ranker);
@@ -117,13 +123,7 @@ impl Ranker {
         })
     }
 
-    /// The columns, the baseline, the effects, and whether they are exact.
-    fn explain<'py>(
-        &self,
-        py: Python<'py>,
-        mut x: Features<'_>,
-        threads: usize,
-    ) -> PyResult<(Vec<String>, f64, Bound<'py, PyArray1<f64>>, bool)> {
+    fn explain<'py>(&self, py: Python<'py>, mut x: Features<'_>, threads: usize) -> PyResult<Explained<'py>> {
         let rows = x.rows()?;
         let explain = |cx: &Context| self.0.explain(&rows.table(Some(&self.0.parts().schema), cx)?, cx);
         let found = Job { threads, ..Job::default() }.long(py, explain)?;
@@ -223,7 +223,7 @@ impl Ranker {
         Ok(PyBytes::new(py, &Job::default().brief(py, |_| self.0.to_onnx())?))
     }
 
-    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, (Bound<'py, PyBytes>, bool))> {
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Pickled<'py>> {
         let bytes = Job::default().brief(py, |_| self.0.to_bytes())?;
         let of_margins = ordrank::internal::learners().all(|about| about.name != self.0.parts().algorithm);
         Ok((py.import("ordrank._engine")?.getattr("from_bytes")?, (PyBytes::new(py, &bytes), of_margins)))

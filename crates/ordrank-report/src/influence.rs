@@ -142,7 +142,7 @@ mod tests {
     #[test]
     fn columns_are_ranked_and_traced_as_the_labels_were_made() {
         let column = |period: usize| (0..600).map(|row| (row % period) as f64 / period as f64).collect::<Vec<f64>>();
-        let (strong, noise, blue) = (column(37), column(11), |row: usize| row % 3 == 0);
+        let (strong, noise, blue) = (column(37), column(11), |row: usize| row.is_multiple_of(3));
         let labels = (0..600).map(|row| (5.0 - 4.0 * strong[row] + f64::from(blue(row))).floor()).collect::<Vec<f64>>();
         let colours = Column::categories("colour", (0..600).map(|row| if blue(row) { "blue" } else { "red" }));
         let table = Table::new([Column::numbers("noise", noise), colours, Column::numbers("strong", strong)]).unwrap();

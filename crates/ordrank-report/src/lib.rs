@@ -28,8 +28,11 @@ pub struct Report<'a> {
     balanced: bool,
     place: Box<dyn Fn(usize) -> String + 'a>,
     source: Option<&'a str>,
-    rivals: Option<(&'a [Rival], &'a [(String, String)])>,
+    rivals: Option<(&'a [Rival], &'a [Skipped])>,
 }
+
+/// A learner that could not take the data, and why.
+type Skipped = (String, String);
 
 enum Evidence<'a> {
     Test(&'a Predictions<'a>),

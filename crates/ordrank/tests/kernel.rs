@@ -7,6 +7,8 @@ use rand::RngExt;
 use support::{Sample, assert_close, assert_mentions, listening, margins};
 
 type Kernel = fn(&[f64], &[f64]) -> f64;
+/// The cost of a prediction that is so many steps too high.
+type Formula = fn(f64) -> f64;
 
 fn sum(a: &[f64], b: &[f64], term: fn(f64, f64) -> f64) -> f64 {
     a.iter().zip(b).map(|(&x, &y)| term(x, y)).sum()
@@ -22,7 +24,7 @@ const KERNELS: [(&str, Kernel); 6] = [
 ];
 
 /// The textbook binary SVM by the maximal violating pair, on one copy of each row for each cut.
-fn plain_svm(train: &Sample, test: &Sample, kernel: Kernel, c: f64, cost: fn(f64) -> f64) -> Vec<f64> {
+fn plain_svm(train: &Sample, test: &Sample, kernel: Kernel, c: f64, cost: Formula) -> Vec<f64> {
     let copies = |sample: &Sample| {
         (0..sample.y.len()).flat_map(|row| (0..train.ranks - 1).map(move |k| (row, k))).collect::<Vec<_>>()
     };
@@ -81,7 +83,7 @@ fn samples() -> [Sample; 2] {
 #[test]
 fn every_kernel_and_cost_matches_a_plain_svm() {
     let [train, test] = samples();
-    let costs: [(Cost, fn(f64) -> f64); 3] =
+    let costs: [(Cost, Formula); 3] =
         [(Cost::absolute(), f64::abs), (Cost::squared(), |d| d * d), (Cost::classification(), |d| f64::from(d != 0.0))];
     for (name, kernel) in KERNELS {
         for (cost, formula) in &costs {
