@@ -33,10 +33,15 @@ def read_with_ordrank(ordrank: Path, path: Path) -> Run:
     return run(ordrank, "train", path, "--target", "y", *cheapest, "-o", path.with_suffix(".json"), "--json")
 
 
+def reading_seconds(done: Run) -> float:
+    """The whole command without its fit."""
+    return done.wall - float(done.json["fit_seconds"])
+
+
 def pandas_seconds(path: Path) -> float:
-    start = time.process_time()
+    start = time.perf_counter()
     pd.read_csv(path)
-    return time.process_time() - start
+    return time.perf_counter() - start
 
 
 def reading(ordrank: Path, folder: Path, cells: int, repeats: int) -> None:
@@ -45,13 +50,17 @@ def reading(ordrank: Path, folder: Path, cells: int, repeats: int) -> None:
         options.note(name)
         path = folder / "table.csv"
         write_table(path, cells // columns, columns, decimals)
-        ours = min((read_with_ordrank(ordrank, path) for _ in range(repeats)), key=lambda done: done.cpu)
+        ours = min((read_with_ordrank(ordrank, path) for _ in range(repeats)), key=reading_seconds)
         theirs = min(pandas_seconds(path) for _ in range(repeats))
-        times = [tables.seconds(ours.cpu), tables.seconds(theirs), tables.times(theirs / ours.cpu)]
+        times = [
+            tables.seconds(reading_seconds(ours)),
+            tables.seconds(theirs),
+            tables.times(theirs / reading_seconds(ours)),
+        ]
         memory = tables.times(ours.peak_mib * 2**20 / (8 * ours.json["rows"] * columns))
         lines.append([name, f"{path.stat().st_size / 2**20:.0f}", *times, memory])
-    header = ["table", "MiB", "ordrank: read and fit", "pandas: read", "speed-up", "peak memory over the table's"]
-    tables.show(f"CPU seconds for {cells:,} numbers, on one thread", header, lines)
+    header = ["table", "MiB", "ordrank", "pandas", "speed-up", "peak memory with the fit, over the table's"]
+    tables.show(f"Wall seconds to read {cells:,} numbers, on one thread", header, lines)
 
 
 def streaming(ordrank: Path, folder: Path, rows: int) -> None:

@@ -60,7 +60,7 @@ class Recommender(BuiltIn):
                 raise ValueError("`exclude` must be a list of items or a data frame of ratings")
             return [spell(item) for item in exclude]
         names = {str(name): name for name in frame.columns}
-        wanted = [self.params_["user"], self.params_["item"]]
+        wanted = [str(self.params_[role]) for role in ("user", "item")]
         if missing := [name for name in wanted if name not in names]:
             raise ValueError(f"`exclude` lacks the column {missing[0]!r}; give the ratings, or a list of items")
         users, items = (frame.get_column(names[name]) for name in wanted)
