@@ -74,7 +74,9 @@ def conformal_sets(split: Split, level: float) -> tuple[Array, Array]:
     folds = PredefinedSplit(np.argmax([np.isin(np.arange(len(y)), held) for _, held in stratified_folds(y, 5)], axis=0))
     conformal = CrossConformalClassifier(classifier, confidence_level=level, conformity_score="lac", cv=folds)
     conformal.fit_conformalize(train, y, fit_params={"categorical_feature": dataset.categorical_feature})
-    likeliest, among_seen = conformal.predict_set(test, agg_scores="crossval")
+    # MAPIE holds a number for each test row, training row and class, which is tens of gigabytes at once.
+    parts = [conformal.predict_set(test[at : at + 500], agg_scores="crossval") for at in range(0, len(test), 500)]
+    likeliest, among_seen = (np.concatenate(part) for part in zip(*parts, strict=True))
     sets = np.zeros((len(test), split.ranks), dtype=bool)
     sets[:, np.unique(y)] = among_seen[:, :, 0]
     return likeliest, sets

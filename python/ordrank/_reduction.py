@@ -16,6 +16,7 @@ from . import _engine
 from ._estimator import OrdinalEstimator
 from ._extended import Extended
 from ._features import Features, Given
+from ._notes import warn
 from ._settings import Job, Settings
 from ._targets import Targets
 from ._types import Array, ClassWeight, Cost, Data, Floats, Order, Seed
@@ -110,6 +111,12 @@ class Reduction(OrdinalEstimator):
             margins[parts[done][1]], classifier = held_out_margins, fitted
             if job.progress is not None:
                 job.progress("fitting classifiers", done + 1, len(parts))
+        some = margins_of(classifier, examples, np.arange(0, given.rows, given.rows // 200 + 1))
+        if some.shape[1] > 1 and np.ptp(some) > 0 and not np.ptp(some, axis=1).any():
+            warn(
+                "the classifier ignores the column k, so it predicts only the lowest and the highest label; "
+                "give a ColumnTransformer remainder='passthrough'"
+            )
         log_odds = hasattr(classifier, "predict_proba")
         ranker = _engine.train(margins, known, replace(settings, log_odds=log_odds), replace(job, progress=None))
         self.classifier_, self._one_hot = classifier, examples.one_hot

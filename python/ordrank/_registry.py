@@ -39,7 +39,8 @@ class Parameter:
         if self.kind == "list" and isinstance(value, Mapping):
             # scikit-learn and LightGBM write directions as 1 and -1, and none as 0.
             signs = {"1": "+", "-1": "-"}
-            return [f"{key}:{signs.get(spell(item), item)}" for key, item in value.items() if item != 0]
+            named = {f"x{key}" if isinstance(key, int) else key: item for key, item in value.items()}
+            return [f"{key}:{signs.get(spell(item), item)}" for key, item in named.items() if item != 0]
         several = isinstance(value, Iterable) and not isinstance(value, str) and getattr(value, "ndim", 1) > 0
         return [spell(item) for item in value] if several else [spell(value)]
 

@@ -16,6 +16,7 @@ from . import _engine, _labels
 from ._columns import NO_LEVEL, Cells, spell
 from ._estimator import OrdinalEstimator, with_arrays
 from ._labels import Labels
+from ._notes import warn
 from ._settings import price
 from ._targets import targets
 from ._types import Cost, Data, Floats, Order
@@ -215,11 +216,16 @@ def _numbers_of(*sides: Cells) -> list[Any] | None:
     # 0.3 and 0.1 + 0.2 are one label.
     apart = np.diff(values, prepend=-np.inf) > 1e-12 * np.abs(values) * (values % 1 != 0)
     found: list[Any] = values[apart].tolist()
+    steps = np.diff(found)
+    if len(steps) and not np.allclose(steps, steps[0] if (values % 1).any() else 1):
+        warn(f"neighbours among {found[:12]} count as one step apart; round the predictions, or give `order`")
     # Where all is right and alike, one more rank changes no figure.
     return [*found, found[0] + 1] if len(found) == 1 else found
 
 
 def _by_rank(y_proba: Data, labels: list[Any]) -> Floats:
+    if set(getattr(y_proba, "columns", ())) == set(labels):
+        y_proba = y_proba[[labels[at] for at in _labels.sorting(labels)]]
     given = np.asarray(y_proba, float)
     if given.ndim == 1 and len(labels) == 2:
         given = np.column_stack([1 - given, given])

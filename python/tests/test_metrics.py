@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pytest
 import sklearn
 from numpy.testing import assert_allclose, assert_array_equal
@@ -14,6 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from support import WORDS, ranked, words
 
+import ordrank
 from ordrank import OrdinalLogistic, OrdrankWarning, metrics
 
 RNG = np.random.default_rng(0)
@@ -53,7 +55,8 @@ def test_any_cost_can_score() -> None:
 
 
 def test_the_scale_without_an_order() -> None:
-    assert metrics.mae([10, 10, 10], [10, 20, 50]) == 1
+    with pytest.warns(ordrank.OrdrankWarning, match="one step apart"):
+        assert metrics.mae([10, 10, 10], [10, 20, 50]) == 1
     assert metrics.mae([0.3, 0.5], [0.1 + 0.2, 0.5]) == 0
     assert metrics.evaluate([True, False], [True, True])["labels"] == [False, True]
     assert np.isnan(metrics.spearman([1, 2], [1, 1]))
@@ -112,3 +115,13 @@ def test_deciding_under_a_new_cost() -> None:
     decided = model.predict(X, cost=matrix)
     assert_array_equal(decided, (model.predict_proba(X) @ matrix).argmin(axis=1))
     assert model.evaluate(X, y, cost=matrix)["cost"] == pytest.approx(matrix[y, decided].mean())
+
+
+def test_an_uneven_scale_made_from_the_labels_is_pointed_out() -> None:
+    for truth, predicted in ([1, 2, 3], [1.01, 2.01, 3.01]), ([1, 5], [1, 1]):
+        with pytest.warns(ordrank.OrdrankWarning, match="one step apart"):
+            metrics.mae(truth, predicted)
+
+
+def test_a_frame_of_probabilities_is_matched_by_label() -> None:
+    assert metrics.rps(WORDS, pd.DataFrame(np.eye(3), columns=WORDS), order=WORDS) == 0

@@ -13,6 +13,7 @@ from lightgbm import LGBMClassifier
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.model_selection import GridSearchCV
@@ -23,6 +24,7 @@ from sklearn.svm import SVC
 from support import WORDS, mixed, ranked, words
 from xgboost import XGBClassifier
 
+import ordrank
 from ordrank import OrdinalLogistic, OrdrankWarning, Reduction, _extended, decode, questions
 
 CLASSIFIERS = [
@@ -118,6 +120,7 @@ def test_prediction_comes_in_chunks(monkeypatch: pytest.MonkeyPatch) -> None:
     spied, real = Reduction(Spy(), folds=0).fit(X, y), Reduction(SVC(), folds=0).fit(X, y)
     whole = real.predict_score(X)
     monkeypatch.setattr(_extended, "CHUNK_CELLS", 800)
+    spied.classifier_.asked_.clear()
     spied.predict(X)
     assert spied.classifier_.asked_ == [200, 100]
     assert_allclose(real.predict_score(X), whole)
@@ -165,3 +168,10 @@ def test_decode_refuses_what_it_would_misread() -> None:
             decode(margins, WORDS)
     with pytest.warns(OrdrankWarning, match="subtract 0.5"):
         decode(np.full((20, 2), 0.3))
+
+
+def test_a_classifier_that_loses_the_cut_is_pointed_out() -> None:
+    X, y = ranked()
+    pipeline = make_pipeline(make_column_transformer((StandardScaler(), ["a", "b"])), LogisticRegression())
+    with pytest.warns(ordrank.OrdrankWarning, match="ignores the column k"):
+        ordrank.Reduction(pipeline, folds=0).fit(pd.DataFrame(X, columns=["a", "b", "c"]), y)
