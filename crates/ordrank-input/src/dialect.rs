@@ -69,7 +69,13 @@ pub enum Format {
 
 impl Dialect {
     pub(crate) fn conventions(&self, likely_decimal: Option<Decimal>) -> Conventions {
-        Conventions { decimal: self.decimal, likely_decimal, date_order: self.date_order, has_settings: true }
+        Conventions {
+            decimal: self.decimal,
+            likely_decimal,
+            is_decimal_assumed: false,
+            date_order: self.date_order,
+            has_settings: true,
+        }
     }
 }
 

@@ -6,6 +6,8 @@ use ordrank::internal::text::Conventions;
 use ordrank::internal::{Kind, fold, no_such_column};
 use ordrank::{Error, Message, Result};
 
+use crate::grid::Record;
+
 /// What a file says of one column.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Heading {
@@ -58,6 +60,8 @@ pub(crate) struct Header {
     pub(crate) conventions: Conventions,
     /// False if the file begins with data.
     pub(crate) is_written: bool,
+    /// The first rows of a grid, any of which may be the true header.
+    pub(crate) top: Vec<Record>,
     /// The columns of each folded name.
     index: HashMap<String, Vec<usize>>,
 }
@@ -69,7 +73,7 @@ impl Header {
             .iter()
             .enumerate()
             .for_each(|(column, heading)| index.entry(fold(&heading.name)).or_default().push(column));
-        Self { columns, storage, conventions, is_written: true, index }
+        Self { columns, storage, conventions, is_written: true, top: Vec::new(), index }
     }
 
     pub(crate) fn names(&self) -> impl Iterator<Item = &str> + Clone {
@@ -85,7 +89,7 @@ impl Header {
         let alike = self.index.get(&fold(name)).map_or(&[][..], Vec::as_slice);
         let exact: Vec<usize> = alike.iter().copied().filter(|&column| self.columns[column].name == name).collect();
         if alike.is_empty() {
-            return Err(self.explained(no_such_column(name, self.names())));
+            return Err(self.explained(name, no_such_column(name, self.names())));
         }
         Ok(if exact.is_empty() { alike.to_vec() } else { exact })
     }
@@ -104,7 +108,11 @@ impl Header {
     }
 
     /// Adds the likely cause to the error for a column that is not there.
-    pub(crate) fn explained(&self, error: Error) -> Error {
+    pub(crate) fn explained(&self, name: &str, error: Error) -> Error {
+        if let Some(row) = self.top.iter().find(|row| row.cells().any(|cell| fold(cell) == fold(name))) {
+            let hint = Message::new(" (another row has that name; if it is the header, use ");
+            return Error::input(error.message().clone().then(hint.setting_to("skip_rows", [row.line - 1]).text(")")));
+        }
         let hint = match &self.columns[..] {
             _ if !self.is_written => {
                 Message::new(" (if the first line is a header, use ").setting_to("skip_rows", [0]).text(")")

@@ -1,6 +1,6 @@
 //! Decides which column of a file goes where.
 
-use ordrank::internal::text::{ColumnBuilder, Role};
+use ordrank::internal::text::{ColumnBuilder, Marks, Role};
 use ordrank::internal::{Field, Kind, Schema, counted, listing, parse_number, suggestion};
 use ordrank::{Column, Context, Error, Message, Result, Scale, Table};
 
@@ -60,6 +60,7 @@ impl<'a> Plan<'a> {
         if let Some(Kind::Category { levels: declared }) = &header.columns[target].kind {
             levels.extend_from_slice(declared);
         }
+        self.sinks.target = Some(target);
         self.add_role(target, Kind::Category { levels });
         let numbers = |name| (name, Kind::Number);
         let group = roles.group.iter().map(|name| (name, Kind::Category { levels: Vec::new() }));
@@ -72,11 +73,14 @@ impl<'a> Plan<'a> {
 
     fn add_role(&mut self, column: usize, kind: Kind) {
         self.taken[column] = true;
-        self.add(column, &Field { name: self.header.columns[column].name.clone(), kind });
+        self.add(column, Field::new(&self.header.columns[column].name, kind));
     }
 
-    fn add(&mut self, column: usize, field: &Field) {
-        self.sinks.columns.push((column, Sink::Column(ColumnBuilder::like(field, self.header.conventions))));
+    fn add(&mut self, column: usize, field: Field) {
+        self.sinks.columns.push((column, Sink::Column(ColumnBuilder::like(&field, self.header.conventions))));
+        if let Kind::Category { levels } = field.kind {
+            self.sinks.levels.push((column, levels));
+        }
     }
 
     pub(crate) fn add_kept(&mut self, column: usize) {
@@ -106,7 +110,7 @@ impl<'a> Plan<'a> {
             let heading = &header.columns[column];
             let builder = match &heading.kind {
                 Some(kind) if role != Role::Categorical || matches!(kind, Kind::Category { .. }) => {
-                    ColumnBuilder::like(&Field { name: heading.name.clone(), kind: kind.clone() }, header.conventions)
+                    ColumnBuilder::like(&Field::new(&heading.name, kind.clone()), header.conventions)
                 }
                 _ => ColumnBuilder::new(&heading.name, role, header.conventions),
             };
@@ -180,7 +184,7 @@ impl<'a> Plan<'a> {
             return Ok(());
         }
         for (place, column) in sources.into_iter().enumerate() {
-            self.add(column, &Field { name: schema.name(place).into_owned(), kind: schema.kind(place).clone() });
+            self.add(column, schema.field(place));
         }
         Ok(())
     }
@@ -210,7 +214,10 @@ impl<'a> Plan<'a> {
         let missing = |name: &str| {
             let unused = header.names().filter(|name| schema.fields().iter().all(|field| field.name != *name));
             let hint = suggestion(name, unused);
-            header.explained(Error::input(format!("the model needs the column {name:?}, which this file lacks{hint}")))
+            header.explained(
+                name,
+                Error::input(format!("the model needs the column {name:?}, which this file lacks{hint}")),
+            )
         };
         if let Some(place) = lacking {
             return Err(missing(&schema.name(place)));
@@ -268,9 +275,15 @@ pub(crate) fn take_table(sinks: &mut Sinks, first: usize, cx: &Context) -> Resul
 }
 
 pub(crate) fn take_columns(sinks: &mut [(usize, Sink)], cx: &Context) -> Result<Vec<Column>> {
-    let column =
-        |(_, sink): &mut (usize, Sink)| if let Sink::Column(builder) = sink { Some(builder.take(cx)) } else { None };
-    sinks.iter_mut().filter_map(column).collect()
+    let (mut columns, mut marks) = (Vec::new(), Marks::default());
+    for (_, sink) in sinks {
+        if let Sink::Column(builder) = sink {
+            columns.push(builder.take(cx)?);
+            builder.add_marks(&mut marks);
+        }
+    }
+    marks.check()?;
+    Ok(columns)
 }
 
 /// Tells of the indices that a model has never seen, once the whole file is read.

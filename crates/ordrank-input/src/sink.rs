@@ -1,7 +1,7 @@
 //! Where a format's reader puts its cells.
 
-use ordrank::internal::text::{ColumnBuilder, spell_date};
-use ordrank::internal::{Kind, spell_number};
+use ordrank::internal::text::{ColumnBuilder, is_gap, spell_date};
+use ordrank::internal::{Kind, fold, spell_number};
 use ordrank::{Error, Message, Result, Table};
 
 use crate::places::Runs;
@@ -23,6 +23,12 @@ pub(crate) struct Sinks {
     pub(crate) sparse: Option<SparseRows>,
     /// The rows to which the file itself gives a weight.
     pub(crate) weights: Vec<(usize, f64)>,
+    /// The file's column of labels, which feeds the first sink.
+    pub(crate) target: Option<usize>,
+    /// Columns of the file, each with the labels or categories that are known beforehand.
+    pub(crate) levels: Vec<(usize, Vec<String>)>,
+    /// Whether each row gets a line of output, so that to skip one would shift the rest.
+    pub(crate) keeps_rows: bool,
     pub(crate) rows: usize,
     pub(crate) runs: Runs,
 }
@@ -32,6 +38,16 @@ impl Sinks {
     pub(crate) fn end_row(&mut self, line: u64) {
         self.runs.add(self.rows, line);
         self.rows += 1;
+    }
+
+    /// Whether a row has a label or a category that is known, as no total or description has.
+    pub(crate) fn recognises<'a>(&self, cell: impl Fn(usize) -> &'a str) -> bool {
+        let filled = |column: usize| Some(cell(column).trim()).filter(|cell| !is_gap(cell));
+        let is_level = |(column, levels): &(usize, Vec<String>)| {
+            filled(*column).map(fold).is_some_and(|cell| levels.iter().any(|level| fold(level) == cell))
+        };
+        let is_seen = |label| matches!(&self.columns[0].1, Sink::Column(labels) if labels.has_seen(label));
+        self.target.and_then(filled).is_some_and(is_seen) || self.levels.iter().any(is_level)
     }
 
     /// The numbers that the rows so far will take as a table.

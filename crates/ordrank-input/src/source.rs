@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use ordrank::internal::Schema;
-use ordrank::internal::text::with_decimal_point;
+use ordrank::internal::text::{Marks, with_decimal_point};
 use ordrank::{Column, Context, Dataset, Error, Result, Table};
 
 use crate::header::{Header, Storage, Usage};
@@ -42,13 +42,15 @@ impl Source {
         plan.add_inferred(roles, target, cx)?;
         let mut sinks = plan.sinks;
         self.read_all(&mut sinks, cx)?;
-        let mut features = Vec::new();
+        let (mut features, mut marks) = (Vec::new(), Marks::default());
         for (_, sink) in sinks.columns.split_off(first_feature) {
             cx.check()?;
-            if let Sink::Column(builder) = sink {
+            if let Sink::Column(mut builder) = sink {
                 features.extend(builder.finish(cx)?);
+                builder.add_marks(&mut marks);
             }
         }
+        marks.check()?;
         let table = sinks.sparse.as_mut().map_or_else(|| Table::new(features), |sparse| sparse.take())?;
         let order = roles.order.clone().or_else(|| declared_order(&self.header, target, cx));
         complete(sinks, roles, |target| Dataset::new(table, target, order), cx)
@@ -81,7 +83,7 @@ impl Source {
             plan.add_kept(self.header.find(name)?);
         }
         plan.add_like(schema, cx)?;
-        let sinks = plan.sinks;
+        let sinks = Sinks { keeps_rows: true, ..plan.sinks };
         Ok(Batches::new(self, sinks, keep.len(), cx))
     }
 

@@ -104,7 +104,7 @@ impl<'a> Rows<'a> {
             Self::Columns(columns) => {
                 let feature = |(j, cells): (usize, Cells)| {
                     let name = cells.name.clone();
-                    cells.feature(schema.map(|schema| Field { name, kind: schema.kind(j).clone() }).as_ref(), cx)
+                    cells.feature(schema.map(|schema| Field { name, ..schema.field(j) }).as_ref(), cx)
                 };
                 let columns = columns.into_iter().enumerate().map(feature).collect::<Result<Vec<_>>>()?;
                 Table::new(columns.into_iter().flatten())

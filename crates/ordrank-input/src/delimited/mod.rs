@@ -2,7 +2,7 @@
 
 mod split;
 
-use ordrank::internal::text::{Decimal, is_gap, is_number, with_decimal_point};
+use ordrank::internal::text::{Conventions, Decimal, is_gap, is_number, with_decimal_point};
 use ordrank::{Context, Message, Result};
 use split::Splitter;
 
@@ -37,7 +37,8 @@ pub(crate) fn open(mut lines: Lines, dialect: &Dialect, cx: &Context) -> Result<
                     .setting_to("decimal", ["point"]),
             );
         }
-        dialect.conventions(shown.or((delimiter == ",").then_some(Decimal::Point)))
+        let likely = shown.or((delimiter == ",").then_some(Decimal::Point));
+        Conventions { is_decimal_assumed: shown.is_none(), ..dialect.conventions(likely) }
     };
     grid::open(Splitter::new(lines, &delimiter, !dialect.no_quotes), dialect, conventions, cx)
 }

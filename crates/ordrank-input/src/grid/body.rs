@@ -1,6 +1,7 @@
 //! Passes on the rows below the header, without blank rows, repeated headers and footers.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 
 use ordrank::internal::counted;
 use ordrank::internal::text::is_gap;
@@ -14,6 +15,8 @@ const FOOTER_ROWS: usize = 12;
 
 pub(super) struct Body<R> {
     rows: R,
+    /// Rows under the header that seem to describe the columns, each with whether it is just units or a rule.
+    descriptions: Vec<(Record, bool)>,
     /// Rows that have been looked at, but not passed on.
     ahead: VecDeque<Record>,
     record: Record,
@@ -27,15 +30,26 @@ pub(super) struct Body<R> {
     /// Rows of bare delimiters: those since the last row of data, and those between rows of data.
     empty_run: usize,
     empty_rows: usize,
+    /// Where every row is kept: the lines of the empty rows above `record`, which waits until they are passed on.
+    empty_lines: VecDeque<Range<u64>>,
+    is_waiting: bool,
     repeated_headers: usize,
     cx: Context,
 }
 
 impl<R: Rows> Body<R> {
-    pub(super) fn new(rows: R, ahead: Vec<Record>, header: Option<Record>, width: usize, cx: &Context) -> Self {
+    pub(super) fn new(
+        rows: R,
+        descriptions: Vec<(Record, bool)>,
+        ahead: Vec<Record>,
+        header: Option<Record>,
+        width: usize,
+        cx: &Context,
+    ) -> Self {
         Self {
             starts_with_values: ahead.iter().filter(|row| is_value(row.get(0).trim())).count() * 2 > ahead.len(),
             rows,
+            descriptions,
             ahead: ahead.into(),
             record: Record::default(),
             header,
@@ -44,14 +58,33 @@ impl<R: Rows> Body<R> {
             cleared: 0,
             empty_run: 0,
             empty_rows: 0,
+            empty_lines: VecDeque::new(),
+            is_waiting: false,
             repeated_headers: 0,
             cx: cx.clone(),
         }
     }
 
+    /// Skips the descriptions, except those that may be data, now that the use of each column is known.
+    fn sort_descriptions(&mut self, sinks: &Sinks) {
+        let mut kept = 0;
+        for (row, is_units) in std::mem::take(&mut self.descriptions) {
+            let label_recurs = |target: usize| {
+                !is_gap(row.get(target)) && self.ahead.iter().any(|below| below.get(target) == row.get(target))
+            };
+            let is_known = sinks.target.is_some_and(label_recurs) || sinks.recognises(|column| row.get(column));
+            if is_known || (sinks.keeps_rows && !is_units) {
+                self.ahead.insert(kept, row);
+                kept += 1;
+            } else {
+                self.cx.note(format!("{} {} describes the columns, and is skipped", R::NOUN, row.line));
+            }
+        }
+    }
+
     /// Moves to the next row of data.
     #[inline]
-    fn advance(&mut self) -> Result<bool> {
+    fn advance(&mut self, sinks: &Sinks) -> Result<bool> {
         loop {
             if let Some(record) = self.ahead.pop_front() {
                 self.record = record;
@@ -60,21 +93,28 @@ impl<R: Rows> Body<R> {
             }
             let record = &self.record;
             let starts_with_digit = record.get(0).as_bytes().first().is_some_and(u8::is_ascii_digit);
-            if (starts_with_digit && record.len() == self.width) || self.is_data()? {
+            if (starts_with_digit && record.len() == self.width) || self.is_data(sinks)? {
                 self.empty_rows += std::mem::take(&mut self.empty_run);
                 return Ok(true);
             }
         }
     }
 
-    fn is_data(&mut self) -> Result<bool> {
+    fn is_data(&mut self, sinks: &Sinks) -> Result<bool> {
         let record = &self.record;
         if record.is_blank() {
             // In a single column, a blank line is how a missing value is written.
             if self.width == 1 && record.len() <= 1 {
-                return Ok(record.has_quotes || record.line < self.cleared || !self.is_at_end(|_, _| false)?);
+                return Ok(record.has_quotes || record.line < self.cleared || !self.is_at_end(sinks, |_, _| false)?);
             }
-            self.empty_run += usize::from(record.len() > 1);
+            if Self::keeps_empty(record, sinks) {
+                match self.empty_lines.back_mut() {
+                    Some(lines) if lines.end == record.line => lines.end += 1,
+                    _ => self.empty_lines.push_back(record.line..record.line + 1),
+                }
+            } else {
+                self.empty_run += usize::from(record.len() > 1);
+            }
             return Ok(false);
         }
         if self.width > 1 && self.header.as_ref().is_some_and(|header| header.cells().eq(record.cells())) {
@@ -84,7 +124,8 @@ impl<R: Rows> Body<R> {
         if !R::IS_RAGGED && record.len() < self.width && record.get(0).starts_with('#') {
             return Ok(false);
         }
-        if record.line > self.cleared && self.may_be_footer(record) && self.is_at_end(Self::may_be_footer)? {
+        let may_be_footer = |body: &Self, record: &Record| body.may_be_footer(record, sinks);
+        if record.line > self.cleared && may_be_footer(self, record) && self.is_at_end(sinks, may_be_footer)? {
             let start: String = self.record.filled().next().unwrap_or_default().chars().take(30).collect();
             let (noun, line) = (R::NOUN, self.record.line);
             self.cx.note(format!("the table ends above {noun} {line}, where {start:?} starts a footer or a total"));
@@ -99,16 +140,32 @@ impl<R: Rows> Body<R> {
         Ok(true)
     }
 
-    fn may_be_footer(&self, record: &Record) -> bool {
+    /// Whether a blank row stands for a row of missing values, if data follow. A blank line of text does not.
+    fn keeps_empty(record: &Record, sinks: &Sinks) -> bool {
+        sinks.keeps_rows && (R::IS_RAGGED || record.len() > 1)
+    }
+
+    fn may_be_footer(&self, record: &Record, sinks: &Sinks) -> bool {
+        // In a sheet every row has the full width, so only a lone phrase is surely not data.
+        let is_short = || {
+            if R::IS_RAGGED {
+                record.extent() == 1 && record.get(0).trim().contains(' ')
+            } else {
+                record.len() < self.width
+            }
+        };
         let is_remark = || {
             let is_apart = self.starts_with_values || (record.len() < self.width && !R::IS_RAGGED);
             is_apart && record.extent() == 1 && !is_value(record.get(0).trim()) && !is_gap(record.get(0))
         };
-        self.width > 1 && (is_remark() || (!self.has_passed_total && is_total(record)))
+        self.width > 1
+            && (is_remark() || (!self.has_passed_total && is_total(record)))
+            && (!sinks.keeps_rows || is_short())
+            && !sinks.recognises(|column| record.get(column))
     }
 
     /// Whether nothing but blank rows, and a few that `is_trailing`, is left.
-    fn is_at_end(&mut self, is_trailing: impl Fn(&Self, &Record) -> bool) -> Result<bool> {
+    fn is_at_end(&mut self, sinks: &Sinks, is_trailing: impl Fn(&Self, &Record) -> bool) -> Result<bool> {
         let (mut at, mut trailing) = (0, 0);
         loop {
             if at == self.ahead.len() {
@@ -116,7 +173,7 @@ impl<R: Rows> Body<R> {
                 if !self.rows.next(&mut record)? {
                     return Ok(true);
                 }
-                if record.is_blank() && self.width > 1 {
+                if record.is_blank() && self.width > 1 && !Self::keeps_empty(&record, sinks) {
                     continue;
                 }
                 self.ahead.push_back(record);
@@ -154,8 +211,10 @@ fn is_total(record: &Record) -> bool {
 
 impl<R: Rows> Reader for Body<R> {
     fn read(&mut self, sinks: &mut Sinks, rows: usize) -> Result<()> {
+        self.sort_descriptions(sinks);
         for _ in 0..rows {
-            if !self.advance()? {
+            if !self.is_waiting && !self.advance(sinks)? {
+                self.empty_lines.clear();
                 for (count, what) in
                     [(&mut self.empty_rows, "empty row"), (&mut self.repeated_headers, "repeated header")]
                 {
@@ -164,6 +223,15 @@ impl<R: Rows> Reader for Body<R> {
                     }
                 }
                 break;
+            }
+            self.is_waiting = !self.empty_lines.is_empty();
+            if let Some(lines) = self.empty_lines.pop_front() {
+                sinks.columns.iter_mut().for_each(|(_, sink)| sink.text(""));
+                sinks.end_row(lines.start);
+                if lines.start + 1 < lines.end {
+                    self.empty_lines.push_front(lines.start + 1..lines.end);
+                }
+                continue;
             }
             for (column, sink) in &mut sinks.columns {
                 sink.text(self.record.get(*column));

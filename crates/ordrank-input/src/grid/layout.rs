@@ -7,7 +7,7 @@ use ordrank::internal::text::{is_date, is_gap, is_number, is_unit};
 use super::Record;
 
 /// How far down a header is looked for.
-const PREAMBLE_ROWS: usize = 40;
+pub(super) const PREAMBLE_ROWS: usize = 40;
 
 /// Positions among the first rows.
 #[derive(Debug, PartialEq)]
@@ -27,6 +27,11 @@ pub(super) struct Survey<'a> {
 
 pub(crate) fn is_value(cell: &str) -> bool {
     cell.parse::<f64>().is_ok_and(|number| !number.is_nan()) || is_number(cell) || is_date(cell)
+}
+
+/// Whether a cell is a measurement such as `<5`.
+fn is_bound(cell: &str) -> bool {
+    is_value(cell.trim_start_matches(['<', '>', '≤', '≥', '=', '~', ' ']).trim_end_matches('+'))
 }
 
 impl<'a> Survey<'a> {
@@ -69,7 +74,10 @@ impl<'a> Survey<'a> {
         // Group names above the header repeat or leave gaps, so the header has the most distinct names.
         let names =
             |row: usize| self.rows[row].filled().collect::<HashSet<_>>().len() + usize::from(self.has_index_gap(row));
-        let best = candidates.min_by_key(|&row| std::cmp::Reverse(names(row)));
+        let best = candidates.clone().min_by_key(|&row| std::cmp::Reverse(names(row))).map(|best| {
+            let mut rivals = candidates.filter(|&row| row > best && names(row) == names(best));
+            rivals.find(|&row| self.may_be_title(best) && self.has_only_names(row)).unwrap_or(best)
+        });
         let header = best.or_else(|| (!self.starts_with_data(first)).then_some(first));
         Layout { header, first_data: header.map_or(first, |header| self.first_data(header)) }
     }
@@ -78,14 +86,31 @@ impl<'a> Survey<'a> {
     pub(super) fn first_data(&self, header: usize) -> usize {
         let annotates = |&row: &usize| {
             let words = self.words(row);
-            let is_rule = !self.rows[row].is_blank()
-                && self.rows[row].filled().all(|cell| cell.contains("---") && !cell.contains(char::is_alphanumeric));
-            is_rule
-                || (self.values(row) == 0
-                    && words > 0
-                    && (self.is_annotation_only(row) || (words > 1 && words == self.typed.len())))
+            let is_wording = words > 1 && words == self.typed.len() && !self.typed_cells(row).any(is_bound);
+            self.is_units_or_rule(row) || (self.values(row) == 0 && is_wording)
         };
         header + 1 + (header + 1..self.rows.len().min(header + 3)).take_while(annotates).count()
+    }
+
+    pub(super) fn is_units_or_rule(&self, row: usize) -> bool {
+        let is_rule = !self.rows[row].is_blank()
+            && self.rows[row].filled().all(|cell| cell.contains("---") && !cell.contains(char::is_alphanumeric));
+        is_rule || (self.values(row) == 0 && self.words(row) > 0 && self.is_annotation_only(row))
+    }
+
+    /// Whether a row is a comment, or has a number or a date, as `Survey,2024` has.
+    fn may_be_title(&self, row: usize) -> bool {
+        let first = self.rows[row].get(0).trim();
+        (first.starts_with('#') && first != "#" && !first.starts_with("# of ")) || self.rows[row].filled().any(is_value)
+    }
+
+    /// Whether each cell of a row is a word that does not recur in its column.
+    fn has_only_names(&self, row: usize) -> bool {
+        let is_name = |(column, cell): (usize, &str)| {
+            let recurs = || self.rows[row + 1..].iter().any(|below| below.get(column).trim() == cell);
+            cell.is_empty() || (cell.starts_with(char::is_alphabetic) && !is_value(cell) && !is_gap(cell) && !recurs())
+        };
+        self.rows[row].cells().enumerate().all(is_name)
     }
 
     /// Whether a row reaches across most of the table, as a title does not.

@@ -6,7 +6,7 @@ mod record;
 
 use std::collections::HashSet;
 
-use layout::{Layout, Survey};
+use layout::{Layout, PREAMBLE_ROWS, Survey};
 use ordrank::internal::text::{Conventions, Decimal, decimal_of_column};
 use ordrank::{Context, Error, Message, Result};
 pub(crate) use {layout::is_value, record::Record};
@@ -46,13 +46,16 @@ pub(crate) fn open<R: Rows>(
         (false, None) => Survey::new(&top).layout(),
     };
     describe::<R>(&top, &layout, dialect, cx);
+    let preamble = top[..top.len().min(PREAMBLE_ROWS)].to_vec();
+    let below_header = layout.header.map_or(layout.first_data, |header| header + 1)..layout.first_data;
+    let descriptions = below_header.map(|row| (top[row].clone(), Survey::new(&top).is_units_or_rule(row))).collect();
     let body = top.split_off(layout.first_data);
     let names = layout.header.map(|header| top.swap_remove(header));
     let columns = headings(names.as_ref(), &body, R::IS_RAGGED);
     let shown = decimal_of_table((0..columns.len()).map(|column| body.iter().map(move |row| row.get(column))));
-    let reader = body::Body::new(rows, body, names.clone(), columns.len(), cx);
+    let reader = body::Body::new(rows, descriptions, body, names.clone(), columns.len(), cx);
     let mut header = Header::new(columns, Storage::Dense, conventions(shown));
-    header.is_written = names.is_some();
+    (header.is_written, header.top) = (names.is_some(), preamble);
     Ok((header, Box::new(reader)))
 }
 
@@ -90,9 +93,6 @@ fn describe<R: Rows>(top: &[Record], layout: &Layout, dialect: &Dialect, cx: &Co
     if layout.header.is_none() && !dialect.no_header {
         let found = "there seems to be no header, so the columns are column1, column2 and so on; if there is one, use ";
         cx.note(Message::new(found).setting_to("skip_rows", [top[start].line - 1]));
-    }
-    for row in top.iter().take(layout.first_data).skip(start + 1) {
-        cx.note(format!("{noun} {} describes the columns, and is skipped", row.line));
     }
 }
 

@@ -6,6 +6,7 @@ mod values;
 use ordrank::internal::text::Decimal;
 use ordrank::internal::{Kind, MAX_RANKS};
 use ordrank::{Error, Result};
+use parquet::basic::Compression;
 use parquet::column::page::Page;
 use parquet::column::reader::ColumnReader;
 use parquet::file::reader::{FileReader, SerializedFileReader};
@@ -23,6 +24,10 @@ const NESTED: &str = "nested or binary";
 
 fn damaged(cause: impl std::fmt::Display) -> Error {
     crate::unwind::damaged(FORMAT, cause)
+}
+
+fn unsupported(codec: &str) -> Error {
+    Error::input(format!("this {FORMAT} is compressed with {codec}; write it with Snappy, zstd, gzip, LZ4 or none"))
 }
 
 pub(crate) fn open(mut stream: Stream, dialect: &Dialect) -> Result<Opened> {
@@ -130,7 +135,11 @@ impl Parquet {
             (_, Meaning::Nested) => {
                 Err(Error::input(format!("column {:?} is {NESTED}; make plain columns of it", self.names[column])))
             }
-            (leaf, _) => group.get_column_reader(leaf).map_err(damaged),
+            (leaf, _) => match group.metadata().column(leaf).compression() {
+                Compression::BROTLI(_) => Err(unsupported("Brotli")),
+                Compression::LZO => Err(unsupported("LZO")),
+                _ => group.get_column_reader(leaf).map_err(damaged),
+            },
         };
         self.readers = sinks.columns.iter().map(reader).collect::<Result<_>>()?;
         self.rows_left = group.metadata().num_rows() as usize;

@@ -50,3 +50,4 @@ types = {
     "y": pa.array([0.1, 0.2], pa.float32()),
 }
 pq.write_table(pa.table(types), HERE / "types.parquet", compression="gzip")
+pq.write_table(pa.table({"x": [1, 2], "y": [1, 2]}), HERE / "brotli.parquet", compression="brotli")

@@ -134,3 +134,38 @@ fn only_a_real_leak_is_warned_of() {
     assert_eq!(warnings(600, |row| if row == 301 { 0 } else { row % 3 }.to_string()), 0, "one exception");
     assert_eq!(warnings(9, |row| (row % 3).to_string()), 0, "a tiny table");
 }
+
+#[test]
+fn a_point_before_three_digits_is_in_doubt_beside_large_whole_numbers() {
+    file("x;y\n850;0\n920;0\n1.234;1\n2.345;2\n").assert_refused(&["1.234", "line 4", "decimal"]);
+    column((1..200).map(|n| format!("{n}.111")).chain(["850".to_owned()])).assert_refused(&["decimal"]);
+    assert_eq!(column(["850", "1.234", "2.5"]).shown(), "x=850 1.234 2.5");
+    assert_eq!(column(["2", "1.234"]).shown(), "x=2 1.234");
+    assert_eq!(file("x,y\n850,0\n1.234,1\n").shown(), "x=850 1.234");
+}
+
+#[test]
+fn the_spellings_of_spreadsheets_and_statistics_programs_are_values() {
+    let cases: &[(&[&str], &str)] = &[
+        (&["Jan-70", "Feb-70"], "0 31"),
+        (&["03/1970", "1/1971"], "59 365"),
+        (&["08Jan1970", "01FEB1970"], "7 31"),
+        (&["1970-01-02 01:00:00 CET", "1970-01-02 14:00:00 CEST"], "1 1.5"),
+        (&["12:00", "36:00", "120:00:00"], "0.5 1.5 5"),
+        (&["0 days 18:00:00", "-1 days +12:00:00", "1 day, 6:00:00"], "0.75 -0.5 1.25"),
+        (&["3-", "30-", "4"], "-3 -30 4"),
+        (&["1 kg", "2 Kg", "3 KG"], "1 2 3"),
+        (&[" $ -   ", " $ 7.00 "], "0 7"),
+        (&["1 day", "2 days"], "1 2"),
+        (&["2-", "3+"], "'2-' '3+'"),
+    ];
+    for (cells, values) in cases {
+        assert_eq!(column(*cells).shown(), format!("x={values}"));
+    }
+}
+
+#[test]
+fn a_column_of_mostly_numbers_is_never_left_out() {
+    let cells = (0..40).map(|n| format!("{n} {}", if n % 3 == 2 { "g" } else { "kg" }));
+    column(cells).assert_refused(&["\"2 g\"", "line 4", "categorical"]);
+}

@@ -166,3 +166,21 @@ fn csv_spectrum_gives_its_expected_records() {
         assert_eq!(objects, serde_json::from_slice::<Vec<serde_json::Value>>(&json).unwrap(), "{}", path.display());
     }
 }
+
+#[test]
+fn a_row_with_a_valid_label_is_neither_a_description_nor_a_total() {
+    assert_eq!(file("name,y\nBP,1\nShell,2\nTotal,1\n").shown(), "name='BP' 'Shell' 'Total'");
+    for word in ["<5", "few"] {
+        let text = format!("x,z,y\n{word},{word},a\n1,2,b\n3,4,a\n5,6,b\n");
+        file(text).order(&["a", "b"]).assert_refused(&[word, "line 2"]);
+    }
+    assert_eq!(file("x,y\nHow old?,How good?\n1,1\n2,2\n").shown(), "x=1 2");
+}
+
+#[test]
+fn a_title_as_wide_as_the_table_is_not_the_header() {
+    for title in ["# exported by tool, v2", "Survey,2024", "# a, b\n# c, d"] {
+        assert_eq!(file(format!("{title}\nx,y\n0,0\n1,1\n5,0\n")).shown(), "x=0 1 5", "{title}");
+    }
+    file("Survey,Spring\nx,y\n0,0\n1,1\n").assert_refused(&["\"y\"", "skip_rows"]);
+}

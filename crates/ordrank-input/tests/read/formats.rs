@@ -92,3 +92,9 @@ fn parquet_gives_types_and_the_order() {
     assert_eq!(types.data().scale().labels(), ["0.1", "0.2"]);
     assert_mentions(&types.notes(), &["\"list\" is nested"]);
 }
+
+#[test]
+#[cfg(feature = "parquet")]
+fn an_unsupported_codec_is_refused_with_those_that_work() {
+    file(crate::support::fixture("brotli.parquet")).assert_refused(&["Brotli", "Snappy, zstd, gzip, LZ4"]);
+}

@@ -65,3 +65,62 @@ fn a_long_file_comes_in_order_and_its_faults_name_their_line() {
     assert!(rows.map(|(x, id)| (x, id.clone())).eq((0..100_000).map(|row| (f64::from(row), format!("0{row}")))));
     assert_mentions(&file(text + "\n7,oops\n").batches(&schema, &[]).unwrap_err(), &["oops", "line 100003"]);
 }
+
+/// The schema of a training file, as a saved model gives it back.
+fn saved(text: &str) -> Schema {
+    serde_json::from_str(&serde_json::to_string(&file(text).schema()).unwrap()).unwrap()
+}
+
+#[test]
+fn a_decimal_comma_of_training_casts_doubt_on_a_point() {
+    let schema = saved("x;z;y\n1.001;0,5;1\n850;2;2\n");
+    for text in ["x;z\n1.571;2\n", "x,z\n1.571,2\n"] {
+        assert_mentions(&shown(text, &schema).unwrap_err(), &["1.571", "line 2", "decimal"]);
+    }
+    assert_eq!(shown("x;z\n1.571;2,5\n", &schema).unwrap(), "x=1571; z=2.5");
+    assert_eq!(shown("x,z\n1.571,2.5\n", &schema).unwrap(), "x=1.571; z=2.5");
+}
+
+#[test]
+fn a_late_decimal_comma_refutes_an_assumed_point() {
+    let schema = saved("x,z,y\n1,1,1\n2,2,2\n");
+    assert_eq!(shown("x;z\n1.571;2\n", &schema).unwrap(), "x=1.571; z=2");
+    for rows in [400, 40_000] {
+        let late = file(format!("x;z;y\n{}1.571;2,5;2\n", "1.571;2;1\n".repeat(rows)));
+        assert_mentions(&late.batches(&schema, &[]).unwrap_err(), &["1.571", "\"z\"", "decimal"]);
+        late.assert_refused(&["1.571", "\"z\"", "decimal"]);
+    }
+}
+
+#[test]
+fn the_date_order_of_training_holds_unless_the_file_shows_another() {
+    let schema = saved("x,y\n13/01/1970,1\n01/02/1970,2\n");
+    assert_eq!(shown("x\n01/02/1970\n", &schema).unwrap(), "x=31");
+    assert_eq!(shown("x\n01/02/1970\n01/13/1970\n", &schema).unwrap(), "x=1 12");
+}
+
+#[test]
+fn the_unit_of_training_is_remembered() {
+    let schema = saved("x,y\n1 kg,1\n2 kg,2\n");
+    assert_eq!(shown("x,id\n3 Kg,a\n4,b\n", &schema).unwrap(), "x=3 4");
+    assert_mentions(&shown("x,id\n500 g,a\n", &schema).unwrap_err(), &["\"kg\"", "500 g", "line 2"]);
+    let bare = file("x\n5\n");
+    bare.batches(&saved("x,y\n0%,1\n87%,2\n"), &[]).unwrap();
+    assert_mentions(&bare.notes(), &["\"x\"", "500%"]);
+}
+
+#[test]
+fn every_row_of_full_width_is_predicted_or_refused() {
+    let numbers = saved("x,y\n1,1\n2,2\n");
+    assert_eq!(shown("id,x\n1,2\n2,3\n3,4\nA7,\n", &numbers).unwrap(), "x=2 3 4 ?");
+    assert_eq!(shown("name,x\na,1\n,\n,\n\n,\nb,2\n,\n", &numbers).unwrap(), "x=1 ? ? ? 2");
+    assert_eq!(shown("name,x\n,kg\na,1\nb,2\nSource: a survey\n", &numbers).unwrap(), "x=1 2");
+    for word in ["<5", "low"] {
+        let text = format!("x,z\n{word},{word}\n1,2\n");
+        assert_mentions(&shown(&text, &numbers).unwrap_err(), &[word, "line 2"]);
+    }
+    let firms = saved("name,x,y\nBP,1,1\nShell,2,2\nTotal,3,1\n");
+    assert_eq!(shown("name,x\nBP,1\nShell,2\nTotal,25\n", &firms).unwrap(), "name='BP' 'Shell' 'Total'; x=1 2 25");
+    let gaps = file(format!("id,x\na,1\n{}b,2\n", "a,1\n,\n,\n".repeat(20_000))).batches(&numbers, &[]).unwrap();
+    assert_eq!(gaps.iter().map(|batch| batch.table.rows()).sum::<usize>(), 60_002);
+}

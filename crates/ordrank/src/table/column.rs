@@ -51,7 +51,7 @@ impl Column {
             }
         };
         let codes = values.into_iter().map(|value| code(value.as_ref())).collect();
-        Self { field: Field { name: name.into(), kind: Kind::Category { levels } }, values: Values::Codes(codes) }
+        Self { field: Field::new(name, Kind::Category { levels }), values: Values::Codes(codes) }
     }
 
     /// Categories as positions in `levels`, with `u32::MAX` for a missing one.
@@ -60,11 +60,11 @@ impl Column {
         if let Some(code) = codes.iter().find(|&&code| code != NO_LEVEL && code as usize >= levels.len()) {
             return Err(Error::input(format!("column {name:?} has the code {code}, but only {} levels", levels.len())));
         }
-        Ok(Self { field: Field { name, kind: Kind::Category { levels } }, values: Values::Codes(codes) })
+        Ok(Self { field: Field::new(name, Kind::Category { levels }), values: Values::Codes(codes) })
     }
 
     pub(crate) fn measured(name: String, kind: Kind, values: Vec<f64>) -> Self {
-        Self { field: Field { name, kind }, values: Values::Numbers(values) }
+        Self { field: Field::new(name, kind), values: Values::Numbers(values) }
     }
 
     /// The column's name.
@@ -96,7 +96,7 @@ impl Column {
             })
         };
         let codes = values.iter().map(|&value| if value.is_nan() { NO_LEVEL } else { code(value) }).collect();
-        Self { field: Field { name: self.field.name, kind: Kind::Category { levels } }, values: Values::Codes(codes) }
+        Self { field: Field::new(self.field.name, Kind::Category { levels }), values: Values::Codes(codes) }
     }
 
     /// The levels and the codes of a categorical column.

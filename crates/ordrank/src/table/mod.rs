@@ -114,7 +114,7 @@ impl<'a> Table<'a> {
 
     /// Names the columns of a matrix, so that they are matched by name at prediction.
     pub fn with_names(self, names: impl IntoIterator<Item: Into<String>>) -> Result<Self> {
-        let field = |(column, name)| Field { name, kind: self.schema.kind(column).clone() };
+        let field = |(column, name)| Field { name, ..self.schema.field(column) };
         let fields: Vec<Field> = names.into_iter().map(Into::into).enumerate().map(field).collect();
         if fields.len() != self.schema.width() {
             return Err(Error::input(format!("there are {} names for {} columns", fields.len(), self.schema.width())));

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 
 use super::levels::LevelIndex;
+use super::text::Notation;
 use crate::Result;
 use crate::error::intact;
 
@@ -36,6 +37,16 @@ pub struct Field {
     /// What its numbers stand for.
     #[serde(flatten)]
     pub kind: Kind,
+    /// How its cells were written.
+    #[serde(default, skip_serializing_if = "Notation::is_plain")]
+    pub notation: Notation,
+}
+
+impl Field {
+    /// A column in plain notation.
+    pub fn new(name: impl Into<String>, kind: Kind) -> Self {
+        Self { name: name.into(), kind, notation: Notation::default() }
+    }
 }
 
 /// The columns of a table.
@@ -85,6 +96,11 @@ impl Schema {
     /// What the numbers of a column stand for.
     pub fn kind(&self, column: usize) -> &Kind {
         self.fields.get(column).map_or(&Kind::Number, |field| &field.kind)
+    }
+
+    /// All that is known of a column, also in a bare matrix.
+    pub fn field(&self, column: usize) -> Field {
+        self.fields.get(column).cloned().unwrap_or_else(|| Field::new(self.name(column), Kind::Number))
     }
 
     /// The levels of a categorical column.

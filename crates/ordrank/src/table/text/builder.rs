@@ -7,10 +7,10 @@ use super::dictionary::Dictionary;
 use super::measure::{Measure, Stray, Unread, quoted};
 use super::verdict::{Census, FEW_VALUES, Verdict, reason_to_leave_out};
 use super::words::are_booleans;
-use super::{Conventions, Role, is_gap, is_missing, parse_boolean, with_decimal_point};
+use super::{Conventions, Marks, Notation, Role, is_gap, is_missing, parse_boolean, with_decimal_point};
 use crate::scale::fold;
 use crate::table::{Field, Kind, NO_LEVEL};
-use crate::{Column, Context, Message, Result};
+use crate::{Column, Context, Error, Message, Result};
 
 /// A column that is being read.
 ///
@@ -21,6 +21,7 @@ pub struct ColumnBuilder {
     name: String,
     wanted: Wanted,
     conventions: Conventions,
+    trained: Notation,
     spellings: Dictionary,
     store: Store,
     /// The number of spellings at which to try again whether they are values.
@@ -70,14 +71,23 @@ impl ColumnBuilder {
             Kind::Boolean => Wanted::Booleans,
             kind => Wanted::Values(kind.clone()),
         };
-        Self::wanting(&field.name, wanted, conventions)
+        Self { trained: field.notation.clone(), ..Self::wanting(&field.name, wanted, conventions) }
     }
 
     fn wanting(name: &str, wanted: Wanted, conventions: Conventions) -> Self {
         let next_trial =
             if matches!(wanted, Wanted::Any { .. } | Wanted::Values(_)) { 2 * FEW_VALUES } else { usize::MAX };
         let (spellings, store) = (Dictionary::default(), Store::Codes(Vec::new()));
-        Self { name: name.to_owned(), wanted, conventions, spellings, store, next_trial, has_remarked: false }
+        Self {
+            name: name.to_owned(),
+            wanted,
+            conventions,
+            trained: Notation::default(),
+            spellings,
+            store,
+            next_trial,
+            has_remarked: false,
+        }
     }
 
     /// Adds a cell of text.
@@ -107,7 +117,7 @@ impl ColumnBuilder {
             return false;
         }
         if matches!(self.store, Store::Codes(_)) {
-            let mut measure = Measure::new(kind, &self.spellings, &self.conventions);
+            let mut measure = Measure::new(kind, &self.spellings, &self.conventions, &self.trained);
             let readings = self.read_spellings(&mut measure);
             self.keep_values(measure, &readings);
         }
@@ -118,7 +128,7 @@ impl ColumnBuilder {
     }
 
     /// The column for training, or `None` if it is left out, with a note.
-    pub fn finish(mut self, cx: &Context) -> Result<Option<Column>> {
+    pub fn finish(&mut self, cx: &Context) -> Result<Option<Column>> {
         let Wanted::Any { may_leave_out } = self.wanted else { return self.take(cx).map(Some) };
         let mixed = match self.judge() {
             Some((Verdict::Values, _)) => return self.take(cx).map(Some),
@@ -128,11 +138,17 @@ impl ColumnBuilder {
         self.keep_codes();
         let reason = reason_to_leave_out(&self.spellings, &self.counts());
         if let Some(reason) = reason.filter(|_| may_leave_out) {
+            if let Some(mixed) = mixed {
+                let found = Message::new(format!("column {:?} has ", self.name)).then(mixed);
+                let way_out = "; correct it, leave the column out, or read it with ";
+                return Err(Error::input(found.text(way_out).setting_to("categorical", [&self.name])));
+            }
             let note = Message::new(format!("column {:?} {reason}, and is left out", self.name));
-            cx.note(match mixed {
-                Some(mixed) => note.text("; it is not numeric, for it has ").then(mixed),
-                None if self.spellings.iter().all(is_missing) => note,
-                None => note.text("; to keep it, use ").setting_to("categorical", [&self.name]),
+            let is_empty = self.spellings.iter().all(is_missing);
+            cx.note(if is_empty {
+                note
+            } else {
+                note.text("; to keep it, use ").setting_to("categorical", [&self.name])
             });
             return Ok(None);
         }
@@ -152,7 +168,7 @@ impl ColumnBuilder {
     /// The rows since the last call, as a column of the known kind. Rows in errors count from that call too.
     pub fn take(&mut self, cx: &Context) -> Result<Column> {
         if let (Wanted::Values(kind), Store::Codes(_)) = (&self.wanted, &self.store) {
-            let mut measure = Measure::new(kind, &self.spellings, &self.conventions);
+            let mut measure = Measure::new(kind, &self.spellings, &self.conventions, &self.trained);
             let readings = self.read_spellings(&mut measure);
             self.keep_values(measure, &readings);
         }
@@ -164,6 +180,7 @@ impl ColumnBuilder {
                 return self.coded(&spellings, codes);
             }
         };
+        measure.settle();
         for (row, code) in take(unread) {
             let cell = spellings.get(code as usize);
             let is_open = matches!(self.wanted, Wanted::Any { .. });
@@ -175,7 +192,21 @@ impl ColumnBuilder {
             self.has_remarked = true;
             cx.note(remark);
         }
-        Ok(Column::measured(self.name.clone(), measure.kind(), take(values)))
+        let mut column = Column::measured(self.name.clone(), measure.kind(), take(values));
+        column.field.notation = measure.notation();
+        Ok(column)
+    }
+
+    /// Adds what the rows that have been taken show of the decimal mark.
+    pub fn add_marks(&self, marks: &mut Marks) {
+        if let Store::Values { measure, .. } = &self.store {
+            measure.add_marks(&self.name, marks);
+        }
+    }
+
+    /// Whether a column of categories has had this very cell since it was last taken.
+    pub fn has_seen(&self, cell: &str) -> bool {
+        self.spellings.iter().any(|seen| seen.trim() == cell)
     }
 
     /// Truth values if they are wanted and every cell is one, and otherwise categories.
@@ -212,7 +243,7 @@ impl ColumnBuilder {
             _ => vec![Kind::Number, Kind::Date],
         };
         for kind in kinds {
-            let mut measure = Measure::new(&kind, &self.spellings, &self.conventions);
+            let mut measure = Measure::new(&kind, &self.spellings, &self.conventions, &self.trained);
             let readings = self.read_spellings(&mut measure);
             if readings.iter().filter(|reading| reading.is_err()).count() * 10 <= readings.len() {
                 return self.keep_values(measure, &readings);
@@ -233,7 +264,7 @@ impl ColumnBuilder {
             ));
         }
         for kind in [Kind::Number, Kind::Date] {
-            let mut measure = Measure::new(&kind, &self.spellings, &self.conventions);
+            let mut measure = Measure::new(&kind, &self.spellings, &self.conventions, &self.trained);
             let readings = self.read_spellings(&mut measure);
             match Census::default().with(&readings, &counts).verdict() {
                 Verdict::Words => {}

@@ -1,14 +1,41 @@
 //! Dates and times in their usual spellings, as days since 1970-01-01.
 
 use chrono::{DateTime, Month, NaiveDate, NaiveTime, Timelike, Weekday};
+use serde::{Deserialize, Serialize};
 
-use super::Conventions;
 use super::measure::Unread;
+use super::{Conventions, Notation};
 
 const SECONDS_A_DAY: f64 = 86_400.0;
+/// Hours ahead of UTC. `CST` and `IST` are absent, as each names several zones.
+const ZONES: &[(&str, i8)] = &[
+    ("wet", 0),
+    ("west", 1),
+    ("bst", 1),
+    ("cet", 1),
+    ("cest", 2),
+    ("eet", 2),
+    ("eest", 3),
+    ("msk", 3),
+    ("hkt", 8),
+    ("jst", 9),
+    ("kst", 9),
+    ("aest", 10),
+    ("aedt", 11),
+    ("nzst", 12),
+    ("nzdt", 13),
+    ("edt", -4),
+    ("est", -5),
+    ("cdt", -5),
+    ("mdt", -6),
+    ("mst", -7),
+    ("pdt", -7),
+    ("pst", -8),
+];
 
 /// Which comes first in a date such as 01/02/2024.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum DateOrder {
     /// The first of February.
     DayFirst,
@@ -36,6 +63,9 @@ fn readings(cell: &str) -> Option<[Option<f64>; 2]> {
     if !(4..=64).contains(&cell.len()) {
         return None;
     }
+    if let Some(seconds) = elapsed_seconds(cell) {
+        return Some([Some(seconds / SECONDS_A_DAY); 2]);
+    }
     let (date, seconds) = match cell.find(':') {
         None => (cell, 0.0),
         Some(colon) => {
@@ -46,6 +76,26 @@ fn readings(cell: &str) -> Option<[Option<f64>; 2]> {
     let days = if date.is_empty() { [Some(NaiveDate::default()); 2] } else { calendar_days(date)? };
     let since_epoch = |day: NaiveDate| (day - NaiveDate::default()).num_seconds() as f64;
     Some(days.map(|day| Some((since_epoch(day?) + seconds) / SECONDS_A_DAY)))
+}
+
+/// The seconds of `25:10` or `100:00:30`, whose hours may go beyond a day.
+fn elapsed_seconds(time: &str) -> Option<f64> {
+    let (hours, rest) = time.split_once(':')?;
+    let is_bare = hours.len() <= 4 && time.bytes().all(|byte| byte.is_ascii_digit() || b":.".contains(&byte));
+    let hours = hours.parse::<u16>().ok().filter(|_| is_bare)?;
+    Some(f64::from(hours) * 3600.0 + seconds_of(&format!("0:{rest}"))?)
+}
+
+/// The days of `0 days 20:29:36`, `-1 days +23:00:00` or `1 day, 2:03:04`, as pandas and Python write them.
+pub(super) fn days_of_duration(cell: &str) -> Option<f64> {
+    let (days, rest) = cell.split_once(' ')?;
+    let time = rest.strip_prefix("day")?.trim_start_matches(['s', ',', ' ', '+']);
+    Some(f64::from(days.parse::<i32>().ok()?) + elapsed_seconds(time)? / SECONDS_A_DAY)
+}
+
+/// Whether a cell is a month and a year in the manner of `Aug-20`, a format of Excel's.
+fn is_short_month(cell: &str) -> bool {
+    matches!(cell.trim().as_bytes(), [b'A'..=b'z', _, _, b'-', b'0'..=b'9', b'0'..=b'9'])
 }
 
 /// The seconds after midnight, in UTC if there is an offset, of `9:30`, `09:30:15.25 PM` or `09:30+01:00`.
@@ -69,6 +119,9 @@ fn seconds_of(time: &str) -> Option<f64> {
 }
 
 fn offset_seconds(zone: &str) -> Option<f64> {
+    if let Some(&(_, hours)) = ZONES.iter().find(|known| known.0 == zone) {
+        return Some(f64::from(hours) * 3600.0);
+    }
     let digits = zone.strip_prefix(['+', '-'])?.replace(':', "");
     let number = f64::from(digits.parse::<u16>().ok()?);
     let minutes = if digits.len() <= 2 { number * 60.0 } else { (number / 100.0).floor() * 60.0 + number % 100.0 };
@@ -76,6 +129,10 @@ fn offset_seconds(zone: &str) -> Option<f64> {
 }
 
 fn calendar_days(date: &str) -> Option<[Option<NaiveDate>; 2]> {
+    // SAS and Stata write `08Jan2020`.
+    if let [b'0'..=b'9', b'0'..=b'9', b'A'..=b'z', b'A'..=b'z', b'A'..=b'z', b'0'..=b'9', ..] = date.as_bytes() {
+        return calendar_days(&format!("{} {} {}", &date[..2], &date[2..5], &date[5..]));
+    }
     let (mut numbers, mut named_month) = (Vec::with_capacity(3), None);
     for word in date.split([' ', '\u{a0}', ',', '-', '/', '.', '年', '月', '日']).filter(|word| !word.is_empty()) {
         let digits = ["st", "nd", "rd", "th"].iter().find_map(|ending| word.strip_suffix(ending)).unwrap_or(word);
@@ -98,6 +155,8 @@ fn calendar_days(date: &str) -> Option<[Option<NaiveDate>; 2]> {
     let only = match (named_month, &numbers[..]) {
         (Some(month), &[year @ (_, 4)]) => day(year, month, 1),
         (Some(month), &[year @ (_, 4), (d, 1..=2)] | &[(d, 1..=2), year @ (_, 2 | 4)]) => day(year, month, d),
+        (Some(month), &[year @ (_, 2)]) if is_short_month(date) => day(year, month, 1),
+        (None, &[(month, 1..=2), year @ (1900..2100, 4)]) if date.contains(['/', '-']) => day(year, month, 1),
         (None, &[year @ (_, 4), (month, 2)]) if date.contains('-') => day(year, month, 1),
         (None, &[year @ (_, 4), (month, 1..=2), (d, 1..=2)]) => day(year, month, d),
         (None, &[(a, a_digits @ 1..=2), (b, b_digits @ 1..=2), year @ (_, digits @ (2 | 4))]) => {
@@ -115,20 +174,30 @@ fn calendar_days(date: &str) -> Option<[Option<NaiveDate>; 2]> {
 #[derive(Clone, Debug)]
 pub(super) struct Dates {
     order: Option<DateOrder>,
+    trained: Option<DateOrder>,
     /// The first cell whose reading the user should be shown, with its value.
     pub(super) example: Option<(String, f64)>,
 }
 
 impl Dates {
     /// A reader for a column that has these distinct cells so far.
-    pub(super) fn new<'a>(cells: impl Iterator<Item = &'a str>, conventions: &Conventions) -> Self {
+    pub(super) fn new<'a>(cells: impl Iterator<Item = &'a str>, conventions: &Conventions, trained: &Notation) -> Self {
         let vote = |[day, month]: [Option<f64>; 2]| i64::from(day.is_some()) - i64::from(month.is_some());
         let order = conventions.date_order.or_else(|| match cells.filter_map(readings).map(vote).sum::<i64>() {
             0 => None,
             1.. => Some(DateOrder::DayFirst),
             _ => Some(DateOrder::MonthFirst),
         });
-        Self { order, example: None }
+        Self { order, trained: trained.date_order, example: None }
+    }
+
+    /// Takes the order of training, if the column has not shown its own.
+    pub(super) fn settle(&mut self) {
+        self.order = self.order.or(self.trained);
+    }
+
+    pub(super) fn notation(&self) -> Notation {
+        Notation { date_order: self.order, ..Notation::default() }
     }
 
     pub(super) fn read(&mut self, cell: &str) -> Result<f64, Unread> {
@@ -138,13 +207,13 @@ impl Dates {
             let has_points = cell.split(':').next().is_some_and(|date| date.matches('.').count() == 2);
             self.order = Some(match (day_first, month_first) {
                 (None, _) => DateOrder::MonthFirst,
-                (_, Some(_)) if !has_points => return Err(Unread::Ambiguous),
+                (_, Some(_)) if !has_points || self.trained.is_some() => return Err(Unread::Ambiguous),
                 _ => DateOrder::DayFirst,
             });
         }
         let days =
             if self.order == Some(DateOrder::MonthFirst) { month_first } else { day_first }.ok_or(Unread::Word)?;
-        if self.example.is_none() && day_first != month_first {
+        if self.example.is_none() && (day_first != month_first || is_short_month(cell)) {
             self.example = Some((cell.trim().to_owned(), days));
         }
         Ok(days)

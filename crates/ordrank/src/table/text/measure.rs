@@ -3,7 +3,7 @@
 use super::dates::{Dates, spell_date};
 use super::dictionary::Dictionary;
 use super::numbers::Numbers;
-use super::{Conventions, is_gap, is_missing, is_number};
+use super::{Conventions, Decimal, Marks, Notation, is_gap, is_missing, is_number};
 use crate::scale::spell_number;
 use crate::table::Kind;
 use crate::{Error, Message};
@@ -33,10 +33,10 @@ enum Reader {
 
 impl Measure {
     /// A reader of dates for [`Kind::Date`] and otherwise of numbers, for a column that has `cells` so far.
-    pub(super) fn new(kind: &Kind, cells: &Dictionary, conventions: &Conventions) -> Self {
+    pub(super) fn new(kind: &Kind, cells: &Dictionary, conventions: &Conventions, trained: &Notation) -> Self {
         let reader = match kind {
-            Kind::Date => Reader::Dates(Dates::new(cells.iter(), conventions)),
-            _ => Reader::Numbers(Numbers::new(cells.iter(), conventions)),
+            Kind::Date => Reader::Dates(Dates::new(cells.iter(), conventions, trained)),
+            _ => Reader::Numbers(Numbers::new(cells.iter(), conventions, trained)),
         };
         Self { reader, gap: None }
     }
@@ -45,6 +45,34 @@ impl Measure {
         match self.reader {
             Reader::Numbers(_) => Kind::Number,
             Reader::Dates(_) => Kind::Date,
+        }
+    }
+
+    /// Lets defaults decide what no cell has.
+    pub(super) fn settle(&mut self) {
+        match &mut self.reader {
+            Reader::Numbers(numbers) => numbers.may_assume = true,
+            Reader::Dates(dates) => dates.settle(),
+        }
+    }
+
+    pub(super) fn notation(&self) -> Notation {
+        match &self.reader {
+            Reader::Numbers(numbers) => numbers.notation(),
+            Reader::Dates(dates) => dates.notation(),
+        }
+    }
+
+    fn numbers(&self) -> Option<&Numbers> {
+        if let Reader::Numbers(numbers) = &self.reader { Some(numbers) } else { None }
+    }
+
+    pub(super) fn add_marks(&self, name: &str, marks: &mut Marks) {
+        if let Some(cell) = self.numbers().and_then(Numbers::assumed_point) {
+            marks.assumed_point.get_or_insert_with(|| (name.to_owned(), cell.to_owned()));
+        }
+        if self.notation().decimal == Some(Decimal::Comma) {
+            marks.with_comma.get_or_insert_with(|| name.to_owned());
         }
     }
 
@@ -73,7 +101,11 @@ impl Measure {
     pub(super) fn remark(&self, name: &str) -> Option<String> {
         let (Reader::Numbers(Numbers { example, .. }) | Reader::Dates(Dates { example, .. })) = &self.reader;
         let value = example.iter().map(|(cell, value)| format!("{} is {}", quoted(cell), self.spell(*value)));
-        let remarks: Vec<String> = value.chain(self.gap.iter().map(|cell| format!("{cell:?} is missing"))).collect();
+        let mut remarks: Vec<String> =
+            value.chain(self.gap.iter().map(|cell| format!("{cell:?} is missing"))).collect();
+        if self.numbers().is_some_and(Numbers::lacks_percent_sign) {
+            remarks.push("it had percent signs in training, so a bare 0.05 is 5% and a bare 5 is 500%".to_owned());
+        }
         (!remarks.is_empty())
             .then(|| format!("column {name:?} is read as {}: {}", self.plural(), remarks.join(", and ")))
     }
@@ -114,6 +146,11 @@ impl Measure {
             } else {
                 found.text(plain)
             });
+        }
+        if let Some(unit) = self.numbers().and_then(|numbers| numbers.unit_missed_by(stray.cell)) {
+            let found =
+                Message::new(format!("column {name:?} was in {} in training, but has {cell} at ", quoted(unit)));
+            return Error::input(found.row(stray.row).text("; convert it to that unit"));
         }
         let found = Message::new(format!("column {name:?} holds {}, but has {cell} at ", self.plural())).row(stray.row);
         let is_unlike = if is_date { super::is_date(stray.cell) } else { is_number(stray.cell) };

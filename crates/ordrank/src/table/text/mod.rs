@@ -5,16 +5,20 @@ mod dates;
 mod dictionary;
 mod measure;
 mod numbers;
+mod units;
 mod verdict;
 mod words;
 
 pub use builder::ColumnBuilder;
 pub use dates::{DateOrder, is_date, spell_date};
-pub use numbers::{Decimal, decimal_of_column, is_number, is_unit, with_decimal_point};
+pub use numbers::{Decimal, decimal_of_column, is_number, with_decimal_point};
+pub use units::is_unit;
 pub use words::{is_gap, is_missing, parse_boolean};
 
+use serde::{Deserialize, Serialize};
+
 use crate::table::Field;
-use crate::{Column, Context, Result};
+use crate::{Column, Context, Error, Message, Result};
 
 /// What the user said of a column.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,6 +38,8 @@ pub struct Conventions {
     pub decimal: Option<Decimal>,
     /// The decimal mark of a column whose own cells do not tell.
     pub likely_decimal: Option<Decimal>,
+    /// Whether `likely_decimal` is only a default, which no cell of the table has shown.
+    pub is_decimal_assumed: bool,
     /// Whether 01/02/2024 is in February or in January.
     pub date_order: Option<DateOrder>,
     /// Whether the front-end has the settings `decimal` and `date_order`, so that errors can point to them.
@@ -41,12 +47,58 @@ pub struct Conventions {
 }
 
 impl Conventions {
-    const OF_FRAMES: Self =
-        Self { decimal: None, likely_decimal: Some(Decimal::Point), date_order: None, has_settings: false };
+    const OF_FRAMES: Self = Self {
+        decimal: None,
+        likely_decimal: Some(Decimal::Point),
+        is_decimal_assumed: true,
+        date_order: None,
+        has_settings: false,
+    };
 
     /// Whether a cell such as `1,5` is a number even where nothing else in its column says so.
     pub fn has_decimal_comma(&self) -> bool {
         self.decimal.or(self.likely_decimal) == Some(Decimal::Comma)
+    }
+}
+
+/// How a column was written in training, which settles or casts doubt on cells that have two readings.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Notation {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    decimal: Option<Decimal>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    date_order: Option<DateOrder>,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    unit: String,
+}
+
+impl Notation {
+    /// Whether there is nothing to remember, as for bare numbers with a decimal point.
+    pub(crate) fn is_plain(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
+/// What the columns of one table have shown of its decimal mark.
+#[derive(Debug, Default)]
+pub struct Marks {
+    /// A column with a cell whose point was taken for the decimal mark only by default.
+    assumed_point: Option<(String, String)>,
+    with_comma: Option<String>,
+}
+
+impl Marks {
+    /// Refuses a table in which a decimal comma came to light after a point had been assumed.
+    pub fn check(&self) -> Result<()> {
+        let (Some((name, cell)), Some(other)) = (&self.assumed_point, &self.with_comma) else { return Ok(()) };
+        let found = format!(
+            "{} in column {name:?} was read with a decimal point, but column {other:?} has decimal commas; say which with ",
+            measure::quoted(cell)
+        );
+        Err(Error::input(
+            Message::new(found).setting_to("decimal", ["comma"]).text(" or ").setting_to("decimal", ["point"]),
+        ))
     }
 }
 

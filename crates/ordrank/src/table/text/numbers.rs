@@ -2,11 +2,16 @@
 
 use std::borrow::Cow;
 
-use super::Conventions;
+use serde::{Deserialize, Serialize};
+
+use super::dates::days_of_duration;
 use super::measure::Unread;
+use super::units::{is_currency, usual_unit};
+use super::{Conventions, Notation};
 
 /// The mark between the whole part of a number and its fraction.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Decimal {
     /// 1,234.5
     Point,
@@ -14,44 +19,36 @@ pub enum Decimal {
     Comma,
 }
 
-const CURRENCY_SIGNS: &str = "$€£¥₹₩₽₺₪₫₴₦฿¢￥";
-const CURRENCIES: &[&str] = &[
-    "US$", "R$", "A$", "C$", "HK$", "NZ$", "USD", "EUR", "GBP", "CHF", "JPY", "CNY", "INR", "CAD", "AUD", "SEK", "NOK",
-    "DKK", "PLN", "CZK", "BRL", "kr", "kr.", "zł", "Kč", "Ft", "Rs", "Rs.", "円", "元",
-];
-/// A closed list, because `6o` is a typo and `5 k` is not 5.
-const UNITS: &[&str] = &[
-    "%", "°", "°C", "°F", "℃", "mg", "g", "kg", "t", "oz", "lb", "lbs", "µm", "mm", "cm", "m", "km", "in", "ft", "mi",
-    "m²", "m2", "sqft", "ha", "ml", "mL", "l", "L", "cc", "ms", "s", "sec", "min", "h", "days", "weeks", "months",
-    "years", "km/h", "mph", "m/s", "W", "kW", "kWh", "hp", "V", "Hz", "kcal", "mmHg", "bpm", "ppm", "KB", "MB", "GB",
-    "pcs",
-];
-
-/// Whether `text` is a currency, a percent sign or a common unit.
-pub fn is_unit(text: &str) -> bool {
-    is_currency(text) || UNITS.contains(&text)
-}
-
-fn is_currency(text: &str) -> bool {
-    (text.chars().count() == 1 && CURRENCY_SIGNS.contains(text)) || CURRENCIES.contains(&text)
-}
+/// The size from which whole numbers suggest that a mark beside them sets off thousands.
+const LARGE: f64 = 100.0;
 
 /// A cell taken apart, before its decimal mark is known.
 struct Written<'a> {
     negative: bool,
     digits: &'a str,
     unit: &'a str,
+    /// The value of a cell that has no use for a decimal mark.
+    fixed: Option<f64>,
 }
 
 impl<'a> Written<'a> {
     fn of(cell: &'a str) -> Option<Self> {
+        let fixed = |value, unit| Self { negative: false, digits: "", unit, fixed: Some(value) };
+        if let Some(days) = days_of_duration(cell) {
+            return Some(fixed(days, "days"));
+        }
+        // Accountants write zero as a dash beside the currency.
+        let beside_dash = cell.strip_suffix('-').or_else(|| cell.strip_prefix('-')).map(str::trim);
+        if let Some(currency) = beside_dash.filter(|text| is_currency(text)) {
+            return Some(fixed(0.0, usual_unit(currency)?));
+        }
         let bracketed = cell.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
         let cell = bracketed.unwrap_or(cell);
         let first = cell.bytes().position(|byte| byte.is_ascii_digit())?;
         let start = first - usize::from(cell[..first].ends_with(['.', ',']) && !is_currency(&cell[..first]));
         let end = cell.bytes().rposition(|byte| byte.is_ascii_digit())? + 1;
         let (before, digits, after) = (&cell[..start], &cell[start..end], &cell[end..]);
-        let mut written = Self { negative: bracketed.is_some(), digits, unit: "" };
+        let mut written = Self { negative: bracketed.is_some(), digits, unit: "", fixed: None };
         if before.is_empty() && after.is_empty() {
             return Some(written);
         }
@@ -68,14 +65,17 @@ impl<'a> Written<'a> {
         written.unit = match (before, after) {
             _ if signs > 1 || is_grade => return None,
             ("", "") => "",
-            (unit, "") if is_currency(unit) || unit == "%" => unit,
-            ("", unit) if is_unit(unit) && stands_apart => unit,
+            (unit, "") if is_currency(unit) || unit == "%" => usual_unit(unit)?,
+            ("", unit) if stands_apart => usual_unit(unit)?,
             _ => return None,
         };
         Some(written)
     }
 
     fn value(&self, decimal: Decimal) -> Option<f64> {
+        if self.fixed.is_some() {
+            return self.fixed;
+        }
         let mark = if decimal == Decimal::Point { b'.' } else { b',' };
         let bytes = self.digits.as_bytes();
         let (whole, rest) =
@@ -168,6 +168,11 @@ pub fn decimal_of_column<'a>(cells: impl Iterator<Item = &'a str>) -> Option<Dec
     (points != commas && words * 4 <= all).then_some(if points > commas { Decimal::Point } else { Decimal::Comma })
 }
 
+/// Whether a cell is a number with its sign last, as `25-` is. Up to `10-`, it may be a grade.
+fn has_trailing_minus(cell: &str) -> bool {
+    cell.trim().strip_suffix('-').is_some_and(|size| size.len() > 1 && size != "10" && is_number(size))
+}
+
 /// Reads the numbers of one column, and holds them to one decimal mark and one unit.
 #[derive(Clone, Debug)]
 pub(super) struct Numbers {
@@ -175,22 +180,84 @@ pub(super) struct Numbers {
     likely: Option<Decimal>,
     /// Whether `1.200` is in doubt; it is a plain number unless something speaks against that.
     doubts_points: bool,
+    /// Whether the column has been seen to its end, so that no later cell can settle the mark.
+    pub(super) may_assume: bool,
+    /// The first cell whose point was taken for the decimal mark only by default.
+    assumed: Option<String>,
+    signs_last: bool,
     unit: String,
+    trained: Notation,
     has_bare: bool,
+    /// Whether a number had three digits or more and no mark. It matters only while the mark is unknown.
+    has_large_whole: bool,
     /// The first cell whose reading the user should be shown, with its value.
     pub(super) example: Option<(String, f64)>,
 }
 
 impl Numbers {
     /// A reader for a column that has these distinct cells so far.
-    pub(super) fn new<'a>(cells: impl Iterator<Item = &'a str> + Clone, conventions: &Conventions) -> Self {
+    pub(super) fn new<'a>(
+        cells: impl Iterator<Item = &'a str> + Clone,
+        conventions: &Conventions,
+        trained: &Notation,
+    ) -> Self {
         let decimal = conventions.decimal.or_else(|| decimal_of_column(cells.clone()));
-        let likely = conventions.likely_decimal;
+        let had_comma = trained.decimal == Some(Decimal::Comma);
+        let is_contradicted = had_comma && conventions.is_decimal_assumed;
+        let likely = conventions.likely_decimal.filter(|_| !is_contradicted);
         // No program that writes fractions puts both 850 and 1.200 in a column.
-        let doubts_points = decimal.or(likely).is_none()
-            && cells.clone().any(|cell| cell.contains('.') && cell.ends_with('0') && readings(cell)[1].is_some())
-            && cells.clone().any(|cell| cell.parse::<i32>().is_ok_and(|whole| whole != 0));
-        Self { decimal, likely, doubts_points, unit: String::new(), has_bare: false, example: None }
+        let is_padded = || {
+            cells.clone().any(|cell| cell.contains('.') && cell.ends_with('0') && readings(cell)[1].is_some())
+                && cells.clone().any(|cell| cell.parse::<i32>().is_ok_and(|whole| whole != 0))
+        };
+        Self {
+            decimal,
+            likely,
+            doubts_points: decimal.or(likely).is_none() && (had_comma || is_padded()),
+            may_assume: false,
+            assumed: None,
+            signs_last: cells.clone().any(has_trailing_minus),
+            unit: String::new(),
+            trained: trained.clone(),
+            has_bare: false,
+            has_large_whole: false,
+            example: None,
+        }
+    }
+
+    /// What a model should remember. A decimal point is the default, and needs no remembering.
+    pub(super) fn notation(&self) -> Notation {
+        let decimal = self.decimal.or(self.likely).filter(|&decimal| decimal == Decimal::Comma);
+        Notation { decimal, date_order: None, unit: self.unit.clone() }
+    }
+
+    /// The cell whose point was assumed, unless another has since borne that out.
+    pub(super) fn assumed_point(&self) -> Option<&str> {
+        self.assumed.as_deref().filter(|_| self.decimal != Some(Decimal::Point))
+    }
+
+    /// Whether training had percentages, and this column has numbers without the sign.
+    pub(super) fn lacks_percent_sign(&self) -> bool {
+        self.trained.unit == "%" && self.has_bare
+    }
+
+    /// The unit of training, if `cell` has another.
+    pub(super) fn unit_missed_by(&self, cell: &str) -> Option<&str> {
+        Written::of(&plain(cell)).is_some_and(|written| self.is_foreign(written.unit)).then_some(&self.trained.unit)
+    }
+
+    fn is_foreign(&self, unit: &str) -> bool {
+        !unit.is_empty() && !self.trained.unit.is_empty() && unit != self.trained.unit
+    }
+
+    /// The value of a cell such as `1.234`, in a table that does not show its mark.
+    fn assume(&mut self, cell: &str, written: &Written<'_>) -> Result<Option<f64>, Unread> {
+        // Beside 850, it is as likely to be 1234.
+        if !self.may_assume || !written.digits.contains('.') || self.doubts_points || self.has_large_whole {
+            return Err(Unread::Ambiguous);
+        }
+        self.assumed.get_or_insert_with(|| cell.trim().to_owned());
+        Ok(written.value(Decimal::Point))
     }
 
     #[inline]
@@ -202,6 +269,7 @@ impl Numbers {
         match fast_float2::parse::<f64, _>(cell) {
             Ok(value) if is_plain && self.unit.is_empty() => {
                 self.has_bare |= value.abs() > 0.0;
+                self.has_large_whole |= value.abs() >= LARGE;
                 Ok(value)
             }
             _ => self.read_decorated(cell),
@@ -209,7 +277,11 @@ impl Numbers {
     }
 
     fn read_decorated(&mut self, cell: &str) -> Result<f64, Unread> {
-        let text = plain(cell);
+        let mut text = plain(cell);
+        self.signs_last = self.signs_last || has_trailing_minus(&text);
+        if self.signs_last && matches!(text.as_bytes(), [b'0'..=b'9', b'-']) {
+            text = text.chars().rev().collect();
+        }
         let Some(written) = Written::of(&text) else {
             // Infinity, `5.`, or a number longer than any that people write.
             return fast_float2::parse(&*text).map_err(|_| Unread::Word);
@@ -220,11 +292,10 @@ impl Numbers {
                 (point, comma) if point == comma => (point, None),
                 (point, None) => (point, Some(Decimal::Point)),
                 (None, comma) => (comma, Some(Decimal::Comma)),
-                _ => {
-                    let by_default = (text.contains('.') && !self.doubts_points).then_some(Decimal::Point);
-                    let decimal = self.likely.or(by_default).ok_or(Unread::Ambiguous)?;
-                    (written.value(decimal), Some(decimal))
-                }
+                _ => match self.likely {
+                    Some(likely) => (written.value(likely), self.likely),
+                    None => (self.assume(cell, &written)?, None),
+                },
             },
         };
         let as_plain = || fast_float2::parse(&*text).ok().filter(|_| self.decimal != Some(Decimal::Comma));
@@ -234,11 +305,12 @@ impl Numbers {
             "" => self.unit != "%" || value == 0.0,
             unit => unit == self.unit || (self.unit.is_empty() && !(unit == "%" && self.has_bare)),
         };
-        if !fits {
+        if !fits || self.is_foreign(written.unit) {
             return Err(Unread::Word);
         }
         self.decimal = decimal;
         self.has_bare |= written.unit.is_empty() && value != 0.0;
+        self.has_large_whole |= value.abs() >= LARGE && !written.digits.contains(['.', ',']);
         if self.unit.is_empty() {
             self.unit.push_str(written.unit);
         }
