@@ -180,6 +180,7 @@ impl<'a> Survey<'a> {
         let tops_index = self.has_index_gap(first) && below().all(|other| !other.get(0).is_empty()) && !has_repeats(0);
         let names_category = texts.iter().any(|&column| has_repeats(column) && !recurs(column))
             && !texts.iter().any(|&column| recurs(column));
-        self.is_data(first) && !is_sequence && !tops_index && !(names_category && below().count() > 0)
+        let is_header = is_sequence || tops_index || (names_category && below().count() > 0);
+        self.is_data(first) && !is_header
     }
 }

@@ -67,8 +67,11 @@ fn check_sizes(file: &dyn FileReader, size: u64) -> Result<()> {
     limits::check_unpacked(size, unpacked.max(cells))
 }
 
-/// The heading of each of the frame's columns, with its first stored column and what that holds.
-fn describe(file: &dyn FileReader) -> Result<(Vec<Heading>, Vec<(usize, Meaning)>)> {
+/// A column's first stored column, and what that holds.
+type Stored = (usize, Meaning);
+
+/// The heading of each of the frame's columns, and where it is stored.
+fn describe(file: &dyn FileReader) -> Result<(Vec<Heading>, Vec<Stored>)> {
     let metadata = file.metadata().file_metadata();
     let (schema, mut all_traits) = (metadata.schema_descr(), frame::traits(metadata));
     if schema.num_columns() > limits::COLUMNS {
