@@ -16,8 +16,8 @@ class AutoOrdinal(BuiltIn):
     Parameters
     ----------
     members : list or dict, default=None
-        The members to try, of joint-boost, mlp, svor, random-boost, boost and logistic. The default is all that suit
-        the size of the data.
+        The members to try, of joint-boost, mlp, svor, random-boost, boost, logistic and rule-boost. The default is all
+        that suit the data.
     order : sequence, default=None
         The labels, lowest first. Numbers and ordered categories need none.
     cost : str, dict, array or frame, default="absolute"

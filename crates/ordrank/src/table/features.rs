@@ -103,6 +103,12 @@ impl<'a> Features<'a> {
         Self { rows: Rows::Chosen(table_rows), ..*self }
     }
 
+    /// The number of columns, with one for each level of a category.
+    pub(crate) fn inputs(&self) -> usize {
+        let levels = (0..self.schema.fields().len()).filter_map(|column| self.levels(column));
+        self.width() + levels.map(|levels| levels.len().saturating_sub(1)).sum::<usize>()
+    }
+
     /// The number of values that these rows store.
     pub(crate) fn stored(&self) -> usize {
         if self.is_sparse() {

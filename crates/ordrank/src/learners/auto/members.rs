@@ -35,7 +35,24 @@ static MEMBERS: &[Member] = &[
     },
     Member { name: "boost", learner: "boost", settings: &[], suits: |size| !size.is_modest() },
     Member { name: "logistic", learner: "logistic", settings: &[], suits: |_| true },
+    // Labels that follow from a rule have no noise to guard against, and penalties only hide their exceptions.
+    Member {
+        name: RULE_BOOST,
+        learner: "boost",
+        settings: &[
+            ("joint", "true"),
+            ("leaves", "6"),
+            ("learning_rate", "0.2"),
+            ("l2", "0.02"),
+            ("min_leaf_weight", "0.05"),
+            ("row_sample", "0.9"),
+            ("column_sample", "1"),
+        ],
+        suits: Size::is_modest,
+    },
 ];
+
+const RULE_BOOST: &str = "rule-boost";
 
 struct Size {
     rows: usize,
@@ -60,13 +77,17 @@ impl Member {
                 Message::new("").setting("members").text(format!(" must be among {known}, not {unknown:?}")),
             ));
         }
-        let features = examples.features();
-        let width = (0..features.width()).map(|column| features.levels(column).map_or(1, <[String]>::len)).sum();
+        let width = examples.features().inputs();
         let size = Size { rows: examples.rows(), questions: examples.rows() * examples.cuts(), width };
         let wanted = |member: &&Self| {
             if named.is_empty() { (member.suits)(&size) } else { named.iter().any(|name| name == member.name) }
         };
         Ok(MEMBERS.iter().filter(wanted).collect())
+    }
+
+    /// Whether it is worth trying only once the others have shown that the labels are nearly free of noise.
+    pub(super) fn needs_clean_labels(&self) -> bool {
+        self.name == RULE_BOOST
     }
 
     /// The names of the members that are not among `wanted`.

@@ -12,8 +12,8 @@ use self::model::{Blend, LeftOut, Role};
 use self::weights::{Choice, Evidence};
 use super::{About, Algorithm, Frame, Model};
 use crate::params::{Domain, Parameter, Params};
-use crate::validation::{Fold, Trial, held_out_cost, needs_folds};
-use crate::{Context, Error, ErrorKind, Extended, Result};
+use crate::validation::{Fold, Trial, held_out_cost, held_out_rows, needs_folds};
+use crate::{Context, Error, ErrorKind, Extended, Result, Rule};
 
 static ABOUT: About = About {
     name: "auto",
@@ -24,12 +24,14 @@ static ABOUT: About = About {
         "members",
         Domain::List,
         "",
-        "The members to try, of joint-boost, mlp, svor, random-boost, boost and logistic. The default is all that suit the size of the data.",
+        "The members to try, of joint-boost, mlp, svor, random-boost, boost, logistic and rule-boost. The default is all that suit the data.",
     )],
 };
 
 /// From this many rows on, each member keeps all threads busy and is slow enough to show its own progress.
 const ONE_AT_A_TIME: usize = 20_000;
+/// Labels are nearly free of noise if some member gets no more than this share of them wrong.
+const CLEAN: f64 = 0.05;
 
 pub(super) struct Auto;
 
@@ -52,24 +54,29 @@ impl Algorithm for Auto {
         let named = candidates[0].list("members");
         let wanted = Member::wanted(&examples, named)?;
         let reason = if named.is_empty() { "not tried on data of this size" } else { "not asked for" };
-        let skipped = |name: &str| LeftOut { name: name.to_owned(), reason: reason.to_owned(), held_out_cost: None };
-        let mut left_out: Vec<LeftOut> = Member::others(&wanted).map(skipped).collect();
+        let mut left_out: Vec<LeftOut> = Member::others(&wanted).map(|name| LeftOut::untried(name, reason)).collect();
 
         // Members learn better from even weights, and a lopsided cost only shifts their log-odds.
         let (examples, tilt) = examples.levelled();
         let level = |fold: &Fold<'a>| Fold { train: fold.train.levelled().0, held_out: fold.held_out.levelled().0 };
         let folds = &folds.iter().map(level).collect::<Vec<_>>();
 
+        let (later, first): (Vec<_>, Vec<_>) =
+            wanted.into_iter().partition(|member| named.is_empty() && member.needs_clean_labels());
+        let mut results = try_members(&first, examples, folds, cx);
+        let mut trials = results.iter().flat_map(|(_, trials)| trials.iter().flatten());
+        if trials.any(|trial| share_of_mistakes(folds, &trial.margins) <= CLEAN) {
+            results.extend(try_members(&later, examples, folds, cx));
+        } else {
+            left_out.extend(later.iter().map(|member| LeftOut::untried(member.name, "not tried on noisy labels")));
+        }
+
         let (mut fitted, mut refusal) = (Vec::new(), None);
-        for (member, trials) in wanted.iter().zip(try_members(&wanted, examples, folds, cx)) {
+        for (member, trials) in results {
             match trials {
-                Ok(trials) => fitted.push((*member, trials)),
+                Ok(trials) => fitted.push((member, trials)),
                 Err(error) if error.kind() == ErrorKind::Input => {
-                    left_out.push(LeftOut {
-                        name: member.name.to_owned(),
-                        reason: error.to_string(),
-                        held_out_cost: None,
-                    });
+                    left_out.push(LeftOut::untried(member.name, &error.to_string()));
                     refusal = Some(error);
                 }
                 Err(error) => return Err(error),
@@ -87,11 +94,11 @@ impl Algorithm for Auto {
 }
 
 fn try_members<'a>(
-    members: &[&Member],
+    members: &[&'static Member],
     examples: Extended<'a>,
     folds: &[Fold<'a>],
     cx: &Context,
-) -> Vec<Result<Vec<Trial<'a>>>> {
+) -> Vec<(&'static Member, Result<Vec<Trial<'a>>>)> {
     let try_member = |member: &Member, cx: &Context| {
         let candidates = member.algorithm().candidates(&examples, &member.params()?)?;
         let mut trials = member.algorithm().cross_fit(examples, folds, &candidates, cx)?;
@@ -99,12 +106,19 @@ fn try_members<'a>(
         if trials.is_empty() { Err(Error::input("it gave no finite answers")) } else { Ok(trials) }
     };
     if examples.rows() >= ONE_AT_A_TIME {
-        return members.iter().map(|member| try_member(member, &cx.without_notes())).collect();
+        return members.iter().map(|&member| (member, try_member(member, &cx.without_notes()))).collect();
     }
     let stage = cx.stage("fitting members", members.len());
     let counted =
-        |member: &&Member| try_member(member, &cx.silent()).and_then(|trials| stage.advance(1).map(|()| trials));
-    members.par_iter().with_max_len(1).map(counted).collect()
+        |member: &Member| try_member(member, &cx.silent()).and_then(|trials| stage.advance(1).map(|()| trials));
+    members.par_iter().with_max_len(1).map(|&member| (member, counted(member))).collect()
+}
+
+/// The share of the held-out rows that `margins` give a wrong rank.
+fn share_of_mistakes(folds: &[Fold<'_>], margins: &[f64]) -> f64 {
+    let rows = held_out_rows(folds).zip(margins.chunks(folds[0].held_out.cuts()));
+    let wrong = rows.clone().filter(|((examples, row), margins)| Rule::Count.decode(margins) != examples.rank(*row));
+    wrong.count() as f64 / rows.count() as f64
 }
 
 fn blend<'a>(

@@ -37,6 +37,12 @@ pub(super) struct LeftOut {
     pub held_out_cost: Option<f64>,
 }
 
+impl LeftOut {
+    pub(super) fn untried(name: &str, reason: &str) -> Self {
+        Self { name: name.to_owned(), reason: reason.to_owned(), held_out_cost: None }
+    }
+}
+
 impl Blend {
     pub(super) fn load(saved: Value, frame: Frame<'_>) -> Result<Self> {
         #[derive(Deserialize)]
