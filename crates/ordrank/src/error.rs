@@ -52,6 +52,7 @@ impl Error {
     }
 
     /// The text for the user.
+    #[doc(hidden)]
     pub fn message(&self) -> &Message {
         &self.message
     }

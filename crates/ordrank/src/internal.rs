@@ -8,5 +8,5 @@ pub use crate::params::{Domain, Parameter};
 pub use crate::ranker::Parts;
 pub use crate::scale::{MAX_RANKS, fold, parse_number, spell_number};
 pub use crate::table::{Field, Gaps, Kind, MAX_COLUMNS, NO_LEVEL, Schema, no_such_column, text};
+pub use crate::training::memory::is_available;
 pub use crate::training::{HeldOutRows, MarginCurve, Outcome, PRESETS, Preset, Record, Tried, outside};
-pub use crate::validation::{Calibration, HeldOut};

@@ -34,6 +34,7 @@ mod export;
 mod format;
 #[doc(hidden)]
 pub mod internal;
+mod judging;
 mod learner;
 mod learners;
 mod message;

@@ -2,12 +2,11 @@
 
 use crate::explain::Background;
 use crate::learner::{BATCH, margins_of};
-use crate::learners::{Frame, Model};
-use crate::metrics::{Case, Tally};
+use crate::learners::{Frame, Model, Section};
 use crate::table::{Gaps, Schema};
 use crate::training::Record;
 use crate::validation::Calibration;
-use crate::{Column, Context, Cost, Dataset, Error, ErrorKind, Message, Metrics, Predictions, Result, Scale, Table};
+use crate::{Context, Cost, Error, ErrorKind, Message, Metrics, Predictions, Result, Scale, Table};
 
 /// A trained model. [`Trainer`](crate::Trainer) makes one, and [`load`](Self::load) reads one.
 pub struct Ranker {
@@ -89,90 +88,6 @@ impl Ranker {
         Predictions::new(&self.parts, self.thresholds(), Vec::new())
     }
 
-    /// Labels `table` on this ranker's scale, for [`evaluate`](Self::evaluate). A number may lie beyond its ends.
-    pub fn dataset<'a>(&self, table: Table<'a>, target: Column) -> Result<Dataset<'a>> {
-        Dataset::for_model(table, target, self.scale())
-    }
-
-    /// Judges the predictions by the rows' own costs if they have any, and otherwise by the ranker's cost.
-    pub fn evaluate(&self, data: &Dataset<'_>, cx: &Context) -> Result<Metrics> {
-        self.judge(data, &self.predict(data.table(), cx)?, None, false, cx)
-    }
-
-    /// Decides by the least expected `cost`, and judges by it.
-    pub fn evaluate_under(&self, data: &Dataset<'_>, cost: &Cost, cx: &Context) -> Result<Metrics> {
-        self.judge(data, &self.predict(data.table(), cx)?, Some(cost), false, cx)
-    }
-
-    /// Judges `predictions` of the rows of `data`, under a new `cost` if there is one.
-    #[doc(hidden)]
-    pub fn judge(
-        &self,
-        data: &Dataset<'_>,
-        predictions: &Predictions<'_>,
-        cost: Option<&Cost>,
-        balanced: bool,
-        cx: &Context,
-    ) -> Result<Metrics> {
-        self.judge_each(data, predictions, None, (cost, balanced), cx, |_, _| {})
-    }
-
-    /// As [`judge`](Self::judge), and shows `each` prediction's position and case. `chosen` has the row of each
-    /// prediction, unless they follow the table.
-    #[doc(hidden)]
-    pub fn judge_each(
-        &self,
-        data: &Dataset<'_>,
-        predictions: &Predictions<'_>,
-        chosen: Option<&[u32]>,
-        (cost, balanced): (Option<&Cost>, bool),
-        cx: &Context,
-        mut each: impl FnMut(usize, &Case<'_>),
-    ) -> Result<Metrics> {
-        let (ranks, below, wide) = (self.scale().ranks(), data.labels_below, data.scale.ranks());
-        if data.scale.labels().get(below..below + ranks) != Some(self.scale().labels()) {
-            return Err(Error::input(
-                "the rows are labelled on another scale than the model's; label them with `Ranker::dataset`",
-            ));
-        }
-        let positions = data.scale.positions_around(below..below + ranks);
-        let by_rank = cost.unwrap_or(&self.parts.cost).vectors_at(&data.scale, &positions, below..below + ranks, cx)?;
-        let costs = data.costs.as_ref().filter(|_| cost.is_none()).unwrap_or(&by_rank);
-        if cost.is_none() && data.costs.is_none() && !self.parts.cost_columns.is_empty() {
-            cx.note(format!(
-                "the model was trained on each row's own costs; without them, these rows are judged by the {} cost",
-                self.parts.cost
-            ));
-        }
-        let rank_weights = if balanced { data.balancing_weights() } else { vec![1.0; wide] };
-        let usable = data.usable_rows(&rank_weights, cx)?;
-        let decided = cost.map_or_else(|| Ok(predictions.ranks()), |cost| predictions.decide(cost))?;
-        let calibration = self.parts.calibration.as_ref().filter(|_| wide == ranks);
-
-        // Beyond the model's scale, the answer is always yes below and no above.
-        let mut margins: Vec<f64> = (0..wide - 1).map(|k| if k < below { 1.0 } else { -1.0 }).collect();
-        let (mut tally, mut probabilities) = (Tally::spaced(data.scale.labels(), positions), vec![0.0; ranks]);
-        let judged = usable.filter(|_| chosen.is_none()).unwrap_or_else(|| (0..decided.len() as u32).collect());
-        for at in judged.into_iter().map(|at| at as usize) {
-            let row = chosen.map_or(at, |rows| rows[at] as usize);
-            let (truth, own) = (usize::from(data.ranks[row]), &predictions.margins()[at * (ranks - 1)..][..ranks - 1]);
-            margins[below..below + ranks - 1].copy_from_slice(own);
-            calibration.inspect(|calibration| calibration.probabilities(own, &mut probabilities));
-            let case = Case {
-                truth,
-                prediction: below + decided[at],
-                weight: rank_weights[truth] * data.weights.as_ref().map_or(1.0, |weights| weights[row]),
-                costs: costs.of(row, truth),
-                margins: Some(&margins),
-                probabilities: calibration.map(|_| &probabilities[..]),
-            };
-            tally.add(&case);
-            each(at, &case);
-        }
-        let metrics = tally.finish();
-        Ok(Metrics { cost_upper_95: metrics.cost_upper_95.filter(|_| wide == ranks), ..metrics })
-    }
-
     /// Everything but the classifier, for front-ends.
     #[doc(hidden)]
     pub fn parts(&self) -> &Parts {
@@ -193,14 +108,10 @@ impl Ranker {
 
     /// What the classifier has learned, as tables.
     #[doc(hidden)]
-    pub fn describe(&self) -> Vec<crate::learners::Section> {
+    pub fn describe(&self) -> Vec<Section> {
         let threshold = |(k, &theta): (usize, &f64)| vec![self.scale().cut_name(k).into(), theta.into()];
         let table = |thresholds: &[f64]| {
-            crate::learners::Section::table(
-                "Thresholds",
-                &["between", "threshold"],
-                thresholds.iter().enumerate().map(threshold),
-            )
+            Section::table("Thresholds", &["between", "threshold"], thresholds.iter().enumerate().map(threshold))
         };
         self.thresholds().map(table).into_iter().chain(self.model.describe(self.frame())).collect()
     }

@@ -4,7 +4,7 @@ mod support;
 
 use ordrank::{Context, Ranker, Trainer};
 use rand::seq::SliceRandom;
-use support::{Sample, assert_mentions};
+use support::{Sample, assert_mentions, listening};
 
 fn fit(learner: &str, sample: &Sample) -> Ranker {
     Trainer::new(learner).unwrap().fit(&sample.dataset(), &Context::default()).unwrap()
@@ -26,6 +26,28 @@ fn it_drops_a_member_that_cannot_see_the_pattern() {
     assert!(test_cost(&ranker, &test) < 0.2 * test_cost(&fit("logistic", &train), &test));
     assert_eq!(ranker.parts().record.params["members"], serde_json::json!(["svor"]));
     assert_mentions(serde_json::to_string(&ranker.describe()).unwrap(), &["logistic", "added nothing"]);
+}
+
+#[test]
+fn it_looks_for_a_rule_only_where_the_labels_are_clean() {
+    let members = |sample: &Sample| fit("auto", sample).parts().record.params["members"].to_string();
+    let noisy = Sample::logistic(500, 4, &[-1.0, 1.0], 1);
+    assert_mentions(serde_json::to_string(&fit("auto", &noisy).describe()).unwrap(), &["rule-boost", "noisy labels"]);
+
+    let x: Vec<Vec<f64>> = noisy.x.iter().map(|row| row.iter().map(|value| value.round()).collect()).collect();
+    let points = |row: &Vec<f64>| row.iter().filter(|value| value.abs() == 1.0).count().clamp(1, 3) - 1;
+    assert_mentions(members(&Sample { y: x.iter().map(points).collect(), x, ..noisy }), &["rule-boost"]);
+}
+
+#[test]
+fn it_points_ratings_to_their_own_learner() {
+    let sample = Sample::logistic(40, 2, &[0.0], 1);
+    for (names, are_ratings) in [(["userId", "movie_id"], true), (["users", "price"], false)] {
+        let (cx, notes) = listening();
+        let trainer = Trainer::new("auto").unwrap().set("members", "logistic").unwrap();
+        trainer.fit(&sample.label(sample.table().with_names(names).unwrap()), &cx).unwrap();
+        assert_eq!(notes().contains("factor with `user` = userId `item` = movie_id"), are_ratings, "{}", notes());
+    }
 }
 
 /// On shuffled labels, half of each, every classifier errs half the time, so any lower estimate is flattery.

@@ -79,6 +79,31 @@ fn numbers_are_ordered_by_value_and_words_need_an_order() {
 }
 
 #[test]
+fn the_order_to_rearrange_follows_the_numbers_in_the_labels() {
+    let orders: [&[&str]; 4] = [
+        &["25%", "50%", "100%"],
+        &["−2", "−1", "3,5", "10,5"],
+        &["$900", "$1,000", "$12,500.50"],
+        &["1 Very bad", "2", "3", "4 Very good", "Unsure"],
+    ];
+    for order in orders {
+        let reversed: Vec<&str> = order.iter().rev().copied().collect();
+        assert_mentions(words(&reversed, None).unwrap_err(), &["rearrange", &order.join(", ")]);
+    }
+}
+
+#[test]
+fn a_label_that_may_mean_no_answer_is_pointed_out() {
+    let skip = ["`missing` = Don't know", "`drop_unlabelled`"];
+    assert_mentions(words(&["low", "high", "Don't know"], Some(&["low", "high"])).unwrap_err(), &skip);
+    for (labels, is_coded) in [(["1", "2", "3", "99"], true), (["10", "20", "50", "100"], false)] {
+        let (cx, notes) = listening();
+        logistic().folds(0).fit(&words(&labels, None).unwrap(), &cx).unwrap();
+        assert_eq!(notes().contains("`missing` = "), is_coded, "{}", notes());
+    }
+}
+
+#[test]
 fn every_kind_of_cost_gives_its_question_weights() {
     let order = ["a", "b", "c", "d"];
     let data = words(&["b", "b", "b", "d"], Some(&order)).unwrap();

@@ -29,6 +29,25 @@ fn a_full_standard_output_is_an_error() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn training_that_cannot_fit_in_memory_is_refused_with_a_learner_that_can() {
+    let desk = Desk::new();
+    let capped = |arguments: &str| desk.shell(&format!("ulimit -v 500000; \"$0\" train {arguments} --threads 1"));
+    desk.write("wide.svm", &(0..12).map(|row| format!("{} 1:{row} 16777216:1\n", row / 4)).collect::<String>());
+    desk.write(
+        "tall.csv",
+        &(0..60_000).fold("x,y\n".to_owned(), |text, row| text + &format!("{row},{}\n", row % 1000)),
+    );
+    for (arguments, cause) in [("wide.svm -l svm", "16777216 inputs"), ("tall.csv -t y -l logistic", "1000 ranks")] {
+        let run = capped(arguments);
+        assert_eq!(run.status, Some(2), "{}", run.err);
+        says(&run.err, &[cause, "memory", "--learner boost"]);
+    }
+    assert_eq!(capped("wide.svm -l boost").status, Some(0));
+    assert_eq!(capped("tall.csv -t y -l boost --folds 0 --set rounds=1").status, Some(0));
+}
+
+#[test]
 fn ctrl_c_removes_the_draft_and_keeps_the_old_file() {
     let desk = Desk::with_model();
     desk.write("p.csv", "old");

@@ -58,12 +58,10 @@ impl<'a> Labels<'a> {
             found.row(row).text("; correct it, or if it is a label give the order, lowest first: ")
         } else {
             Message::new(format!(
-                "the labels of {name:?} are words, so their order is unknown; put them lowest first: "
+                "the labels of {name:?} are words, so their order is unknown; rearrange them, lowest first, in "
             ))
         };
-        labels.sort_by(|a, b| {
-            parse_number(a).unwrap_or(f64::INFINITY).total_cmp(&parse_number(b).unwrap_or(f64::INFINITY))
-        });
+        labels.sort_by(|a, b| leading_number(a).total_cmp(&leading_number(b)));
         Err(Error::input(problem.setting_to("order", labels)))
     }
 
@@ -109,7 +107,11 @@ impl<'a> Labels<'a> {
             let Some(rank) = *known else {
                 let found = Message::new(format!("the label {label:?} at ")).row(row);
                 let scale_is = format!(" of {:?} is not on the scale {}", self.name, listing(scale.labels()));
-                return Err(Error::input(found.text(scale_is).then(way_out).text(suggestion(label, scale.labels()))));
+                let advice = match suggestion(label, scale.labels()) {
+                    nearest if nearest.is_empty() => way_out.text(". ").then(if_no_answer(label)),
+                    nearest => way_out.text(nearest),
+                };
+                return Err(Error::input(found.text(scale_is).then(advice)));
             };
             ranks.push(rank);
         }
@@ -142,6 +144,24 @@ impl<'a> Labels<'a> {
     fn first_row(&self, matches: impl Fn(usize) -> bool) -> (usize, usize) {
         self.codes.iter().map(|&code| code as usize).enumerate().find(|&(_, code)| matches(code)).unwrap_or_default()
     }
+}
+
+/// The number that a label such as `25%`, `$1,000` or `1 Very bad` starts with, to guess an order by; else infinity.
+fn leading_number(label: &str) -> f64 {
+    let label = label.replace('−', "-");
+    let start = label.trim_start_matches(|c: char| !c.is_alphanumeric() && c != '-');
+    let end = start.char_indices().find(|&(at, c)| !(c.is_ascii_digit() || ".,".contains(c) || (c == '-' && at == 0)));
+    let digits = start[..end.map_or(start.len(), |(at, _)| at)].trim_end_matches(['.', ',']);
+    let is_grouped =
+        digits.split(',').skip(1).all(|group| group.split('.').next().is_some_and(|group| group.len() == 3));
+    let spelt = digits.replace(',', if is_grouped { "" } else { "." });
+    parse_number(&label).or_else(|| parse_number(&spelt)).unwrap_or(f64::INFINITY)
+}
+
+/// The way to skip the rows of a label that is no rank, such as "Don't know" or 99.
+pub(super) fn if_no_answer(label: &str) -> Message {
+    let skip = Message::new("If it means no answer, skip its rows: ").setting_to("missing", [label]);
+    skip.text(" with ").setting("drop_unlabelled")
 }
 
 /// The error for a target with one distinct label, or none.

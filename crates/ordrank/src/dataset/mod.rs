@@ -122,8 +122,7 @@ impl<'a> Dataset<'a> {
     /// The rank and the weight of a row, unless it has no label.
     #[doc(hidden)]
     pub fn truth(&self, row: usize) -> Option<(usize, f64)> {
-        let weight = self.weights.as_ref().map_or(1.0, |weights| weights[row]);
-        (self.ranks[row] != UNLABELLED).then(|| (usize::from(self.ranks[row]), weight))
+        (self.ranks[row] != UNLABELLED).then(|| (usize::from(self.ranks[row]), self.frequency(row)))
     }
 
     /// Whether each row has costs of its own.
@@ -134,6 +133,11 @@ impl<'a> Dataset<'a> {
 
     pub(crate) fn rows(&self) -> usize {
         self.ranks.len()
+    }
+
+    /// The weight of a row, without that of its rank.
+    pub(crate) fn frequency(&self, row: usize) -> f64 {
+        self.weights.as_ref().map_or(1.0, |weights| weights[row])
     }
 
     /// The rows that have a label and a weight above zero; `None` if all do.
@@ -151,7 +155,7 @@ impl<'a> Dataset<'a> {
         }
         let usable = |&row: &usize| {
             rank_weights.get(usize::from(self.ranks[row])).is_some_and(|&weight| weight > 0.0)
-                && self.weights.as_ref().is_none_or(|weights| weights[row] > 0.0)
+                && self.frequency(row) > 0.0
         };
         match (0..self.rows()).filter(usable).count() {
             0 => Err(Error::input("no row has both a label and a weight above zero")),
@@ -164,7 +168,7 @@ impl<'a> Dataset<'a> {
     pub(crate) fn rank_totals(&self) -> Vec<f64> {
         let mut totals = vec![0.0; self.scale.ranks()];
         for (row, &rank) in self.ranks.iter().enumerate().filter(|(_, rank)| **rank != UNLABELLED) {
-            totals[usize::from(rank)] += self.weights.as_ref().map_or(1.0, |weights| weights[row]);
+            totals[usize::from(rank)] += self.frequency(row);
         }
         totals
     }

@@ -1,8 +1,9 @@
 //! What a user should know about a dataset before trusting a model of it.
 
+use super::labels::if_no_answer;
 use super::leaks;
 use crate::message::listing;
-use crate::scale::{MAX_RANKS, spell_number};
+use crate::scale::{MAX_RANKS, fold, spell_number};
 use crate::{Context, Dataset, Extended, Message};
 
 pub(crate) fn report(data: &Dataset<'_>, examples: &Extended<'_>, cx: &Context) {
@@ -10,6 +11,24 @@ pub(crate) fn report(data: &Dataset<'_>, examples: &Extended<'_>, cx: &Context) 
     empty_ranks(data, cx);
     constant_columns(examples, cx);
     leaks::report(examples, cx);
+}
+
+/// Points ratings to the learner that is made for them, since the default takes identifiers for measurements.
+pub(crate) fn suggest_factor(examples: &Extended<'_>, cx: &Context) {
+    let fields = examples.features().schema().fields();
+    let named = |words: &[&str]| {
+        fields.iter().map(|field| &field.name).find(|name| {
+            let name = fold(name);
+            words.contains(&name.strip_suffix("id").unwrap_or(&name).trim_end_matches(['_', '-', '.', ' ']))
+        })
+    };
+    let user = named(&["user", "customer", "reviewer", "rater", "member"]);
+    let item = named(&["item", "movie", "film", "product", "book", "song", "track", "business", "recipe"]);
+    if let Some((user, item)) = user.zip(item) {
+        let found = Message::new("these look like ratings of items by users; for a ranker of each user's own, try ");
+        let learner = found.setting_to("learner", ["factor"]).text(" with ");
+        cx.note(learner.setting_to("user", [user]).text(" ").setting_to("item", [item]));
+    }
 }
 
 fn gap_in_whole_numbers(data: &Dataset<'_>, cx: &Context) {
@@ -24,12 +43,26 @@ fn gap_in_whole_numbers(data: &Dataset<'_>, cx: &Context) {
         let found = Message::new(format!(
             "the labels jump from {from} to {to}, which counts as one step; if ranks lie between, use "
         ));
-        cx.note(if high - low < MAX_RANKS as f64 {
-            found.setting_to("order", low as i64..=high as i64)
-        } else {
-            found.setting("order")
+        let found = match high - low < MAX_RANKS as f64 {
+            true => found.setting_to("order", low as i64..=high as i64),
+            false => found.setting("order"),
+        };
+        cx.note(match outlying_end(&numbers).map(|rank| &data.scale.labels()[rank]) {
+            Some(label) => {
+                found.text(format!(". The label {label} lies far from the rest. ")).then(if_no_answer(label))
+            }
+            None => found,
         });
     }
+}
+
+/// The end of a scale of rising numbers that is further from its neighbour than twice the span of all the others.
+fn outlying_end(numbers: &[f64]) -> Option<usize> {
+    let last = numbers.len().checked_sub(1).filter(|&last| last >= 3)?;
+    let is_far = |end: usize, near: usize, far: usize| {
+        (numbers[end] - numbers[near]).abs() > 2.0 * (numbers[near] - numbers[far]).abs()
+    };
+    [(last, last - 1, 0), (0, 1, last)].into_iter().find(|&(end, near, far)| is_far(end, near, far)).map(|ends| ends.0)
 }
 
 fn empty_ranks(data: &Dataset<'_>, cx: &Context) {

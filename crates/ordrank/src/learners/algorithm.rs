@@ -7,6 +7,7 @@ use crate::explain::Structure;
 use crate::export::Tensor;
 use crate::params::{Parameter, Params};
 use crate::table::Schema;
+use crate::training::memory::Footprint;
 use crate::validation::{Fold, Trial, cross_fit_plainly};
 use crate::{Classifier, Context, Error, Extended, Result, Scale};
 
@@ -50,6 +51,11 @@ pub(crate) trait Algorithm: Send + Sync {
         cx: &Context,
     ) -> Result<Vec<Trial<'a>>> {
         cross_fit_plainly(self, examples, folds, candidates, cx)
+    }
+
+    /// The memory that training needs, so that work which cannot fit is refused before it starts.
+    fn footprint(&self, _params: &Params) -> Footprint {
+        Footprint::OF_WEIGHTS
     }
 
     /// Reads what [`Model::save`] wrote, and checks everything that could make the model panic or hang.

@@ -13,6 +13,7 @@ mod mlp;
 mod orboost;
 mod prank;
 
+pub(crate) use crate::training::memory::Footprint;
 pub use algorithm::{About, Section};
 pub(crate) use algorithm::{Algorithm, Frame, Model};
 pub(crate) use factor::Tastes;

@@ -1,6 +1,7 @@
 //! The settings of training.
 
 mod custom;
+pub(crate) mod memory;
 pub mod outside;
 mod presets;
 mod record;

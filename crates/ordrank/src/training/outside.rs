@@ -8,10 +8,10 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::{Source, Trainer};
+pub use crate::judging::judge_ranks as judge;
 use crate::learners::{About, Algorithm, Frame, Model, Section};
-use crate::metrics::{Case, Tally};
 use crate::params::Params;
-use crate::{Classifier, Context, Cost, Dataset, Error, Extended, Features, Metrics, Ranker, Result, Table};
+use crate::{Classifier, Context, Dataset, Error, Extended, Features, Ranker, Result, Table};
 
 /// The K−1 questions of every row, row after row. A row that is not to be used has no weight.
 pub struct Questions {
@@ -69,42 +69,6 @@ impl Ranker {
         let parts = crate::format::from_value(file.get_mut("model").map(Value::take).unwrap_or_default())?;
         Ok(Self { parts, model: Box::new(Given { log_odds: false }) })
     }
-}
-
-/// Judges the ranks that anything has predicted, and its probabilities, on a scale of `ranks` ranks.
-/// The labels of `data` may lie beyond that scale, as [`Ranker::dataset`] allows.
-pub fn judge(
-    data: &Dataset<'_>,
-    ranks: usize,
-    predicted: &[usize],
-    probabilities: Option<&[f64]>,
-    cost: &Cost,
-    cx: &Context,
-) -> Result<Metrics> {
-    if predicted.len() != data.rows() || predicted.iter().any(|&rank| rank >= ranks) {
-        return Err(Error::input(format!("there are {} labels, but {} predictions", data.rows(), predicted.len())));
-    }
-    if probabilities.is_some_and(|probabilities| probabilities.len() != data.rows() * ranks) {
-        return Err(Error::input(format!("each of the {} rows needs {ranks} probabilities", data.rows())));
-    }
-    let (core, whole) = (data.labels_below..data.labels_below + ranks, data.scale.ranks() == ranks);
-    let positions = data.scale.positions_around(core.clone());
-    let by_rank = cost.vectors_at(&data.scale, &positions, core.clone(), cx)?;
-    let usable = data.usable_rows(&vec![1.0; data.scale.ranks()], cx)?;
-    let mut tally = Tally::spaced(data.scale.labels(), positions);
-    for row in usable.unwrap_or_else(|| (0..data.rows() as u32).collect()).into_iter().map(|row| row as usize) {
-        let truth = usize::from(data.ranks[row]);
-        tally.add(&Case {
-            truth,
-            prediction: core.start + predicted[row],
-            weight: data.weights.as_ref().map_or(1.0, |weights| weights[row]),
-            costs: data.costs.as_ref().unwrap_or(&by_rank).of(row, truth),
-            margins: None,
-            probabilities: probabilities.filter(|_| whole).map(|all| &all[row * ranks..][..ranks]),
-        });
-    }
-    let metrics = tally.finish();
-    Ok(Metrics { cost_upper_95: metrics.cost_upper_95.filter(|_| whole), ..metrics })
 }
 
 /// The classifier whose margins are the columns of its input.

@@ -2,11 +2,11 @@
 
 use serde_json::{Map, Value};
 
-use super::{MarginCurve, RankWeights, Record, Trainer, Tried};
+use super::{MarginCurve, RankWeights, Record, Trainer, Tried, memory};
 use crate::cost::Vectors;
 use crate::dataset::{notes, too_few_labels};
 use crate::explain::Background;
-use crate::learners::Model;
+use crate::learners::{DEFAULT_LEARNER, Model};
 use crate::metrics::{Case, Tally, least};
 use crate::params::Params;
 use crate::ranker::Parts;
@@ -52,6 +52,7 @@ impl Trainer {
     #[doc(hidden)]
     pub fn run(&self, data: &Dataset<'_>, validation: Option<&Dataset<'_>>, cx: &Context) -> Result<Outcome> {
         self.with_folds(data, validation, cx, |examples, folds| {
+            memory::check(self.algorithm().footprint(&self.params), &examples, folds)?;
             if folds.is_empty() {
                 let model = self.algorithm().fit(&examples, &self.params, cx)?;
                 let own = model.gives_log_odds() && examples.targets().is_symmetric();
@@ -79,6 +80,7 @@ impl Trainer {
         cx: &Context,
     ) -> Result<(Metrics, Map<String, Value>)> {
         self.with_folds(data, validation, cx, |examples, folds| {
+            memory::check(self.algorithm().footprint(&self.params), &examples, folds)?;
             if folds.is_empty() {
                 return Err(crate::validation::needs_folds("estimating the cost"));
             }
@@ -133,6 +135,9 @@ impl Trainer {
             self.with_examples(data, cx, |train| {
                 check_learnable(data, &train)?;
                 notes::report(data, &train, cx);
+                if self.about().name == DEFAULT_LEARNER {
+                    notes::suggest_factor(&train, cx);
+                }
                 if let Some(validation) = validation {
                     let mut gaps = Gaps::default();
                     let aligned = validation.table.aligned(train.features().schema(), &mut gaps)?;

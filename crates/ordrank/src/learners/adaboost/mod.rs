@@ -6,7 +6,7 @@ mod booster;
 
 use serde_json::Value;
 
-use super::{About, Algorithm, Frame, Model};
+use super::{About, Algorithm, Footprint, Frame, Model};
 use crate::numeric::stumps::StumpModel;
 use crate::params::{Domain, Parameter, Params};
 use crate::validation::{Fold, Trial, rounds};
@@ -47,6 +47,10 @@ impl Algorithm for AdaBoost {
         cx: &Context,
     ) -> Result<Vec<Trial<'a>>> {
         rounds::cross_fit(self, (booster::start, MOST_CHOSEN_ROUNDS), examples, folds, candidates, cx)
+    }
+
+    fn footprint(&self, _: &Params) -> Footprint {
+        Footprint::OF_SPLITS
     }
 
     fn load(&self, saved: Value, frame: Frame<'_>) -> Result<Box<dyn Model>> {

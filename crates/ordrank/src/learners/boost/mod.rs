@@ -24,7 +24,7 @@ mod tests;
 
 use serde_json::Value;
 
-use super::{About, Algorithm, Frame, Model};
+use super::{About, Algorithm, Footprint, Frame, Model};
 use crate::params::Params;
 use crate::validation::{Fold, Trial};
 use crate::{Context, Extended, Result};
@@ -60,6 +60,10 @@ impl Algorithm for Boost {
         cx: &Context,
     ) -> Result<Vec<Trial<'a>>> {
         candidates.iter().map(|params| folds::cross_fit(examples, folds, params, cx)).collect()
+    }
+
+    fn footprint(&self, params: &Params) -> Footprint {
+        Footprint { per_question: if params.flag("joint") { 16 } else { 0 }, ..Footprint::OF_SPLITS }
     }
 
     fn load(&self, saved: Value, frame: Frame<'_>) -> Result<Box<dyn Model>> {

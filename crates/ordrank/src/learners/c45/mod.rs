@@ -13,7 +13,7 @@ mod split;
 
 use serde_json::Value;
 
-use super::{About, Algorithm, Frame, Model};
+use super::{About, Algorithm, Footprint, Frame, Model};
 use crate::params::{Domain, Parameter, Params};
 use crate::{Context, Extended, Result};
 
@@ -53,6 +53,10 @@ impl Algorithm for C45 {
             prune::prune(&mut tree, &questions, params.real("confidence"), cx)?;
         }
         Ok(Box::new(tree.flatten()))
+    }
+
+    fn footprint(&self, _: &Params) -> Footprint {
+        Footprint::OF_SPLITS
     }
 
     fn load(&self, saved: Value, frame: Frame<'_>) -> Result<Box<dyn Model>> {

@@ -16,7 +16,7 @@ use serde_json::Value;
 use self::dual::Coupling;
 use self::model::Machine;
 use self::training::Prepared;
-use super::{About, Algorithm, Frame, Model};
+use super::{About, Algorithm, Footprint, Frame, Model};
 use crate::params::{Domain, Parameter, Params};
 use crate::validation::{Fold, Trial};
 use crate::{Context, Extended, Result};
@@ -110,6 +110,10 @@ impl Algorithm for KernelLearner {
             trials.extend(Prepared::new(examples, &first)?.search(self, folds, &along_c, cx)?);
         }
         Ok(trials)
+    }
+
+    fn footprint(&self, _: &Params) -> Footprint {
+        Footprint { per_question: 50, ..Footprint::OF_WEIGHTS }
     }
 
     fn load(&self, saved: Value, frame: Frame<'_>) -> Result<Box<dyn Model>> {

@@ -7,7 +7,7 @@ mod planes;
 
 use serde_json::Value;
 
-use super::{About, Algorithm, Frame, Model};
+use super::{About, Algorithm, Footprint, Frame, Model};
 use crate::numeric::stumps::StumpModel;
 use crate::params::{Domain, Parameter, Params};
 use crate::validation::{Fold, Trial, rounds};
@@ -63,6 +63,10 @@ impl Algorithm for OrBoost {
         cx: &Context,
     ) -> Result<Vec<Trial<'a>>> {
         rounds::cross_fit(self, (booster::start, MOST_CHOSEN_ROUNDS), examples, folds, candidates, cx)
+    }
+
+    fn footprint(&self, params: &Params) -> Footprint {
+        if params.text("base") == "stump" { Footprint::OF_SPLITS } else { Footprint::OF_WEIGHTS }
     }
 
     fn load(&self, saved: Value, frame: Frame<'_>) -> Result<Box<dyn Model>> {

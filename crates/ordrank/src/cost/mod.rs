@@ -1,9 +1,12 @@
 //! What it costs to be wrong.
 
+mod vectors;
+
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::vectors::{Vectors, is_convex};
 use crate::message::listing;
 use crate::scale::spell_number;
 use crate::{Context, Error, Message, Result, Scale};
@@ -102,7 +105,7 @@ impl Cost {
         cx.note(format!(
             "{found}; they are scored by their distance, without the cost bound and the probability metrics"
         ));
-        Ok(Vectors { values, ranks: scale.ranks(), by_row: false })
+        Vectors::by_rank(values, scale)
     }
 
     /// The cost of each prediction (across) for each truth (down).
@@ -135,7 +138,7 @@ impl Cost {
             }
             _ => pairs.filter_map(|(truth, prediction)| self.by_distance(truth as f64, prediction as f64)).collect(),
         };
-        Vectors { values, ranks, by_row: false }.checked(scale)
+        Vectors::by_rank(values, scale)
     }
 }
 
@@ -204,110 +207,4 @@ fn positions(labels: &[String], scale: &Scale, side: &str) -> Result<Vec<usize>>
         Error::input(format!("the cost matrix has no {side} for {label:?}; it needs one for every label"))
     };
     positions.into_iter().zip(scale.labels()).map(|(position, label)| position.ok_or_else(|| absent(label))).collect()
-}
-
-/// Cost vectors that are finite and not negative: one for each true rank, or one for each row.
-#[derive(Clone, Debug)]
-pub(crate) struct Vectors {
-    values: Vec<f64>,
-    ranks: usize,
-    by_row: bool,
-}
-
-impl Vectors {
-    /// K costs for each row, row after row.
-    pub(crate) fn by_row(values: Vec<f64>, rows: usize, scale: &Scale) -> Result<Self> {
-        let ranks = scale.ranks();
-        if values.len() != rows * ranks {
-            let (got, labels) = (values.len() as f64 / rows.max(1) as f64, listing(scale.labels()));
-            let problem = format!(" must give each row {ranks} costs, one for each of {labels}, but gives {got}");
-            return Err(Error::input(Message::new("").setting("row_costs").text(problem)));
-        }
-        Self { values, ranks, by_row: true }.checked(scale)
-    }
-
-    pub(crate) fn absolute(ranks: usize) -> Self {
-        let values = (0..ranks * ranks).map(|at| (at / ranks).abs_diff(at % ranks) as f64).collect();
-        Self { values, ranks, by_row: false }
-    }
-
-    /// ln(under / over), if these are the vectors of a lopsided cost with two different prices above zero.
-    pub(crate) fn tilt(&self) -> Option<f64> {
-        let (under, over) = (*self.values.get(self.ranks).filter(|_| !self.by_row)?, self.values[1]);
-        let lopsided = Cost(Shape::Lopsided { under, over });
-        let wanted =
-            |at: usize| lopsided.by_distance((at / self.ranks) as f64, (at % self.ranks) as f64).unwrap_or(f64::NAN);
-        let matches = self.values.iter().enumerate().all(|(at, &cost)| (cost - wanted(at)).abs() <= 1e-9 * cost);
-        Some((under / over).ln()).filter(|tilt| matches && tilt.is_normal())
-    }
-
-    fn checked(self, scale: &Scale) -> Result<Self> {
-        let Some(at) = self.values.iter().position(|cost| !cost.is_finite() || *cost < 0.0) else { return Ok(self) };
-        let (cost, label) = (self.values[at], &scale.labels()[at % self.ranks]);
-        let found = if cost.is_nan() { "no cost".to_owned() } else { format!("the cost {cost}") };
-        Err(self.fault(
-            at / self.ranks,
-            scale,
-            format!("has {found} for predicting {label:?}; a cost must be finite and not negative"),
-        ))
-    }
-
-    /// Refuses costs whose questions would hide a mistake: each must be zero at the truth and V-shaped.
-    pub(crate) fn check_trainable(&self, row_ranks: &[u16], scale: &Scale) -> Result<()> {
-        for (at, costs) in self.iter().enumerate() {
-            let truth = if self.by_row { usize::from(row_ranks[at]) } else { at };
-            let Some(label) = scale.labels().get(truth) else { continue };
-            if costs[truth] != 0.0 {
-                return Err(self.fault(
-                    at,
-                    scale,
-                    format!("charges {} for the true label {label:?}; that must cost 0", costs[truth]),
-                ));
-            }
-            let outward = (0..self.ranks - 1).map(|k| if k < truth { (k + 1, k) } else { (k, k + 1) });
-            if let Some((near, far)) = outward.into_iter().find(|&(near, far)| costs[far] < costs[near]) {
-                let [near, far] = [near, far].map(|rank| format!("{:?} ({})", scale.labels()[rank], costs[rank]));
-                let why = format!("predicting {far} is further from {label:?} than {near}, yet costs less");
-                let way_out = "Train on a cost that never falls away from the truth; any cost can still decide or score predictions";
-                return Err(self.fault(at, scale, format!("is not V-shaped: {why}. {way_out}")));
-            }
-        }
-        Ok(())
-    }
-
-    fn fault(&self, at: usize, scale: &Scale, problem: String) -> Error {
-        let place = match self.by_row {
-            true => Message::new("the cost vector at ").row(at),
-            false => Message::new(format!("the row {:?} of the cost matrix", scale.labels()[at])),
-        };
-        Error::input(place.text(format!(" {problem}")))
-    }
-
-    /// The vector of a table row whose truth is `rank`.
-    #[inline]
-    pub(crate) fn of(&self, row: usize, rank: usize) -> &[f64] {
-        &self.values[if self.by_row { row } else { rank } * self.ranks..][..self.ranks]
-    }
-
-    pub(crate) fn iter(&self) -> impl Iterator<Item = &[f64]> {
-        self.values.chunks_exact(self.ranks)
-    }
-
-    pub(crate) fn is_by_row(&self) -> bool {
-        self.by_row
-    }
-
-    /// The rank of least expected cost for one row's probabilities, the lower one on a tie.
-    pub(crate) fn decide(&self, probabilities: &[f64]) -> usize {
-        let mut expected = vec![0.0; self.ranks];
-        for (costs, probability) in self.iter().zip(probabilities) {
-            expected.iter_mut().zip(costs).for_each(|(sum, cost)| *sum += probability * cost);
-        }
-        crate::metrics::least(&expected)
-    }
-}
-
-/// Whether the slope of a cost vector never falls.
-pub(crate) fn is_convex(costs: &[f64]) -> bool {
-    costs.windows(3).all(|c| c[0] + c[2] >= 2.0 * c[1] * (1.0 - 1e-12))
 }

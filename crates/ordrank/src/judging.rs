@@ -1,0 +1,165 @@
+//! Judges predictions against labelled rows, whose numbers may lie beyond the ends of the predictions' scale.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use crate::cost::Vectors;
+use crate::metrics::{Case, Tally};
+use crate::{Column, Context, Cost, Dataset, Error, Metrics, Predictions, Ranker, Result, Table};
+
+impl Ranker {
+    /// Labels `table` on this ranker's scale, for [`evaluate`](Self::evaluate). A number may lie beyond its ends.
+    pub fn dataset<'a>(&self, table: Table<'a>, target: Column) -> Result<Dataset<'a>> {
+        Dataset::for_model(table, target, self.scale())
+    }
+
+    /// Judges the predictions by the rows' own costs if they have any, and otherwise by the ranker's cost.
+    pub fn evaluate(&self, data: &Dataset<'_>, cx: &Context) -> Result<Metrics> {
+        self.judge(data, &self.predict(data.table(), cx)?, None, false, cx)
+    }
+
+    /// Decides by the least expected `cost`, and judges by it.
+    pub fn evaluate_under(&self, data: &Dataset<'_>, cost: &Cost, cx: &Context) -> Result<Metrics> {
+        self.judge(data, &self.predict(data.table(), cx)?, Some(cost), false, cx)
+    }
+
+    /// Judges `predictions` of the rows of `data`, under a new `cost` if there is one.
+    #[doc(hidden)]
+    pub fn judge(
+        &self,
+        data: &Dataset<'_>,
+        predictions: &Predictions<'_>,
+        cost: Option<&Cost>,
+        balanced: bool,
+        cx: &Context,
+    ) -> Result<Metrics> {
+        self.judge_each(data, predictions, None, (cost, balanced), cx, |_, _| {})
+    }
+
+    /// As [`judge`](Self::judge), and shows `each` prediction's position and case. `chosen` has the row of each
+    /// prediction, unless they follow the table.
+    #[doc(hidden)]
+    pub fn judge_each(
+        &self,
+        data: &Dataset<'_>,
+        predictions: &Predictions<'_>,
+        chosen: Option<&[u32]>,
+        (cost, balanced): (Option<&Cost>, bool),
+        cx: &Context,
+        mut each: impl FnMut(usize, &Case<'_>),
+    ) -> Result<Metrics> {
+        let (ranks, below) = (self.scale().ranks(), data.labels_below);
+        if data.scale.labels().get(below..below + ranks) != Some(self.scale().labels()) {
+            return Err(Error::input(
+                "the rows are labelled on another scale than the model's; label them with `Ranker::dataset`",
+            ));
+        }
+        let own_costs = data.costs.as_ref().filter(|_| cost.is_none());
+        let (jury, mut tally) = Jury::new(data, ranks, cost.unwrap_or(&self.parts.cost), own_costs, balanced, cx)?;
+        if cost.is_none() && own_costs.is_none() && !self.parts.cost_columns.is_empty() {
+            cx.note(format!(
+                "the model was trained on each row's own costs; without them, these rows are judged by the {} cost",
+                self.parts.cost
+            ));
+        }
+        let usable = data.usable_rows(&jury.rank_weights, cx)?.filter(|_| chosen.is_none());
+        let decided = cost.map_or_else(|| Ok(predictions.ranks()), |cost| predictions.decide(cost))?;
+        let calibration = self.parts.calibration.as_ref().filter(|_| jury.knows_every_label());
+
+        // Beyond the model's scale, the answer is always yes below and no above.
+        let mut margins: Vec<f64> = (0..data.scale.ranks() - 1).map(|k| if k < below { 1.0 } else { -1.0 }).collect();
+        let mut probabilities = vec![0.0; ranks];
+        for at in positions(usable, decided.len()) {
+            let own = &predictions.margins()[at * (ranks - 1)..][..ranks - 1];
+            margins[below..below + ranks - 1].copy_from_slice(own);
+            calibration.inspect(|calibration| calibration.probabilities(own, &mut probabilities));
+            let case = Case {
+                margins: Some(&margins),
+                probabilities: calibration.map(|_| &probabilities[..]),
+                ..jury.case(chosen.map_or(at, |rows| rows[at] as usize), decided[at])
+            };
+            tally.add(&case);
+            each(at, &case);
+        }
+        Ok(jury.verdict(tally))
+    }
+}
+
+/// Judges the ranks that anything has predicted, and its probabilities, on a scale of `ranks` ranks.
+/// The labels of `data` may lie beyond that scale, as [`Ranker::dataset`] allows.
+pub fn judge_ranks(
+    data: &Dataset<'_>,
+    ranks: usize,
+    predicted: &[usize],
+    probabilities: Option<&[f64]>,
+    cost: &Cost,
+    cx: &Context,
+) -> Result<Metrics> {
+    if predicted.len() != data.rows() || predicted.iter().any(|&rank| rank >= ranks) {
+        return Err(Error::input(format!("there are {} labels, but {} predictions", data.rows(), predicted.len())));
+    }
+    if probabilities.is_some_and(|probabilities| probabilities.len() != data.rows() * ranks) {
+        return Err(Error::input(format!("each of the {} rows needs {ranks} probabilities", data.rows())));
+    }
+    let (jury, mut tally) = Jury::new(data, ranks, cost, data.costs.as_ref(), false, cx)?;
+    let probabilities = probabilities.filter(|_| jury.knows_every_label());
+    for row in positions(data.usable_rows(&jury.rank_weights, cx)?, data.rows()) {
+        let probabilities = probabilities.map(|all| &all[row * ranks..][..ranks]);
+        tally.add(&Case { probabilities, ..jury.case(row, predicted[row]) });
+    }
+    Ok(jury.verdict(tally))
+}
+
+/// The truth, the costs and the weight of each row.
+struct Jury<'a> {
+    data: &'a Dataset<'a>,
+    /// The ranks of the rows' scale that can be predicted.
+    known: Range<usize>,
+    costs: Cow<'a, Vectors>,
+    rank_weights: Vec<f64>,
+}
+
+impl<'a> Jury<'a> {
+    fn new(
+        data: &'a Dataset<'a>,
+        ranks: usize,
+        cost: &Cost,
+        own_costs: Option<&'a Vectors>,
+        balanced: bool,
+        cx: &Context,
+    ) -> Result<(Self, Tally)> {
+        let known = data.labels_below..data.labels_below + ranks;
+        let steps = data.scale.positions_around(known.clone());
+        let by_rank = cost.vectors_at(&data.scale, &steps, known.clone(), cx)?;
+        let costs = own_costs.map_or(Cow::Owned(by_rank), Cow::Borrowed);
+        let rank_weights = if balanced { data.balancing_weights() } else { vec![1.0; data.scale.ranks()] };
+        Ok((Self { data, known, costs, rank_weights }, Tally::spaced(data.scale.labels(), steps)))
+    }
+
+    fn knows_every_label(&self) -> bool {
+        self.known.len() == self.data.scale.ranks()
+    }
+
+    fn case(&self, row: usize, predicted: usize) -> Case<'_> {
+        let truth = usize::from(self.data.ranks[row]);
+        Case {
+            truth,
+            prediction: self.known.start + predicted,
+            weight: self.rank_weights[truth] * self.data.frequency(row),
+            costs: self.costs.of(row, truth),
+            margins: None,
+            probabilities: None,
+        }
+    }
+
+    fn verdict(&self, tally: Tally) -> Metrics {
+        let metrics = tally.finish();
+        // A label beyond the scale shows that the highest cost is unknown, and the bound needs it.
+        Metrics { cost_upper_95: metrics.cost_upper_95.filter(|_| self.knows_every_label()), ..metrics }
+    }
+}
+
+/// The `usable` positions, or all `count` of them.
+fn positions(usable: Option<Vec<u32>>, count: usize) -> impl Iterator<Item = usize> {
+    usable.unwrap_or_else(|| (0..count as u32).collect()).into_iter().map(|at| at as usize)
+}

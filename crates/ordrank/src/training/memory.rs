@@ -1,0 +1,66 @@
+//! Refuses training that cannot fit in memory before it starts, since a failed allocation aborts the process.
+
+use crate::validation::Fold;
+use crate::{Error, Extended, Message, Result};
+
+/// The bytes of a held-out question: its margin under each setting of a search, and their copies.
+const PER_HELD_OUT_QUESTION: usize = 100;
+
+/// The bytes that a learner needs beside the table, roughly, where they can dwarf it.
+#[derive(Clone, Copy)]
+pub(crate) struct Footprint {
+    /// For each column, and each level of a category, even if no row uses it.
+    pub per_input: usize,
+    /// For each question of each training row.
+    pub per_question: usize,
+}
+
+impl Footprint {
+    /// That of a learner with some vectors of weights, one weight for each input.
+    pub(crate) const OF_WEIGHTS: Self = Self { per_input: 280, per_question: 0 };
+    /// That of a learner that keeps only what it splits on.
+    pub(crate) const OF_SPLITS: Self = Self { per_input: 0, per_question: 0 };
+}
+
+pub(super) fn check(footprint: Footprint, examples: &Extended<'_>, folds: &[Fold<'_>]) -> Result<()> {
+    let (inputs, rows, cuts) = (examples.features().inputs(), examples.rows(), examples.cuts());
+    let held_out: usize = folds.iter().map(|fold| fold.held_out.rows()).sum();
+    let for_inputs = inputs.saturating_mul(footprint.per_input);
+    let for_questions = (rows * footprint.per_question + held_out * PER_HELD_OUT_QUESTION).saturating_mul(cuts);
+    let bytes = for_inputs.saturating_add(for_questions);
+    if is_available(bytes) {
+        return Ok(());
+    }
+    let need = format!("about {} MiB of memory, which the system does not grant", bytes >> 20);
+    Err(Error::input(if for_inputs > for_questions {
+        let problem = format!("with {inputs} inputs this learner needs {need}; select fewer features, or use ");
+        Message::new(problem).setting_to("learner", ["boost"])
+    } else {
+        let problem =
+            format!("{rows} rows of {} ranks need {need}; bin the target into fewer ranks, or use ", cuts + 1);
+        Message::new(problem).setting_to("learner", ["boost"]).text(" with ").setting_to("folds", [0])
+    }))
+}
+
+/// Whether the system would grant `bytes` more.
+pub fn is_available(bytes: usize) -> bool {
+    // Small work is not worth the questions.
+    const ALWAYS: usize = 16 << 20;
+    let is_granted = || {
+        // The reservation is never touched, so it costs no memory.
+        let mut probe = Vec::<u8>::new();
+        let granted = probe.try_reserve_exact(bytes).is_ok();
+        std::hint::black_box(probe);
+        granted
+    };
+    bytes < ALWAYS || (system_limit().is_none_or(|limit| bytes <= limit) && is_granted())
+}
+
+/// Linux may grant any reservation, and then kills a process that uses more than its container or the machine has.
+fn system_limit() -> Option<usize> {
+    let read = |path: &str| std::fs::read_to_string(path).unwrap_or_default();
+    let is_total = |line: &&str| line.starts_with("MemTotal:") || line.starts_with("SwapTotal:");
+    let bytes = |line: &str| Some(line.split_whitespace().nth(1)?.parse::<usize>().ok()?.saturating_mul(1024));
+    let of_machine = read("/proc/meminfo").lines().filter(is_total).filter_map(bytes).reduce(usize::saturating_add);
+    of_machine.into_iter().chain(read("/sys/fs/cgroup/memory.max").trim().parse().ok()).min()
+}
