@@ -1,23 +1,20 @@
-"""The estimators that the engine trains by itself, and their model files."""
+"""The estimators that the engine trains by itself."""
 
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from importlib import import_module
 from os import PathLike
-from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
 
 from . import _engine, _settings
 from ._estimator import OrdinalEstimator
-from ._features import Features, Given, Layout, for_training
-from ._labels import Labels
+from ._features import Features, Given, for_training
 from ._registry import learners
 from ._settings import Job, Settings
 from ._targets import Targets
-from ._types import Array, Cost, Data, Floats
+from ._types import Array, Data, Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,13 +85,6 @@ class BuiltIn(OrdinalEstimator):
         self._check_fitted()
         return dict(self._ranker.importance(_settings.threads(self.n_jobs)))
 
-    def report(
-        self, X: Data, y: Data, sample_weight: Data = None, sample_cost: Data = None, cost: Cost | None = None
-    ) -> str:
-        """The HTML report on labelled rows, as one document. The arguments are those of `evaluate`."""
-        judging = self._judging(X, y, sample_weight, sample_cost, cost)
-        return self._ranker.report(*judging)
-
     @property
     def _repr_html_(self) -> Callable[[], str]:
         """In a notebook, the short report of a fitted model, and otherwise scikit-learn's diagram."""
@@ -125,49 +115,3 @@ def _contents(section: dict[str, Any]) -> Any:
     if section["columns"]:
         return [dict(zip(section["columns"], row, strict=False)) for row in rows]
     return dict(rows) if all(len(row) == 2 for row in rows) else [row[0] for row in rows]
-
-
-def load(path: str | PathLike[str]) -> BuiltIn:
-    """Read a model file from `save` or from the command, as a fitted estimator of its learner's class.
-
-    The estimator's parameters are those that training settled on. Reading a model file runs no code from it.
-    """
-    contents = Path(path).read_bytes()
-    try:
-        ranker = _engine.from_bytes(contents, False)
-    except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
-    parts = json.loads(ranker.parts())
-    schema, record, own = parts["schema"], parts["record"], parts["annotations"].get("python", {})
-    labels = Labels.saved(parts["scale"], own.get("labels"))
-    names = own.get("names", [field["name"] for field in schema["fields"]] or None)
-    layout = Layout.of(own.get("width", schema["width"]), names, schema["fields"])
-
-    learner = learners()[parts["algorithm"]]
-    model: BuiltIn = getattr(import_module("._learners", __package__), learner.class_name)(
-        order=labels.spelt if labels.recoded else labels.values.tolist(),
-        cost=_cost(parts["cost"], labels.spelt),
-        class_weight=own.get("class_weight", "balanced" if record["ranks_weighted"] else None),
-        folds=None if record["folds"] in (1, 5) else record["folds"],
-        recoded=labels.recoded,
-        random_state=record["seed"],
-    )
-    model._adopt(ranker, parts, labels, layout)
-    for parameter in learner.parameters:
-        if (value := model.params_.get(parameter.name)) not in (None, []):
-            setattr(model, parameter.name, value)
-    return model
-
-
-def _cost(saved: dict[str, Any], scale: list[str]) -> Any:
-    """A saved cost as the argument that gives it."""
-    if saved["kind"] == "lopsided":
-        return {"under": saved["under"], "over": saved["over"]}
-    if saved["kind"] != "matrix":
-        return saved["kind"]
-    if saved["labels"] is None:
-        return saved["rows"]
-    down, across = (_engine.ranks_of(scale, labels) for labels in saved["labels"])
-    return [
-        [saved["rows"][down.index(truth)][across.index(k)] for k in range(len(scale))] for truth in range(len(scale))
-    ]

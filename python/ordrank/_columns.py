@@ -18,7 +18,10 @@ from ._types import Array, Data, Floats
 NO_LEVEL = 2**32 - 1
 # Whole numbers up to here are exact as floats.
 EXACT = 2**53
+# Up to here, each call of a frame library takes longer than the work that it saves.
+FEW_ROWS = 1000
 OBJECTS = np.dtype(object)
+NO_NUMBERS, NO_CODES = np.empty(0), np.empty(0, np.uint32)
 
 
 @dataclass(frozen=True)
@@ -27,9 +30,9 @@ class Cells:
 
     name: str
     kind: str
-    numbers: Floats = field(default_factory=lambda: np.empty(0))
+    numbers: Floats = field(default_factory=lambda: NO_NUMBERS)
     values: list[Any] = field(default_factory=list)
-    codes: NDArray[np.uint32] = field(default_factory=lambda: np.empty(0, np.uint32))
+    codes: NDArray[np.uint32] = field(default_factory=lambda: NO_CODES)
     # Whether the user has declared that `values` are in order.
     ordered: bool = False
     # The NumPy type that the cells had, or would have without their gaps.
@@ -201,7 +204,7 @@ def _of_series(name: str, series: nw.Series[Any], exact: bool) -> Cells:
     if series.implementation.is_pyarrow() and (categorical or dtype == nw.String):
         encoded = (native.unify_dictionaries() if categorical else native.dictionary_encode()).combine_chunks()
         values, codes = encoded.dictionary.to_pylist(), encoded.indices.cast("int64").fill_null(-1).to_numpy()
-    elif categorical or dtype == nw.String:
+    elif categorical or (dtype == nw.String and len(series) > FEW_ROWS):
         text = series.cast(nw.String)
         values = list(dtype.categories) if isinstance(dtype, nw.Enum) else text.drop_nulls().unique().to_list()
         coded = text.replace_strict(values, list(range(len(values))), return_dtype=nw.Int64) if values else None

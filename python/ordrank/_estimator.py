@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
+from sklearn.pipeline import Pipeline
 
 from . import _labels, _settings
 from ._engine import Ranker
@@ -105,7 +106,7 @@ class OrdinalEstimator(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         if not self.__sklearn_is_fitted__():
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet; call `fit` first")
 
-    def predict(self, X: Data, cost: Cost | None = None) -> Array:
+    def predict(self, X: Data, *, cost: Cost | None = None) -> Array:
         """The label of each row.
 
         With a `cost`, it is the label of least expected cost under the probabilities, the lower one on a tie. That
@@ -144,7 +145,7 @@ class OrdinalEstimator(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         return depths[:, 1] if depths.shape[1] == 2 else depths
 
     def evaluate(
-        self, X: Data, y: Data, sample_weight: Data = None, sample_cost: Data = None, cost: Cost | None = None
+        self, X: Data, y: Data, sample_weight: Data = None, *, sample_cost: Data = None, cost: Cost | None = None
     ) -> dict[str, Any]:
         """Every metric on labelled rows, as the command's `evaluate` has them.
 
@@ -152,6 +153,13 @@ class OrdinalEstimator(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         """
         judging = self._judging(X, y, sample_weight, sample_cost, cost)
         return with_arrays(json.loads(self._ranker.evaluate(*judging)), self._labels)
+
+    def report(
+        self, X: Data, y: Data, sample_weight: Data = None, *, sample_cost: Data = None, cost: Cost | None = None
+    ) -> str:
+        """The HTML report on labelled rows, as one document. The arguments are those of `evaluate`."""
+        judging = self._judging(X, y, sample_weight, sample_cost, cost)
+        return self._ranker.report(*judging)
 
     def _judging(
         self, X: Data, y: Data, sample_weight: Data, sample_cost: Data, cost: Cost | None
@@ -163,9 +171,9 @@ class OrdinalEstimator(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         known = targets(self._labels.read(y), None, sample_weight, sample_cost, None, self.drop_unlabelled)
         return *rows, known, None if cost is None else _settings.price(cost)
 
-    def score(self, X: Data, y: Data, sample_weight: Data = None, sample_cost: Data = None) -> float:
+    def score(self, X: Data, y: Data, sample_weight: Data = None, *, sample_cost: Data = None) -> float:
         """Minus the mean cost, so that greater is better."""
-        return -float(self.evaluate(X, y, sample_weight, sample_cost)["cost"])
+        return -float(self.evaluate(X, y, sample_weight, sample_cost=sample_cost)["cost"])
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_ranker")
@@ -176,6 +184,15 @@ class OrdinalEstimator(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         # The classes of scikit-learn's own checks have no order.
         tags.classifier_tags.poor_score = True
         return tags
+
+
+def estimator_in(model: Any) -> OrdinalEstimator | None:
+    """The model itself, or the estimator that its pipeline or search ends in."""
+    if isinstance(model, Pipeline):
+        return estimator_in(model[-1])
+    if hasattr(model, "best_estimator_"):
+        return estimator_in(model.best_estimator_)
+    return model if isinstance(model, OrdinalEstimator) else None
 
 
 def with_arrays(metrics: dict[str, Any], labels: Labels) -> dict[str, Any]:

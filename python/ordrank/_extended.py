@@ -29,8 +29,8 @@ class Extended:
         self.data, self.rows, self.cuts, self.one_hot = data, given.rows, cuts, one_hot
 
     def matrix(self, rows: Array, ks: Array) -> Data:
-        """One line for each row of `rows`, with the cut in `ks` as the last column or columns."""
-        cut = (ks[:, None] == np.arange(self.cuts) if self.one_hot else ks[:, None]).astype(np.int16)
+        """One line for each row of `rows`, with the cut in `ks` at its end. There, as in `reduce`, k counts from 1."""
+        cut = (ks[:, None] == np.arange(self.cuts) if self.one_hot else ks[:, None] + 1).astype(np.int16)
         if sparse.issparse(self.data):
             return sparse.hstack([self.data[rows], sparse.csr_matrix(cut)], format="csr")
         if isinstance(self.data, np.ndarray):
@@ -55,7 +55,7 @@ class Extended:
         if not any(isinstance(name, str) for name in taken):
             first = max((name for name in taken if isinstance(name, int)), default=len(taken)) + 1
             return list(range(first, first + count))
-        names = [f"k{k}" for k in range(count)] if self.one_hot else ["k"]
+        names = [f"k{k}" for k in range(1, count + 1)] if self.one_hot else ["k"]
         while not set(names).isdisjoint(taken):
             names = [f"{name}_" for name in names]
         return names

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from . import _columns
-from ._columns import Cells
+from ._columns import FEW_ROWS, Cells
 from ._notes import warn
 from ._types import Array, Data, Floats
 
@@ -40,9 +40,7 @@ class Given:
         if self.width == 0:
             raise ValueError(f"X has 0 feature(s) (shape={shape}) while a minimum of 1 is required.")
         self.headers: list[Any] = headers or []
-        # As in scikit-learn, the numbers that pandas gives unnamed columns are no names.
-        named = any(isinstance(header, str) for header in self.headers)
-        self.names = [str(header) for header in self.headers] if named else None
+        self.names = names_of(self.headers)
 
     def column(self, position: int) -> Data:
         if self.is_sparse:
@@ -53,9 +51,36 @@ class Given:
             return self.data.get_column(self.headers[position]).to_native()
         return self.data[self.headers[position]] if self.is_frame else self.data[:, position]
 
-    def cells(self, position: int, name: str, categorical: bool = False) -> Cells:
-        cells = _columns.read(name, self.column(position), exact=categorical)
-        return cells.coded() if categorical else cells
+    def cells(self, names: dict[int, str], categorical: Collection[str] = ()) -> list[Cells]:
+        """The columns at some positions, under their `names`. Those in `categorical` become categories."""
+        plain = self._plain_numbers([at for at, name in names.items() if name not in categorical])
+
+        def read(at: int, name: str) -> Cells:
+            if at in plain:
+                return Cells(name, "number", plain[at])
+            cells = _columns.read(name, self.column(at), exact=name in categorical)
+            return cells.coded() if name in categorical else cells
+
+        return [read(at, name) for at, name in names.items()]
+
+    def _plain_numbers(self, positions: list[int]) -> dict[int, Floats]:
+        """Those columns of a short frame that hold plain numbers, fetched together."""
+        if not self.is_frame or self.rows > FEW_ROWS:
+            return {}
+        every = list(range(self.width))
+        if _columns.is_pandas(self.data, "DataFrame"):
+            types = self.data.dtypes.tolist()
+            plain = [at for at in positions if isinstance(types[at], np.dtype) and types[at].kind in "iuf"]
+            block = (self.data if plain == every else self.data.take(plain, axis=1)).to_numpy(np.float64)
+        elif isinstance(self.data, nw.DataFrame) and self.data.implementation.is_polars():
+            frame, polars = self.data.to_native(), sys.modules["polars"]
+            # Any mixture of these types converts as each would alone.
+            types, simple = frame.dtypes, (polars.Float64, polars.Float32, polars.Int64, polars.Int32)
+            plain = [at for at in positions if type(types[at]) in simple]
+            block = np.asarray((frame if plain == every else frame[:, plain]).to_numpy(), np.float64)
+        else:
+            return {}
+        return dict(zip(plain, block.T, strict=True))
 
     def matrix(self) -> Floats | Sparse | None:
         """The values, if they are all numbers and not in a frame."""
@@ -71,6 +96,11 @@ class Given:
             rows.sum_duplicates()
         columns = rows.indices.view(np.uint32) if rows.indices.dtype == np.int32 else rows.indices
         return _packed(rows.indptr, np.uintp), _packed(columns, np.uint32), _packed(rows.data, np.float64), self.width
+
+
+def names_of(headers: list[Any]) -> list[str] | None:
+    """As in scikit-learn, the numbers that pandas gives unnamed columns are no names."""
+    return [str(header) for header in headers] if any(isinstance(header, str) for header in headers) else None
 
 
 def _packed(array: Any, dtype: type) -> Array:
@@ -136,8 +166,9 @@ class Layout:
         if uses_all and (matrix := given.matrix()) is not None:
             return matrix
         used = self.used or {name: (at, "number") for at, name in enumerate(_default_names(self.width))}
+        categorical = {name for name, (_, kind) in used.items() if kind == "category"}
         positions = located or [at for at, _ in used.values()]
-        return [given.cells(at, name, used[name][1] == "category") for at, name in zip(positions, used, strict=True)]
+        return given.cells(dict(zip(positions, used, strict=True)), categorical)
 
 
 def for_training(given: Given, identifiers: Collection[str]) -> Features:
@@ -146,7 +177,7 @@ def for_training(given: Given, identifiers: Collection[str]) -> Features:
         return matrix
     names = given.names or _default_names(given.width)
     _refuse_twins(names)
-    return [given.cells(at, name, name in identifiers) for at, name in enumerate(names)]
+    return given.cells(dict(enumerate(names)), identifiers)
 
 
 def _default_names(width: int) -> list[str]:

@@ -1,11 +1,12 @@
 """The public names of the package."""
 
 from . import _learners, metrics
-from ._built_in import load
+from ._built_in import Explanation
 from ._learners import *
+from ._loading import load
 from ._notes import OrdrankWarning
 from ._questions import decode, questions
 from ._reduction import Reduction
 
-__all__ = ["OrdrankWarning", "Reduction", "decode", "load", "metrics", "questions"]
+__all__ = ["Explanation", "OrdrankWarning", "Reduction", "decode", "load", "metrics", "questions"]
 __all__ += _learners.__all__

@@ -52,7 +52,7 @@ def questions(
     return answers.reshape(cells.rows, -1).astype(float), weights.reshape(cells.rows, -1)
 
 
-def decode(margins: Data, order: Order = None, rule: Literal["count", "first-no"] = "count") -> Array:
+def decode(margins: Data, order: Order = None, *, rule: Literal["count", "first-no"] = "count") -> Array:
     """Turn the answers to each row's K−1 questions into a label.
 
     Parameters

@@ -18,7 +18,7 @@ WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 class Recommender(BuiltIn):
     """An estimator that learns each user's taste in items."""
 
-    def recommend(self, user: Hashable, top: int = 10, exclude: Data = None) -> dict[str, Array]:
+    def recommend(self, user: Hashable, top: int = 10, *, exclude: Data = None) -> dict[str, Array]:
         """The items that a user would rate highest, best first.
 
         Parameters

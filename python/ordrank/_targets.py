@@ -34,7 +34,7 @@ def targets(
             raise ValueError(f"`sample_cost` needs a cost for each row and each rank, but has the shape {shape}")
         given = Given(sample_cost)
         names = [spell(header) for header in given.headers] or [f"sample_cost[{k}]" for k in range(given.width)]
-        costs, costs_named = [given.cells(k, name) for k, name in enumerate(names)], given.is_frame
+        costs, costs_named = given.cells(dict(enumerate(names))), given.is_frame
     return Targets(
         labels,
         None if order is None else [spell(label) for label in order],

@@ -197,3 +197,18 @@ def test_dates_are_no_labels() -> None:
     X, y = ranked()
     with pytest.raises(ValueError, match="holds dates"):
         OrdinalLogistic().fit(X, [datetime.date(2024, 1, 1 + rank) for rank in y])
+
+
+@pytest.mark.parametrize("form", [pd.DataFrame, pl.DataFrame])
+def test_short_and_long_frames_are_read_alike(form: Any) -> None:
+    X, y = ranked(1500)
+    columns = {
+        "narrow": X[:, 0].astype(np.float32),
+        "site": np.where(X[:, 1] > 0, "north", "south").tolist(),
+        "wide": (X[:, 1] * 1e9).astype(np.int64),
+        "count": (X[:, 2] * 5e7).astype(np.int32),
+        "smoker": X[:, 2] > 0,
+    }
+    model = OrdinalLogistic(l2=1, folds=0).fit(form(columns), y)
+    shuffled = form({"unused": X[:, 0], **dict(reversed(columns.items()))})
+    assert_array_equal(model.predict_score(shuffled[:40]), model.predict_score(form(columns))[:40])

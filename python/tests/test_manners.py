@@ -2,15 +2,20 @@
 
 import doctest
 import os
+import re
 import runpy
+import signal
+import subprocess
 import sys
 from typing import Any
 
+import numpy as np
 import pytest
 from support import ROOT, python, quick, ranked
 
 import ordrank
 from ordrank import OrdinalLogistic, OrdrankWarning, _questions
+from ordrank._columns import Cells
 
 SETUP = """
 import os, signal, threading, time, numpy as np, ordrank
@@ -87,3 +92,29 @@ def test_the_examples_run(example: str, capsys: Any, monkeypatch: pytest.MonkeyP
     monkeypatch.setattr(sys, "argv", [example])
     runpy.run_path(str(ROOT / f"examples/{example}.py"), run_name="__main__")
     assert "simulated" in capsys.readouterr().out
+
+
+def test_a_panic_in_the_engine_is_a_runtime_error() -> None:
+    # No public call is known to panic, so the binding is handed a code that has no level.
+    broken = Cells("x", "text", values=["a"], codes=np.array([0, 7], np.uint32))
+    model = OrdinalLogistic(folds=0).fit([[0.0], [1.0], [1.0], [0.0]] * 2, [0, 1, 1, 0, 0, 1, 0, 1])
+    with pytest.raises(RuntimeError, match=r"ordrank has a bug.*index out of bounds"):
+        model._ranker.scores([broken], 1)  # on the caller's thread
+    with pytest.raises(RuntimeError, match=r"ordrank has a bug.*index out of bounds"):
+        model._ranker.explain([broken], 1)  # on a thread of its own
+    assert model.predict([[1.0]]).tolist() == [1]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it needs Linux's pseudo-terminals")
+def test_a_terminal_shows_a_bar_until_ctrl_c() -> None:
+    screen, terminal = os.openpty()
+    train = ["train", ROOT / "data/winequality-red.csv", "--target", "quality", "-l", "mlp", "--folds", "100"]
+    command = [sys.executable, "-m", "ordrank", *map(str, train), "--threads", "1"]
+    with subprocess.Popen(command, stderr=terminal, env=os.environ | {"TERM": "xterm"}) as child:
+        os.close(terminal)
+        shown = b""
+        while not re.search(rb"\[[=> ]{30}\] +\d+% \w+", shown):
+            shown += os.read(screen, 1000)
+        child.send_signal(signal.SIGINT)
+        assert child.wait() == 130
+    os.close(screen)

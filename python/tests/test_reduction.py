@@ -94,7 +94,7 @@ def test_the_classifier_gets_the_same_sort_of_matrix(form: Callable[[Any], Any],
     X = form(columns if form in (pd.DataFrame, pl.DataFrame, pa.table) else np.array([columns["k"]]).T)
     spy = Reduction(Spy(), k_encoding="one-hot" if one_hot else "ordered", folds=0).fit(X, [0, 1, 2]).classifier_
     assert type(spy.X_) is type(X)
-    cuts = [[1, 0], [0, 1]] if one_hot else [[0], [1]]
+    cuts = [[1, 0], [0, 1]] if one_hot else [[1], [2]]
     assert_array_equal(spy.X_.toarray() if sparse.issparse(X) else spy.X_, [[x, *k] for x in (5, 6, 7) for k in cuts])
     assert spy.y_.tolist() == [0, 0, 1, 0, 1, 1]
 
@@ -175,3 +175,12 @@ def test_a_classifier_that_loses_the_cut_is_pointed_out() -> None:
     pipeline = make_pipeline(make_column_transformer((StandardScaler(), ["a", "b"])), LogisticRegression())
     with pytest.warns(ordrank.OrdrankWarning, match="ignores the column k"):
         ordrank.Reduction(pipeline, folds=0).fit(pd.DataFrame(X, columns=["a", "b", "c"]), y)
+
+
+def test_the_report_judges_the_classifier_and_claims_nothing_of_its_columns() -> None:
+    X, y = ranked()
+    model = Reduction(SVC(), cost="squared").fit(X, y)
+    html = model.report(X, y)
+    assert f"<b>{np.mean((model.predict(X) - y) ** 2):.3f}</b>" in html
+    assert 'id="calibration"' in html
+    assert not any(part in html for part in ('id="columns"', "x0", "margin curve"))

@@ -4,10 +4,11 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
-use ordrank::{Context, Ranker};
-use ordrank_input::{Dialect, Places, Source};
+use ordrank::internal::Schema;
+use ordrank::{Context, Dataset, Ranker};
+use ordrank_input::{Dialect, Places, Roles, Source};
 
-use crate::failure::{Failure, Result};
+use crate::failure::{Failure, Locate, Result};
 use crate::session::Session;
 
 /// A table that is ready to be read, with the context whose notes name its lines.
@@ -23,6 +24,34 @@ impl Input {
             Source::open(path, dialect, &session.cx).map_err(|error| Failure::in_file(name(path), &error, None))?;
         let places = source.places();
         Ok(Self { source, cx: session.cx_for(&places), places })
+    }
+}
+
+/// Labelled rows, with the file that they came from.
+pub struct Rows {
+    pub data: Dataset<'static>,
+    pub places: Places,
+    pub cx: Context,
+}
+
+impl Rows {
+    /// Reads a file to learn from.
+    pub fn read(path: &Path, roles: &Roles, dialect: &Dialect, session: &Session) -> Result<Self> {
+        let Input { source, places, cx } = Input::open(path, dialect, session)?;
+        Ok(Self { data: source.into_dataset(roles, &cx).reading(&places)?, places, cx })
+    }
+
+    /// Reads another file in the columns and on the scale of this one.
+    pub fn read_alike(&self, input: Input, roles: &Roles) -> Result<Self> {
+        let Input { source, places, cx } = input;
+        let scale = self.data.scale().clone();
+        let roles = Roles { order: Some(scale.clone()), ..roles.clone() };
+        let label = |table, target| Dataset::new(table, target, Some(scale));
+        Ok(Self { data: source.into_dataset_like(self.schema(), &roles, label, &cx).reading(&places)?, places, cx })
+    }
+
+    pub fn schema(&self) -> &Schema {
+        self.data.table().schema()
     }
 }
 

@@ -1,4 +1,6 @@
 //! The `ordrank` command as a function, so that the Python package can install the same one.
+//!
+//! The command line is promised to stay; this Rust interface is not.
 
 mod commands;
 mod failure;
@@ -9,7 +11,7 @@ mod session;
 
 use std::ffi::OsString;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use commands::Command;
 use failure::Failure;
@@ -30,6 +32,11 @@ struct Cli {
     command: Command,
     #[command(flatten)]
     common: Common,
+}
+
+/// Every subcommand, with its options.
+pub fn interface() -> clap::Command {
+    Cli::command()
 }
 
 /// Runs the command and gives its exit status. The first argument is the name of the program.

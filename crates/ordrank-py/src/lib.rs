@@ -1,9 +1,11 @@
 //! The binding under the Python package. It knows no learner by name, and leaves Python's many types to Python.
 
-mod input;
+mod features;
 mod outside;
 mod ranker;
 mod registry;
+mod settings;
+mod targets;
 mod work;
 
 /// The engine of ordrank. Its types are in `_engine.pyi`.

@@ -6,8 +6,10 @@ use ordrank::{Rule, Scale};
 use pyo3::prelude::*;
 use serde_json::json;
 
-use crate::input::{Price, Settings, Targets, rank_on, row_major};
+use crate::features::row_major;
 use crate::ranker::Ranker;
+use crate::settings::{Price, Settings, rank_on};
+use crate::targets::Targets;
 use crate::work::Job;
 
 type Array<'py, T> = Bound<'py, PyArray1<T>>;
@@ -16,8 +18,7 @@ type Array<'py, T> = Bound<'py, PyArray1<T>>;
 #[pyfunction]
 pub fn questions(py: Python<'_>, targets: Targets, settings: Settings) -> PyResult<(Array<'_, bool>, Array<'_, f64>)> {
     let asked = Job::default().brief(py, |cx| {
-        let table = targets.featureless()?;
-        let data = targets.dataset(table, None)?;
+        let data = targets.featureless(None)?;
         settings.trainer(data.scale())?.questions(&data, cx)
     })?;
     Ok((asked.answers.into_pyarray(py), asked.weights.into_pyarray(py)))
@@ -27,8 +28,7 @@ pub fn questions(py: Python<'_>, targets: Targets, settings: Settings) -> PyResu
 #[pyfunction]
 pub fn split(py: Python<'_>, targets: Targets, settings: Settings, job: Job) -> PyResult<Vec<[Array<'_, usize>; 2]>> {
     let folds = job.brief(py, |cx| {
-        let table = targets.featureless()?;
-        let data = targets.dataset(table, None)?;
+        let data = targets.featureless(None)?;
         settings.trainer(data.scale())?.split(&data, cx)
     })?;
     Ok(folds.into_iter().map(|sides| sides.map(|rows| rows.into_pyarray(py))).collect())
@@ -56,8 +56,7 @@ pub fn judge(
     let (labels, codes, ranker) = (&predicted.0, predicted.1.as_slice()?, ranker.as_ref().map(|ranker| &ranker.0));
     let probabilities = probabilities.as_ref().map(row_major).transpose()?;
     Job::default().brief(py, |cx| {
-        let table = targets.featureless()?;
-        let data = targets.dataset(table, ranker)?;
+        let data = targets.featureless(ranker)?;
         let scale: &Scale = ranker.map_or(data.scale(), ordrank::Ranker::scale);
         let ranks =
             labels.iter().map(|label| rank_on(scale, label, "`y_pred`")).collect::<ordrank::Result<Vec<_>>>()?;

@@ -10,7 +10,9 @@ use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 use serde_json::json;
 
-use crate::input::{Features, Price, Settings, Targets};
+use crate::features::Features;
+use crate::settings::{Price, Settings};
+use crate::targets::Targets;
 use crate::work::Job;
 
 /// So few rows are predicted sooner than a thread is started to watch over them.
@@ -52,18 +54,24 @@ pub fn from_bytes(py: Python<'_>, bytes: &[u8], of_margins: bool) -> PyResult<Ra
 }
 
 impl Ranker {
-    /// Runs `work` on the table of `x`.
+    /// Whether its features are the margins of an outside classifier.
+    fn is_of_margins(&self) -> bool {
+        ordrank::internal::learners().all(|about| about.name != self.0.parts().algorithm)
+    }
+
+    /// Runs `work` on the table of `x`, where Ctrl-C can stop it unless it has at most `few` rows.
     fn with_table<T: Send>(
         &self,
         py: Python<'_>,
         mut x: Features<'_>,
         threads: usize,
+        few: usize,
         work: impl FnOnce(ordrank::Table<'_>, &Context) -> Result<T> + Send,
     ) -> PyResult<T> {
         let (rows, job) = (x.rows()?, Job { threads, ..Job::default() });
-        let few = rows.count() <= FEW_ROWS;
+        let is_brief = rows.count() <= few;
         let work = |cx: &Context| work(rows.table(Some(&self.0.parts().schema), cx)?, cx);
-        if few { job.brief(py, work) } else { job.long(py, work) }
+        if is_brief { job.brief(py, work) } else { job.long(py, work) }
     }
 
     fn answer<'py, T: numpy::Element>(
@@ -73,7 +81,7 @@ impl Ranker {
         threads: usize,
         read: impl FnOnce(Predictions<'_>) -> Result<Vec<T>> + Send,
     ) -> Flat<'py, T> {
-        Ok(self.with_table(py, x, threads, |table, cx| read(self.0.predict(&table, cx)?))?.into_pyarray(py))
+        Ok(self.with_table(py, x, threads, FEW_ROWS, |table, cx| read(self.0.predict(&table, cx)?))?.into_pyarray(py))
     }
 }
 
@@ -113,7 +121,7 @@ impl Ranker {
         targets: Targets,
         cost: Option<Price>,
     ) -> PyResult<String> {
-        self.with_table(py, x, threads, |table, cx| {
+        self.with_table(py, x, threads, FEW_ROWS, |table, cx| {
             let data = targets.dataset(table, Some(&self.0))?;
             let metrics = match cost {
                 Some(price) => self.0.evaluate_under(&data, &price.cost()?, cx),
@@ -123,10 +131,8 @@ impl Ranker {
         })
     }
 
-    fn explain<'py>(&self, py: Python<'py>, mut x: Features<'_>, threads: usize) -> PyResult<Explained<'py>> {
-        let rows = x.rows()?;
-        let explain = |cx: &Context| self.0.explain(&rows.table(Some(&self.0.parts().schema), cx)?, cx);
-        let found = Job { threads, ..Job::default() }.long(py, explain)?;
+    fn explain<'py>(&self, py: Python<'py>, x: Features<'_>, threads: usize) -> PyResult<Explained<'py>> {
+        let found = self.with_table(py, x, threads, 0, |table, cx| self.0.explain(&table, cx))?;
         Ok((found.columns().to_vec(), found.baseline(), PyArray1::from_slice(py, found.effects()), found.is_exact()))
     }
 
@@ -138,17 +144,17 @@ impl Ranker {
     fn report(
         &self,
         py: Python<'_>,
-        mut x: Features<'_>,
+        x: Features<'_>,
         threads: usize,
         targets: Targets,
         cost: Option<Price>,
     ) -> PyResult<String> {
-        let rows = x.rows()?;
-        Job { threads, ..Job::default() }.long(py, |cx| {
-            let data = targets.dataset(rows.table(Some(&self.0.parts().schema), cx)?, Some(&self.0))?;
+        self.with_table(py, x, threads, 0, |table, cx| {
+            let data = targets.dataset(table, Some(&self.0))?;
             let (predictions, cost) = (self.0.predict(data.table(), cx)?, cost.map(|price| price.cost()).transpose()?);
             Report::of_test(&self.0, &data, &predictions)
                 .cost(cost.as_ref())
+                .of_margins(self.is_of_margins())
                 .source("X", |row| format!("position {row}"))
                 .html(cx)
         })
@@ -225,7 +231,6 @@ impl Ranker {
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Pickled<'py>> {
         let bytes = Job::default().brief(py, |_| self.0.to_bytes())?;
-        let of_margins = ordrank::internal::learners().all(|about| about.name != self.0.parts().algorithm);
-        Ok((py.import("ordrank._engine")?.getattr("from_bytes")?, (PyBytes::new(py, &bytes), of_margins)))
+        Ok((py.import("ordrank._engine")?.getattr("from_bytes")?, (PyBytes::new(py, &bytes), self.is_of_margins())))
     }
 }

@@ -117,7 +117,7 @@ fn conclude<T>(outcome: std::thread::Result<ordrank::Result<T>>) -> PyResult<T> 
 }
 
 /// The Python exception for an error of the engine.
-pub fn raise(error: &Error) -> PyErr {
+fn raise(error: &Error) -> PyErr {
     let text = render(error.message());
     match error.kind() {
         ErrorKind::Io => PyOSError::new_err(text),

@@ -1,16 +1,12 @@
 //! Which columns move the prediction, and how. The curves come from changing a sample of rows and asking again.
 
-use std::time::Instant;
-
 use ordrank::internal::{Gaps, Kind, Schema};
 use ordrank::{Context, Features, Ranker, Result, Table};
 
 /// The rows from which a column's values are drawn.
 const POOL: usize = 2000;
-/// The rows that are changed: fewer for a model so slow that they would take more than `SECONDS`.
-const MOST_ROWS: usize = 256;
-const FEWEST_ROWS: usize = 48;
-const SECONDS: f64 = 2.0;
+/// The rows that are changed.
+const MOST_ROWS: usize = 200;
 const RANKED: usize = 12;
 const TRACED: usize = 6;
 const STEPS: usize = 16;
@@ -46,18 +42,12 @@ impl<'a> Influence<'a> {
         let schema = &ranker.parts().schema;
         let aligned = table.aligned(schema, &mut Gaps::default())?;
         let (features, pool) = (aligned.features(), scattered(POOL, table.rows()));
-        let mut probe = Probe { ranker, features, rows: pool[..pool.len().min(MOST_ROWS)].to_vec(), cx };
-        let started = Instant::now();
-        probe.positions(None)?;
-        let affordable =
-            probe.rows.len() as f64 * SECONDS / (started.elapsed().as_secs_f64() * (TRACED * STEPS) as f64);
-        probe.rows.truncate((affordable as usize).max(FEWEST_ROWS));
-
+        let probe = Probe { ranker, features, rows: pool[..pool.len().min(MOST_ROWS)].to_vec(), cx };
         let strongest = ranker.importance(cx)?.into_iter().filter(|(_, size)| *size > 1e-12).take(RANKED);
         let ranked = strongest.map(|(name, size)| Ok((schema.find(&name)?, size))).collect::<Result<Vec<_>>>()?;
         let trace = |&(column, _): &(usize, f64)| {
             let values = pool.iter().map(|&row| features.row(row).get(column)).filter(|value| !value.is_nan());
-            let point = |value: f64| Ok([value, mean(probe.positions(Some((column, value)))?.into_iter())]);
+            let point = |value: f64| Ok([value, mean(probe.positions(column, value)?.into_iter())]);
             Ok(Trace {
                 column,
                 points: grid(values.collect(), schema.kind(column)).into_iter().map(point).collect::<Result<_>>()?,
@@ -70,14 +60,15 @@ impl<'a> Influence<'a> {
 }
 
 impl Probe<'_> {
-    /// Where each row lies on the scale, in steps from the lowest rank, once one column is `changed` to a value.
-    fn positions(&self, changed: Option<(usize, f64)>) -> Result<Vec<f64>> {
+    /// Where each row lies on the scale, in steps from the lowest rank, once `column` is given the `value`.
+    fn positions(&self, column: usize, value: f64) -> Result<Vec<f64>> {
         let (width, sparse) = (self.features.width(), self.features.is_sparse());
         let (mut starts, mut columns, mut values) = (vec![0], Vec::new(), Vec::new());
         for row in self.rows.iter().map(|&row| self.features.row(row)) {
-            let column = changed.map_or(width, |(column, _)| column);
             let (before, after) = (row.entries().filter(|e| e.0 < column), row.entries().filter(|e| e.0 > column));
-            for (column, value) in before.chain(changed).chain(after).filter(|entry| !sparse || entry.1 != 0.0) {
+            for (column, value) in
+                before.chain([(column, value)]).chain(after).filter(|entry| !sparse || entry.1 != 0.0)
+            {
                 columns.extend(sparse.then_some(column as u32));
                 values.push(value);
             }

@@ -1,4 +1,6 @@
 //! Shows how good a ranker is and why, as one HTML file that needs no network and runs no script.
+//!
+//! It serves the command and the Python package, and its Rust interface is not promised to stay.
 
 mod bands;
 mod charts;
@@ -26,6 +28,7 @@ pub struct Report<'a> {
     evidence: Evidence<'a>,
     cost: Option<&'a Cost>,
     balanced: bool,
+    of_margins: bool,
     place: Box<dyn Fn(usize) -> String + 'a>,
     source: Option<&'a str>,
     rivals: Option<(&'a [Rival], &'a [Skipped])>,
@@ -65,7 +68,17 @@ impl<'a> Report<'a> {
 
     fn new(ranker: &'a Ranker, data: &'a Dataset<'a>, evidence: Evidence<'a>) -> Self {
         let place = Box::new(|row| format!("row {}", row + 1));
-        Self { ranker, data, evidence, cost: None, balanced: false, place, source: None, rivals: None }
+        Self {
+            ranker,
+            data,
+            evidence,
+            cost: None,
+            balanced: false,
+            of_margins: false,
+            place,
+            source: None,
+            rivals: None,
+        }
     }
 
     /// Decides by the least expected `cost`, and judges by it.
@@ -78,6 +91,12 @@ impl<'a> Report<'a> {
     #[must_use]
     pub fn balanced(self, balanced: bool) -> Self {
         Self { balanced, ..self }
+    }
+
+    /// Whether the table holds an outside classifier's margins, so that nothing is known of the user's columns.
+    #[must_use]
+    pub fn of_margins(self, of_margins: bool) -> Self {
+        Self { of_margins, ..self }
     }
 
     /// Names where the rows came from, and the `place` of each there, such as `line 7`.
@@ -106,7 +125,8 @@ impl<'a> Report<'a> {
             }
         };
         let findings = Findings::gather(self, &predictions, chosen, cx)?;
-        let influence = Influence::measure(ranker, self.data.table(), cx)?;
+        let influence = (!self.of_margins).then(|| Influence::measure(ranker, self.data.table(), cx)).transpose()?;
+        let margin_curve = (!self.of_margins).then_some(&parts.record.margin_curve);
         let metrics = &findings.metrics;
         let flattered = matches!(self.evidence, Evidence::Training(_)) && chosen.is_none();
         let source = self.source.map(|name| format!(" of {name}")).unwrap_or_default();
@@ -123,10 +143,10 @@ impl<'a> Report<'a> {
             }
             (scores::section(&findings, ranker))
             (calibration::section(&findings))
-            (bound::section(metrics, &parts.record.margin_curve, self.cost.is_some(), flattered))
-            (columns::section(&influence, ranker.scale()))
-            (rows::section(&findings, &influence, self)?)
-            (verdict::model(parts))
+            (bound::section(metrics, margin_curve, self.cost.is_some(), flattered))
+            @if let Some(influence) = &influence { (columns::section(influence, ranker.scale())) }
+            (rows::section(&findings, influence.as_ref(), self)?)
+            @if !self.of_margins { (verdict::model(parts)) }
         };
         Ok(text(html! {
             (DOCTYPE)

@@ -9,9 +9,8 @@ import dask
 import dask.array as da
 import numpy as np
 import pandas as pd
-from sklearn.pipeline import Pipeline
 
-from .._estimator import OrdinalEstimator
+from .._estimator import OrdinalEstimator, estimator_in
 from .._types import Array, Data
 from ._partitions import blaming, table
 
@@ -38,7 +37,10 @@ def predict(model: Any, data: Data, method: str = "predict", **options: Any) -> 
         An array for an array. For a frame, a series or a frame with the same index and partitions; its columns are
         `classes_`, or "lower" and "upper" for intervals.
     """
-    data, ranker = table(data, "data"), _ranker(model)
+    data, ranker = table(data, "data"), estimator_in(model)
+    if ranker is None:
+        raise TypeError(f"`model` must be a fitted ordrank estimator, not {model!r}; `ordrank.load` reads a model file")
+    ranker._check_fitted()
     answer = Answer.of(ranker, method, options)
     if not hasattr(model, method):
         raise ValueError(f"{type(model).__name__} has no method {method!r}")
@@ -59,17 +61,6 @@ def predict(model: Any, data: Data, method: str = "predict", **options: Any) -> 
             meta=like,
         )
     return data.map_partitions(_of_frame, sent, answer, meta=answer.indexed(answer.nothing(), data._meta.index))
-
-
-def _ranker(model: Any) -> OrdinalEstimator:
-    if isinstance(model, Pipeline):
-        return _ranker(model[-1])
-    if hasattr(model, "best_estimator_"):
-        return _ranker(model.best_estimator_)
-    if not isinstance(model, OrdinalEstimator):
-        raise TypeError(f"`model` must be a fitted ordrank estimator, not {model!r}; `ordrank.load` reads a model file")
-    model._check_fitted()
-    return model
 
 
 @dataclass(frozen=True)

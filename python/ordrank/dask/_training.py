@@ -11,7 +11,7 @@ import numpy as np
 from distributed import get_client
 
 from .. import _engine, _reduction, _settings
-from .._features import Features, Layout
+from .._features import Features, Layout, names_of
 from .._labels import Labels
 from .._notes import Progress
 from .._settings import Job
@@ -116,8 +116,7 @@ class Reduction(_reduction.Reduction):
 
         self.classifier_, self._one_hot = classifier, plan.one_hot
         headers = list(getattr(X, "columns", ()))
-        names = [str(header) for header in headers] if any(isinstance(header, str) for header in headers) else None
-        layout = Layout(len(headers) or int(X.shape[1]), names)
+        layout = Layout(len(headers) or int(X.shape[1]), names_of(headers))
         return self._adopt(
             ranker, json.loads(ranker.parts()), Labels.fitted(scale, survey.labels, survey.order), layout
         )
@@ -137,7 +136,7 @@ class Reduction(_reduction.Reduction):
             raise TypeError("this would gather all rows on the client; pass rows that fit there, with `.compute()`")
         return super()._features(X)
 
-    def predict(self, X: Data, cost: Cost | None = None) -> Data:
+    def predict(self, X: Data, *, cost: Cost | None = None) -> Data:
         """The label of each row; with a `cost`, the one of least expected cost."""
         return self._answer("predict", X, cost=cost)
 

@@ -12,8 +12,8 @@ use crate::failure::{Failure, Locate, Result, spell};
 use crate::options::lists::{self, List};
 use crate::options::report::ReportOption;
 use crate::options::training::{Fitting, Problem};
-use crate::output::file::check_paths;
 use crate::output::page::Page;
+use crate::output::paths::check_paths;
 use crate::output::{self, text};
 use crate::session::Session;
 
@@ -113,12 +113,10 @@ fn json(entries: &[Entry], refusals: &[Refusal]) -> Value {
     let entry = |Entry { rival: Rival { learner, metrics, seconds }, params, .. }: &Entry| {
         json!({
             "learner": learner,
-            "cost": metrics.cost,
-            "cost_standard_error": metrics.cost_standard_error,
-            "mae": metrics.mae,
-            "qwk": metrics.qwk,
-            "seconds": seconds,
             "params": params,
+            "held_out_cost": metrics.cost,
+            "held_out": output::json::metrics(metrics),
+            "fit_seconds": seconds,
         })
     };
     let best = &entries[0].rival.metrics;

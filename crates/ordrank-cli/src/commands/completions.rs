@@ -1,7 +1,5 @@
 //! `ordrank completions`
 
-use clap::CommandFactory;
-
 use crate::failure::Result;
 use crate::output::file::Output;
 
@@ -14,7 +12,7 @@ pub struct Completions {
 impl Completions {
     pub fn run(&self) -> Result {
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut crate::Cli::command(), "ordrank", &mut script);
+        clap_complete::generate(self.shell, &mut crate::interface(), "ordrank", &mut script);
         Output::save(None, &script)
     }
 }

@@ -9,7 +9,7 @@ use ordrank::internal::counted;
 use crate::failure::{Failure, Result};
 use crate::input;
 use crate::options::lists::{self, List};
-use crate::output::file::check_paths;
+use crate::output::paths::check_paths;
 use crate::output::records::Destination;
 use crate::session::Session;
 

@@ -8,16 +8,14 @@ use ordrank::internal::{Parts, counted};
 use ordrank_input::{Dialect, Roles, Source};
 use ordrank_report::Report;
 
-use super::summary;
 use crate::failure::{Locate, Result};
-use crate::input::{self, Input};
+use crate::input::{self, Input, Rows};
 use crate::options::cost::{self, CostOption};
 use crate::options::lists::{self, List};
 use crate::options::report::ReportOption;
-use crate::options::training::Rows;
-use crate::output::file::check_paths;
 use crate::output::page::Page;
-use crate::output::{self, text};
+use crate::output::paths::check_paths;
+use crate::output::{self, summary, text};
 use crate::session::Session;
 
 /// A confusion matrix with more ranks than this is too wide to read.
@@ -73,7 +71,7 @@ impl Evaluate {
         self.report.write(report, &rows)?;
 
         let json = || {
-            let mut json = output::metrics_json(&metrics);
+            let mut json = output::json::metrics(&metrics);
             json["predict_seconds"] = seconds.into();
             json
         };

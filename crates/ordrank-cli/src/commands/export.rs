@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use crate::failure::{Failure, Result};
 use crate::input::{self, is_dash};
-use crate::output::file::{Output, check_paths};
+use crate::output::file::Output;
+use crate::output::paths::check_paths;
 
 #[derive(clap::Args)]
 pub struct Export {

@@ -3,14 +3,13 @@
 use std::path::PathBuf;
 
 use ordrank::Ranker;
-use ordrank::internal::{Kind, MarginCurve, Schema, Tried, counted, listing};
+use ordrank::internal::{Field, Kind, MarginCurve, Schema, Tried, counted, listing};
 use serde_json::{Value, json};
 
-use super::summary;
 use crate::failure::Result;
 use crate::input;
 use crate::output::page::Page;
-use crate::output::{self, text};
+use crate::output::{self, summary, text};
 use crate::session::Session;
 
 #[derive(clap::Args)]
@@ -29,18 +28,24 @@ impl Inspect {
 
 fn json(ranker: &Ranker, importance: &[(String, f64)]) -> Value {
     let parts = ranker.parts();
-    let mut json = summary::model_json(parts);
+    let mut json = output::json::model(parts);
     json["seed"] = json!(parts.record.seed);
     json["cost"] = json!(parts.cost);
     json["cost_columns"] = json!(parts.cost_columns);
-    json["rank_totals"] = output::counts_json(&parts.record.rank_totals);
+    json["rank_totals"] = output::json::counts(&parts.record.rank_totals);
     json["width"] = json!(parts.schema.width());
-    json["columns"] = json!(parts.schema.fields());
+    json["columns"] = parts.schema.fields().iter().map(column_json).collect();
     json["thresholds"] = json!(ranker.thresholds());
     json["importance"] =
         importance.iter().map(|(column, size)| json!({ "column": column, "importance": size })).collect();
     json["margin_curve"] = json!(parts.record.margin_curve);
     json["sections"] = json!(ranker.describe());
+    json
+}
+
+fn column_json(field: &Field) -> Value {
+    let mut json = json!(field.kind);
+    json["name"] = json!(field.name);
     json
 }
 

@@ -31,7 +31,7 @@ fn presets_of(about: &About) -> impl Iterator<Item = &'static Preset> {
 fn json(about: &About) -> Value {
     let parameter = |Parameter { name, domain, default, tuned, doc }: &Parameter| {
         let default = (!default.is_empty()).then_some(default);
-        json!({ "name": name, "takes": domain.to_string(), "default": default, "tuned": tuned, "doc": doc })
+        json!({ "name": name, "values": domain.to_string(), "default": default, "tuned": tuned, "doc": doc })
     };
     let preset = |preset: &Preset| {
         let params: Value = preset.params.iter().copied().collect();
@@ -41,7 +41,7 @@ fn json(about: &About) -> Value {
         "name": about.name,
         "summary": about.summary,
         "input": about.input,
-        "default": about.name == DEFAULT_LEARNER,
+        "is_default": about.name == DEFAULT_LEARNER,
         "parameters": about.parameters.iter().map(parameter).collect::<Value>(),
         "presets": presets_of(about).map(preset).collect::<Value>(),
     })

@@ -10,7 +10,6 @@ mod learners;
 mod predict;
 mod recommend;
 mod reduce;
-mod summary;
 mod train;
 
 use crate::failure::Result;

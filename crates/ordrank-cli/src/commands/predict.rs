@@ -11,7 +11,7 @@ use crate::failure::{Failure, Locate, Result};
 use crate::input::{self, Input};
 use crate::options::cost::CostOption;
 use crate::options::lists::{self, List};
-use crate::output::file::check_paths;
+use crate::output::paths::check_paths;
 use crate::output::records::{Destination, Records};
 use crate::session::Session;
 
@@ -96,8 +96,7 @@ impl Predict {
             header.push("score".to_owned());
         }
         if self.proba {
-            header.extend(ranker.scale().labels().iter().map(|label| format!("p_{label}")));
-            header.push("expected".to_owned());
+            header.extend(probability_columns(ranker.scale()));
         }
         if self.interval.is_some() {
             header.extend(["lower", "upper"].map(str::to_owned));
@@ -157,6 +156,11 @@ impl Block {
             }
         }
     }
+}
+
+/// The names of the columns that `--proba` adds.
+pub fn probability_columns(scale: &Scale) -> impl Iterator<Item = String> {
+    scale.labels().iter().map(|label| format!("p_{label}")).chain(["expected".to_owned()])
 }
 
 /// The header waits for the first batch, so that a file that is refused leaves no output.

@@ -6,9 +6,10 @@ use ordrank::internal::Schema;
 use ordrank::{Column, Table};
 use ordrank_input::Dialect;
 
+use super::predict::probability_columns;
 use crate::failure::{Locate, Result};
 use crate::input::{self, Input};
-use crate::output::file::check_paths;
+use crate::output::paths::check_paths;
 use crate::output::records::Destination;
 use crate::session::Session;
 
@@ -47,7 +48,7 @@ impl Recommend {
         let labels = ranker.scale().labels();
         let mut header = vec!["prediction".to_owned()];
         if chances.is_some() {
-            header.extend(labels.iter().map(|label| format!("p_{label}")).chain(["expected".to_owned()]));
+            header.extend(probability_columns(ranker.scale()));
         }
         // The items keep their column's name, so that the list can be joined to other tables.
         let name = schema.name(columns[1]);

@@ -8,12 +8,12 @@ use ordrank::internal::DEFAULT_LEARNER;
 use ordrank_input::Dialect;
 use ordrank_report::Report;
 
-use super::summary;
 use crate::failure::{Locate, Result};
 use crate::options::report::ReportOption;
 use crate::options::training::{Fitting, Problem};
-use crate::output::file::{Output, check_paths, named_file};
-use crate::output::{self, text};
+use crate::output::file::Output;
+use crate::output::paths::{check_paths, named_file};
+use crate::output::{self, summary, text};
 use crate::session::Session;
 
 #[derive(clap::Args)]
@@ -53,7 +53,7 @@ impl Train {
         self.report.write(Report::of_training(&outcome, &judged.data).balanced(problem.balanced), judged)?;
 
         let json = || {
-            let mut json = summary::model_json(parts);
+            let mut json = output::json::model(parts);
             json["fit_seconds"] = seconds.into();
             json
         };

@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use ordrank_report::Report;
 
-use super::training::Rows;
 use crate::failure::{Locate, Result};
-use crate::output::file::{Output, named_file};
+use crate::input::Rows;
+use crate::output::file::Output;
+use crate::output::paths::named_file;
 
 #[derive(clap::Args)]
 pub struct ReportOption {

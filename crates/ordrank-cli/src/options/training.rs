@@ -2,14 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use ordrank::internal::{Domain, Schema};
-use ordrank::{Context, Cost, Dataset, Trainer};
-use ordrank_input::{Dialect, Places, Roles};
+use ordrank::internal::Domain;
+use ordrank::{Cost, Trainer};
+use ordrank_input::{Dialect, Roles};
 
 use super::cost::CostOption;
 use super::lists::{self, List};
 use crate::failure::{Failure, Locate, Result};
-use crate::input::Input;
+use crate::input::{Input, Rows};
 use crate::session::Session;
 
 /// The learning problem: columns, scale and cost.
@@ -64,34 +64,6 @@ pub struct Fitting {
     /// Hold out the rows of this file, in place of folds
     #[arg(long, value_name = "FILE", conflicts_with_all = ["folds", "group"], help_heading = "Learning")]
     validation: Option<PathBuf>,
-}
-
-/// Labelled rows, with the file that they came from.
-pub struct Rows {
-    pub data: Dataset<'static>,
-    pub places: Places,
-    pub cx: Context,
-}
-
-impl Rows {
-    /// Reads a file to learn from.
-    pub fn read(path: &Path, roles: &Roles, dialect: &Dialect, session: &Session) -> Result<Self> {
-        let Input { source, places, cx } = Input::open(path, dialect, session)?;
-        Ok(Self { data: source.into_dataset(roles, &cx).reading(&places)?, places, cx })
-    }
-
-    /// Reads another file in the columns and on the scale of this one.
-    pub fn read_alike(&self, input: Input, roles: &Roles) -> Result<Self> {
-        let Input { source, places, cx } = input;
-        let scale = self.data.scale().clone();
-        let roles = Roles { order: Some(scale.clone()), ..roles.clone() };
-        let label = |table, target| Dataset::new(table, target, Some(scale));
-        Ok(Self { data: source.into_dataset_like(self.schema(), &roles, label, &cx).reading(&places)?, places, cx })
-    }
-
-    pub fn schema(&self) -> &Schema {
-        self.data.table().schema()
-    }
 }
 
 impl Problem {

@@ -4,6 +4,7 @@ mod cases;
 mod judging;
 mod outside;
 mod predicting;
+mod promises;
 mod recommending;
 mod report;
 #[cfg(unix)]

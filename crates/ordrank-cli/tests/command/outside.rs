@@ -103,8 +103,8 @@ fn liblinear_becomes_a_ranker() {
     }
     let desk = Desk::with_split();
     let problem = "--target quality --order 3..8 --cost under=3,over=1";
-    desk.ok(&format!("reduce train.csv {problem} --format libsvm --standardise --repeat -o train.libsvm"));
-    desk.ok(&format!("reduce test.csv {problem} --format libsvm --standardise --like train.csv -o test.libsvm"));
+    desk.ok(&format!("reduce train.csv {problem} --format libsvm --standardize --repeat -o train.libsvm"));
+    desk.ok(&format!("reduce test.csv {problem} --format libsvm --standardize --like train.csv -o test.libsvm"));
     for (program, arguments) in [
         ("liblinear-train", "-s 0 -c 100 -e 0.00001 train.libsvm binary.model"),
         ("liblinear-predict", "test.libsvm binary.model answers.txt"),

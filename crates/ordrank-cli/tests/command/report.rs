@@ -40,7 +40,7 @@ fn the_report_says_what_the_command_says() {
     for (arguments, pointer, basis) in [
         (format!("train {problem} -l logistic --balanced -o m.json"), "/held_out_cost", "1066 held-out rows"),
         (format!("train {problem} -l logistic --validation test.csv"), "/held_out_cost", "533 held-out rows of test"),
-        (format!("compare {problem} -l prank,logistic"), "/learners/0/cost", "absolute cost"),
+        (format!("compare {problem} -l prank,logistic"), "/learners/0/held_out_cost", "absolute cost"),
         (
             "evaluate m.json test.csv --cost squared --report r.html".to_owned(),
             "/cost",

@@ -106,7 +106,10 @@ fn compare_ranks_learners_on_the_folds_of_train() {
     let compare = "compare wine.csv --target quality --learner logistic,prank --set l2=1e7";
     let found = desk.json(compare);
     assert_eq!([0, 1].map(|at| found["learners"][at]["learner"].clone()), ["prank", "logistic"]);
-    assert_eq!(found["learners"][1]["cost"], desk.json(&format!("train {WINE} --set l2=1e7"))["held_out_cost"]);
+    assert_eq!(
+        found["learners"][1]["held_out_cost"],
+        desk.json(&format!("train {WINE} --set l2=1e7"))["held_out_cost"]
+    );
     says(&desk.ok(compare).out, &["standard error", "kappa", "constant guess (6)"]);
     desk.refused(&format!("{compare} --set depth=3"), &["none of the learners", "\"depth\""]);
 }

@@ -7,7 +7,7 @@ use ordrank::internal::{MarginCurve, counted};
 use crate::charts::{Axis, Strip, bar, path, plot, strips};
 use crate::words::figure;
 
-pub fn section(metrics: &Metrics, curve: &MarginCurve, by_probabilities: bool, flattered: bool) -> Markup {
+pub fn section(metrics: &Metrics, curve: Option<&MarginCurve>, by_probabilities: bool, flattered: bool) -> Markup {
     let bars = [
         ("mean cost", "main", Some(metrics.cost)),
         ("binary error", "quiet", metrics.binary_error),
@@ -37,7 +37,7 @@ pub fn section(metrics: &Metrics, curve: &MarginCurve, by_probabilities: bool, f
                 }
             }
             (strips("", bars.into_iter().filter_map(strip), None))
-            @if curve.points.len() > 1 { (margins(curve)) }
+            @if let Some(curve) = curve.filter(|curve| curve.points.len() > 1) { (margins(curve)) }
         }
     }
 }

@@ -12,21 +12,24 @@ use crate::words::{self, percent};
 const ROWS: usize = 10;
 const COLUMNS: usize = 3;
 
-pub fn section(findings: &Findings, influence: &Influence<'_>, report: &Report<'_>) -> Result<Markup> {
+pub fn section(findings: &Findings, influence: Option<&Influence<'_>>, report: &Report<'_>) -> Result<Markup> {
     let mut worst: Vec<&Judged> = findings.rows.iter().filter(|row| row.cost > 0.0).collect();
     let chance = |row: &Judged| row.chance.unwrap_or(0.0);
     worst.sort_unstable_by(|a, b| {
         b.cost.total_cmp(&a.cost).then(chance(a).total_cmp(&chance(b))).then(a.row.cmp(&b.row))
     });
     worst.truncate(ROWS);
-    let (schema, labels) = (influence.schema, &findings.metrics.labels);
-    let columns = || influence.ranked.iter().take(COLUMNS).map(|&(column, _)| column);
+    let (schema, labels) = (&report.ranker.parts().schema, &findings.metrics.labels);
+    let columns = || influence.iter().flat_map(|found| &found.ranked).take(COLUMNS).map(|&(column, _)| column);
     let table = report.data.table().aligned(schema, &mut Gaps::default())?;
     Ok(html! {
         @if let Some(first) = worst.first() {
             section #rows {
                 h2 { "The costliest rows" }
-                p.aside { "A wrong label or a mistyped value often shows here. The most important columns are beside each row." }
+                p.aside {
+                    "A wrong label or a mistyped value often shows here."
+                    @if influence.is_some() { " The most important columns are beside each row." }
+                }
                 div.scroll {
                     table.list {
                         tr {

@@ -7,7 +7,8 @@ use ordrank::internal::Schema;
 use ordrank::{Encoder, Row};
 
 use crate::failure::{Failure, Result};
-use crate::output::file::{Output, named_file};
+use crate::output::file::Output;
+use crate::output::paths::named_file;
 use crate::output::records::{Records, push_number};
 use crate::session::Session;
 
@@ -19,9 +20,9 @@ pub struct Layout {
     /// The format of the output
     #[arg(long, value_enum, default_value_t = Format::Csv)]
     format: Format,
-    /// How k is written [default: number in CSV, indicators in LIBSVM]
-    #[arg(long, value_enum, value_name = "FORM")]
-    k_as: Option<CutForm>,
+    /// How k is written [default: ordered in CSV, one-hot in LIBSVM]
+    #[arg(long, value_enum, value_name = "ENCODING")]
+    k_encoding: Option<KEncoding>,
     /// Also write the weight of each line to this file, one a line
     #[arg(long, value_name = "FILE", value_parser = named_file)]
     pub weights_file: Option<PathBuf>,
@@ -38,11 +39,11 @@ enum Format {
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum CutForm {
+enum KEncoding {
     // One column from 1 to K−1, for trees.
-    Number,
+    Ordered,
     // K−1 columns of 0 or 1, which give a linear model a threshold for each cut.
-    Indicators,
+    OneHot,
 }
 
 fn above_zero(text: &str) -> Result<f64, &'static str> {
@@ -66,7 +67,7 @@ pub struct Lines<'a> {
     encoder: &'a Encoder,
     records: Records,
     weights: Option<Output>,
-    cut_form: CutForm,
+    k_encoding: KEncoding,
     /// For each cut and answer, the fraction of a copy that rounding still owes it.
     owed: Vec<[f64; 2]>,
     weight_range: [f64; 2],
@@ -78,13 +79,13 @@ pub struct Lines<'a> {
 
 impl<'a> Lines<'a> {
     pub fn new(layout: &'a Layout, encoder: &'a Encoder, cuts: usize, records: Records) -> Result<Self> {
-        let usual = if layout.format == Format::Csv { CutForm::Number } else { CutForm::Indicators };
+        let usual = if layout.format == Format::Csv { KEncoding::Ordered } else { KEncoding::OneHot };
         Ok(Self {
             layout,
             encoder,
             records,
             weights: layout.weights_file.as_deref().map(|path| Output::create(Some(path))).transpose()?,
-            cut_form: layout.k_as.unwrap_or(usual),
+            k_encoding: layout.k_encoding.unwrap_or(usual),
             owed: vec![[0.0; 2]; cuts],
             weight_range: [f64::INFINITY, 0.0],
             values: vec![0.0; encoder.width()],
@@ -97,9 +98,9 @@ impl<'a> Lines<'a> {
         if self.layout.format == Format::Libsvm {
             return Ok(());
         }
-        let mut own: Vec<String> = match self.cut_form {
-            CutForm::Number => vec!["k".to_owned()],
-            CutForm::Indicators => (1..=self.owed.len()).map(|k| format!("k={k}")).collect(),
+        let mut own: Vec<String> = match self.k_encoding {
+            KEncoding::Ordered => vec!["k".to_owned()],
+            KEncoding::OneHot => (1..=self.owed.len()).map(|k| format!("k{k}")).collect(),
         };
         let answered = ["answer", "weight"].map(str::to_owned);
         let mut taken: HashSet<String> = own.iter().chain(&answered).cloned().collect();
@@ -192,11 +193,11 @@ impl<'a> Lines<'a> {
             line.extend_from_slice(answer.map_or("0", |answer| if answer.yes { "+1" } else { "-1" }).as_bytes());
         }
         line.extend_from_slice(&self.features);
-        match (self.layout.format, self.cut_form) {
-            (Format::Libsvm, CutForm::Number) => push_entry(line, width, (k + 1) as f64),
-            (Format::Libsvm, CutForm::Indicators) => push_entry(line, width + k, 1.0),
-            (Format::Csv, CutForm::Number) => push_cell(line, (k + 1) as f64),
-            (Format::Csv, CutForm::Indicators) => (0..self.owed.len()).for_each(|at| push_cell(line, (at == k).into())),
+        match (self.layout.format, self.k_encoding) {
+            (Format::Libsvm, KEncoding::Ordered) => push_entry(line, width, (k + 1) as f64),
+            (Format::Libsvm, KEncoding::OneHot) => push_entry(line, width + k, 1.0),
+            (Format::Csv, KEncoding::Ordered) => push_cell(line, (k + 1) as f64),
+            (Format::Csv, KEncoding::OneHot) => (0..self.owed.len()).for_each(|at| push_cell(line, (at == k).into())),
         }
         if self.layout.format == Format::Csv {
             if let Some(Answer { yes, weight }) = answer {

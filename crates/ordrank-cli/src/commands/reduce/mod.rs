@@ -9,9 +9,9 @@ use ordrank::{Classifier, Context, Encoder, Error, Extended, Learner, Trainer};
 use ordrank_input::{Dialect, Roles};
 
 use crate::failure::{Failure, Locate, Result};
-use crate::input::Input;
-use crate::options::training::{Problem, Rows};
-use crate::output::file::check_paths;
+use crate::input::{Input, Rows};
+use crate::options::training::Problem;
+use crate::output::paths::check_paths;
 use crate::output::records::Destination;
 use crate::session::Session;
 use lines::{Answer, Layout, Lines};
@@ -26,7 +26,7 @@ pub struct Reduce {
     no_answers: bool,
     /// Give each number mean 0 and standard deviation 1; sparse rows are only scaled
     #[arg(long)]
-    standardise: bool,
+    standardize: bool,
     #[command(flatten)]
     layout: Layout,
     #[command(flatten)]
@@ -53,7 +53,7 @@ impl Reduce {
         let trainer = problem.weighed(Trainer::with_learner(Outside), &problem.cost(session)?);
         let roles = problem.roles()?;
         let training = Rows::read(self.like.as_ref().unwrap_or(&problem.data), &roles, &self.dialect, session)?;
-        let fit = if self.standardise { Encoder::standardising } else { Encoder::unscaled };
+        let fit = if self.standardize { Encoder::standardising } else { Encoder::unscaled };
         let encoder = trainer.with_examples(&training.data, &training.cx, |examples| Ok(fit(&examples)));
         let encoder = encoder.rows_of(&training.places)?;
         let cuts = training.data.scale().ranks() - 1;

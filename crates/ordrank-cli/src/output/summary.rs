@@ -1,28 +1,11 @@
-//! What `train`, `inspect` and `evaluate` all say of a model.
+//! What `train`, `inspect` and `evaluate` all tell people of a model.
 
 use ordrank::Metrics;
 use ordrank::internal::{Parts, counted};
-use serde_json::{Value, json};
 
 use crate::options::cost;
 use crate::output::page::Page;
-use crate::output::{metrics_json, text};
-
-pub fn model_json(parts: &Parts) -> Value {
-    let (record, held_out) = (&parts.record, parts.record.held_out.as_ref());
-    json!({
-        "learner": record.learner,
-        "params": record.params,
-        "target": parts.target,
-        "labels": parts.scale.labels(),
-        "rows": record.rows,
-        "folds": record.folds,
-        "held_out_cost": held_out.map(|metrics| metrics.cost),
-        "baseline_cost": held_out.map(|metrics| metrics.baseline_cost),
-        "held_out": held_out.map(metrics_json),
-        "search": record.search,
-    })
-}
+use crate::output::text;
 
 pub fn model_page(parts: &Parts) -> Page {
     let (record, mut page) = (&parts.record, Page::default());

@@ -1,0 +1,114 @@
+//! The columns and matrices that Python hands over, as a table.
+
+use numpy::{Element, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
+use ordrank::internal::text::{self, Role};
+use ordrank::internal::{Field, NO_LEVEL, Schema};
+use ordrank::{Column, Context, Result, Table};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+
+/// One column: `numbers`, or `levels` with a code for each row.
+#[derive(FromPyObject)]
+pub struct Cells {
+    pub name: String,
+    /// `number`, `boolean`, `date`, `category`, or `text` whose kind is to be found as in a file.
+    kind: String,
+    #[pyo3(from_py_with = copied)]
+    numbers: Vec<f64>,
+    levels: Vec<String>,
+    #[pyo3(from_py_with = copied)]
+    codes: Vec<u32>,
+}
+
+fn copied<T: Element + Copy>(array: &Bound<'_, PyAny>) -> PyResult<Vec<T>> {
+    Ok(array.extract::<PyReadonlyArray1<'_, T>>()?.as_array().to_vec())
+}
+
+impl Cells {
+    pub fn rows(&self) -> usize {
+        self.numbers.len().max(self.codes.len())
+    }
+
+    /// The column as it is given.
+    pub fn column(self) -> Result<Column> {
+        let Self { name, numbers, .. } = self;
+        Ok(match self.kind.as_str() {
+            "number" => Column::numbers(name, numbers),
+            "date" => Column::dates(name, numbers),
+            "boolean" => Column::booleans(name, numbers.iter().map(|n| (!n.is_nan()).then_some(*n != 0.0))),
+            _ => Column::coded(name, self.levels, self.codes)?,
+        })
+    }
+
+    /// A feature, unless it is left out. Its text is read as a file's would be, and as `known` if a model has it.
+    fn feature(self, known: Option<&Field>, cx: &Context) -> Result<Option<Column>> {
+        let cells = self.codes.iter().map(|&code| if code == NO_LEVEL { "" } else { &self.levels[code as usize] });
+        match (self.kind.as_str(), known) {
+            ("text" | "category", Some(field)) => text::column_as(field, cells).map(Some),
+            ("category", None) => text::infer_column(&self.name, cells, Role::Categorical, cx),
+            ("text", None) => text::infer_column(&self.name, cells, Role::Inferred, cx),
+            _ => self.column().map(Some),
+        }
+    }
+}
+
+/// Features as Python holds them.
+#[derive(FromPyObject)]
+pub enum Features<'py> {
+    Dense(PyReadonlyArray2<'py, f64>),
+    Sparse(PyReadonlyArray1<'py, usize>, PyReadonlyArray1<'py, u32>, PyReadonlyArray1<'py, f64>, usize),
+    Columns(Vec<Cells>),
+}
+
+/// Features that can be used without the GIL. Matrices stay in Python's memory.
+pub enum Rows<'a> {
+    Dense(&'a [f64], usize),
+    Sparse(&'a [usize], &'a [u32], &'a [f64], usize),
+    Columns(Vec<Cells>),
+}
+
+impl Features<'_> {
+    pub fn rows(&mut self) -> PyResult<Rows<'_>> {
+        Ok(match self {
+            Self::Dense(matrix) => Rows::Dense(row_major(matrix)?, matrix.shape()[1]),
+            Self::Sparse(starts, columns, values, width) => {
+                Rows::Sparse(starts.as_slice()?, columns.as_slice()?, values.as_slice()?, *width)
+            }
+            Self::Columns(columns) => Rows::Columns(std::mem::take(columns)),
+        })
+    }
+}
+
+/// `as_slice` alone would take Fortran order too, and scramble the rows.
+pub fn row_major<'a>(matrix: &'a PyReadonlyArray2<'_, f64>) -> PyResult<&'a [f64]> {
+    if !matrix.is_c_contiguous() {
+        return Err(PyValueError::new_err("the matrix must be stored row after row"));
+    }
+    Ok(matrix.as_slice()?)
+}
+
+impl<'a> Rows<'a> {
+    pub fn count(&self) -> usize {
+        match self {
+            Self::Dense(values, width) => values.len() / width.max(&1),
+            Self::Sparse(starts, ..) => starts.len().saturating_sub(1),
+            Self::Columns(columns) => columns.first().map_or(0, Cells::rows),
+        }
+    }
+
+    /// With the `schema` of a model, columns must come in its order.
+    pub fn table(self, schema: Option<&Schema>, cx: &Context) -> Result<Table<'a>> {
+        match self {
+            Self::Dense(values, width) => Table::dense(values, width),
+            Self::Sparse(starts, columns, values, width) => Table::sparse(starts, columns, values, width),
+            Self::Columns(columns) => {
+                let feature = |(j, cells): (usize, Cells)| {
+                    let name = cells.name.clone();
+                    cells.feature(schema.map(|schema| Field { name, ..schema.field(j) }).as_ref(), cx)
+                };
+                let columns = columns.into_iter().enumerate().map(feature).collect::<Result<Vec<_>>>()?;
+                Table::new(columns.into_iter().flatten())
+            }
+        }
+    }
+}
