@@ -10,7 +10,8 @@ import numpy as np
 
 from . import _engine, _settings
 from ._estimator import OrdinalEstimator
-from ._features import Features, Given, for_training
+from ._features import Features, Given
+from ._layout import for_training
 from ._registry import learners
 from ._settings import Job, Settings
 from ._targets import Targets

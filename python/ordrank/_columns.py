@@ -75,6 +75,10 @@ def spell(value: Any) -> str:
     return str(value)
 
 
+def listed(values: Data) -> list[Any]:
+    return list(values.to_pylist() if hasattr(values, "to_pylist") else values)
+
+
 def is_pandas(data: Data, *types: str) -> bool:
     pandas = sys.modules.get("pandas")
     return pandas is not None and isinstance(data, tuple(getattr(pandas, name) for name in types))
@@ -212,5 +216,7 @@ def _of_series(name: str, series: nw.Series[Any], exact: bool) -> Cells:
     else:
         return _of_array(name, np.fromiter(series.to_list(), object, len(series)), exact)
     if categorical:
-        return _categories(name, values, codes, nw.is_ordered_categorical(series))
+        # Only an Enum declares an order in polars.
+        ordered = dtype == nw.Enum if series.implementation.is_polars() else nw.is_ordered_categorical(series)
+        return _categories(name, values, codes, ordered)
     return _of_objects(name, values, codes, exact)

@@ -2,6 +2,8 @@
 
 import json
 from abc import ABCMeta, abstractmethod
+from os import PathLike
+from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -11,8 +13,9 @@ from sklearn.pipeline import Pipeline
 
 from . import _labels, _settings
 from ._engine import Ranker
-from ._features import Features, Given, Layout
+from ._features import Features, Given
 from ._labels import Labels
+from ._layout import Layout
 from ._notes import Progress
 from ._settings import Job, Price, Settings
 from ._targets import Targets, targets
@@ -76,10 +79,13 @@ class OrdinalEstimator(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         else:
             labels = Labels.fitted(parts["scale"], cells, order)
         own = {"labels": labels.annotation(), "width": given.width, "names": given.names}
+        if given.numbering is not None:
+            own["numbering"] = given.numbering
         if settings.class_weights is not None:
             own["class_weight"] = dict(settings.class_weights)
         ranker.annotate("python", json.dumps(own))
-        return self._adopt(ranker, parts, labels, Layout.of(given.width, given.names, parts["schema"]["fields"]))
+        layout = Layout.of(given.width, given.names, parts["schema"]["fields"], given.numbering)
+        return self._adopt(ranker, parts, labels, layout)
 
     def _adopt(self, ranker: Ranker, parts: dict[str, Any], labels: Labels, layout: Layout) -> Self:
         """Take on a trained model, from `fit` or from a file."""
@@ -116,7 +122,10 @@ class OrdinalEstimator(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         return self.order_[self._ranker.ranks(*rows, None if cost is None else _settings.price(cost))]
 
     def predict_proba(self, X: Data) -> Floats:
-        """The probability of each label, of shape (n, K). The columns follow `classes_`, not `order_`."""
+        """The probabilities of the labels in sorted order (`classes_`, not `order_`), of shape (n, K).
+
+        scikit-learn demands that order. For the scale's own: `pd.DataFrame(proba, columns=classes_)[order_]`.
+        """
         rows = self._input(X)
         by_rank = self._ranker.probabilities(*rows).reshape(-1, len(self.order_))
         return by_rank.take(self._labels.ranks_of_classes, axis=1)
@@ -155,11 +164,29 @@ class OrdinalEstimator(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         return with_arrays(json.loads(self._ranker.evaluate(*judging)), self._labels)
 
     def report(
-        self, X: Data, y: Data, sample_weight: Data = None, *, sample_cost: Data = None, cost: Cost | None = None
+        self,
+        X: Data = None,
+        y: Data = None,
+        sample_weight: Data = None,
+        *,
+        sample_cost: Data = None,
+        cost: Cost | None = None,
+        path: str | PathLike[str] | None = None,
     ) -> str:
-        """The HTML report on labelled rows, as one document. The arguments are those of `evaluate`."""
-        judging = self._judging(X, y, sample_weight, sample_cost, cost)
-        return self._ranker.report(*judging)
+        """The HTML report, as one document, which is also written to `path` if there is one.
+
+        It judges labelled rows, given as for `evaluate`. Without any, it is the short report on the held-out rows.
+        """
+        self._check_fitted()
+        if all(given is None for given in (X, y, sample_weight, sample_cost, cost)):
+            html = self._ranker.short_report()
+        elif X is None or y is None:
+            raise ValueError("give `report` both X and y, or neither; the name of a file goes in `path`")
+        else:
+            html = self._ranker.report(*self._judging(X, y, sample_weight, sample_cost, cost))
+        if path is not None:
+            Path(path).write_text(html, "utf-8")
+        return html
 
     def _judging(
         self, X: Data, y: Data, sample_weight: Data, sample_cost: Data, cost: Cost | None

@@ -1,10 +1,7 @@
 """X as the engine takes it: a matrix that it borrows, or named columns."""
 
-import difflib
 import sys
-from collections import Counter
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection
 from typing import Any, TypeAlias
 
 import narwhals.stable.v2 as nw
@@ -14,7 +11,6 @@ from scipy import sparse
 
 from . import _columns
 from ._columns import FEW_ROWS, Cells
-from ._notes import warn
 from ._types import Array, Data, Floats
 
 Sparse: TypeAlias = tuple[NDArray[np.uintp], NDArray[np.uint32], Floats, int]
@@ -41,6 +37,11 @@ class Given:
             raise ValueError(f"X has 0 feature(s) (shape={shape}) while a minimum of 1 is required.")
         self.headers: list[Any] = headers or []
         self.names = names_of(self.headers)
+
+    @property
+    def numbering(self) -> list[int] | None:
+        """The headers, if they are whole numbers."""
+        return [int(header) for header in self.headers] if self.is_frame and self.names is None else None
 
     def column(self, position: int) -> Data:
         if self.is_sparse:
@@ -100,7 +101,7 @@ class Given:
 
 def names_of(headers: list[Any]) -> list[str] | None:
     """As in scikit-learn, the numbers that pandas gives unnamed columns are no names."""
-    return [str(header) for header in headers] if any(isinstance(header, str) for header in headers) else None
+    return None if all(isinstance(header, int | np.integer) for header in headers) else list(map(str, headers))
 
 
 def _packed(array: Any, dtype: type) -> Array:
@@ -122,68 +123,3 @@ def _frame_or_array(X: Data) -> tuple[Any, list[Any] | None]:
             return frame, list(frame.columns)
     array = _columns.as_array(X)
     return array, list(array.dtype.names) if array.dtype.names else None
-
-
-@dataclass(frozen=True)
-class Layout:
-    """The columns that a model was given in training."""
-
-    width: int
-    # The user's own names, if there were any.
-    names: list[str] | None
-    # The position and the kind of each column that the model uses, by the engine's name; None for all, as a matrix.
-    used: dict[str, tuple[int, str]] | None = None
-
-    @classmethod
-    def of(cls, width: int, names: list[str] | None, fields: Sequence[dict[str, Any]]) -> "Layout":
-        positions = {name: at for at, name in enumerate(names or _default_names(width if fields else 0))}
-        return cls(width, names, {field["name"]: (positions[field["name"]], field["kind"]) for field in fields} or None)
-
-    def locate(self, given: Given, wanted: Collection[str], estimator: str) -> list[int] | None:
-        """Where the `wanted` columns are in `given`; None if it is to be matched by position."""
-        if self.names is not None and given.names is not None:
-            _refuse_twins([name for name in given.names if name in wanted])
-            positions = {name: at for at, name in enumerate(given.names)}
-            for name in wanted:
-                if name not in positions:
-                    near = difflib.get_close_matches(name, [other for other in positions if other not in wanted], 1)
-                    hint = f"; did you mean {near[0]!r}?" if near else ""
-                    raise ValueError(f"the model needs the column {name!r}, which X lacks{hint}")
-            return [positions[name] for name in wanted]
-        if given.width != self.width:
-            raise ValueError(
-                f"X has {given.width} features, but {estimator} is expecting {self.width} features as input"
-            )
-        if self.names is not None:
-            warn(f"X has no column names, but {estimator} was fitted with them; its columns are matched by position")
-        return None
-
-    def features(self, X: Data, estimator: str) -> Features:
-        """New rows, with the model's columns in its order."""
-        given = Given(X)
-        located = self.locate(given, self.used or (), estimator)
-        uses_all = self.used is None or len(self.used) == self.width
-        if uses_all and (matrix := given.matrix()) is not None:
-            return matrix
-        used = self.used or {name: (at, "number") for at, name in enumerate(_default_names(self.width))}
-        categorical = {name for name, (_, kind) in used.items() if kind == "category"}
-        positions = located or [at for at, _ in used.values()]
-        return given.cells(dict(zip(positions, used, strict=True)), categorical)
-
-
-def for_training(given: Given, identifiers: Collection[str]) -> Features:
-    """All the columns of `given`. Those named in `identifiers` become categories."""
-    if not identifiers and (matrix := given.matrix()) is not None:
-        return matrix
-    names = given.names or _default_names(given.width)
-    _refuse_twins(names)
-    return given.cells(dict(enumerate(names)), identifiers)
-
-
-def _default_names(width: int) -> list[str]:
-    return [f"x{at}" for at in range(width)]
-
-
-def _refuse_twins(names: list[str]) -> None:
-    if len(set(names)) < len(names):
-        raise ValueError(f"two columns of X are named {Counter(names).most_common(1)[0][0]!r}; rename one of them")

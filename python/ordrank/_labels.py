@@ -97,8 +97,7 @@ def declared(order: Order) -> list[Any] | None:
         return None
     if isinstance(order, str | bytes | set | frozenset) or not hasattr(order, "__iter__"):
         raise ValueError(f"`order` must list the labels, lowest first, like ['low', 'high'] or range(1, 6): {order!r}")
-    values: Any = order
-    return list(values.to_pylist() if hasattr(values, "to_pylist") else values)
+    return _columns.listed(order)
 
 
 def order_of(y: Cells, order: Order) -> list[Any] | None:

@@ -7,8 +7,8 @@ from typing import Any
 
 from . import _engine, _learners
 from ._built_in import BuiltIn
-from ._features import Layout
 from ._labels import Labels
+from ._layout import Layout
 from ._registry import learners
 
 
@@ -26,7 +26,7 @@ def load(path: str | PathLike[str]) -> BuiltIn:
     schema, record, own = parts["schema"], parts["record"], parts["annotations"].get("python", {})
     labels = Labels.saved(parts["scale"], own.get("labels"))
     names = own.get("names", [field["name"] for field in schema["fields"]] or None)
-    layout = Layout.of(own.get("width", schema["width"]), names, schema["fields"])
+    layout = Layout.of(own.get("width", schema["width"]), names, schema["fields"], own.get("numbering"))
 
     learner = learners()[parts["algorithm"]]
     model: BuiltIn = getattr(_learners, learner.class_name)(

@@ -122,3 +122,7 @@ def scorer(metric: str = "cost", *, order: Order = None, cost: Cost | None = Non
     `sample_cost`.
     """
     return _scorer.Scorer(metric, order, cost)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -157,8 +157,8 @@ def test_awkward_rows_at_prediction(name: str) -> None:
     model = quick(name).fit(frame, y)
     shuffled = frame.iloc[:, ::-1].assign(extra=[[1]] * len(y))
     assert_array_equal(model.predict_score(shuffled), model.predict_score(frame))
-    with pytest.raises(ValueError, match="'dose'.*did you mean 'Dose'"):
-        model.predict(frame.rename(columns={"dose": "Dose"}))
+    with pytest.raises(ValueError, match="'dose'.*did you mean 'dos'"):
+        model.predict(frame.rename(columns={"dose": "dos"}))
 
     top = pd.DataFrame({"dose": [2.0], "age": [-2.0], "noise": [np.nan], "site": ["new"]})
     with pytest.warns(OrdrankWarning) as notes:

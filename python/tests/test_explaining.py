@@ -1,5 +1,7 @@
 """Explanations, importance and the report."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from support import GENERAL, mixed, quick, ranked
@@ -44,3 +46,13 @@ def test_a_notebook_shows_the_short_report_once_the_model_is_fitted() -> None:
     assert "OrdinalLogistic" in model._repr_mimebundle_()["text/html"]
     model.fit(*ranked())
     assert f"{model.held_out_['cost']:.3f}" in model._repr_mimebundle_()["text/html"]
+
+
+def test_without_rows_the_report_is_on_the_held_out_ones(tmp_path: Path) -> None:
+    model = quick("logistic").fit(*ranked())
+    html = model.report(path=tmp_path / "report.html")
+    assert html.startswith("<!DOCTYPE html>")
+    assert f"<b>{model.held_out_['cost']:.3f}</b>" in html
+    assert (tmp_path / "report.html").read_text("utf-8") == html
+    with pytest.raises(ValueError, match="`path`"):
+        model.report("report.html")

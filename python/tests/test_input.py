@@ -5,6 +5,7 @@ import enum
 import tracemalloc
 from collections.abc import Callable
 from decimal import Decimal
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from support import WORDS, mixed, ranked, words
 
-from ordrank import OrdinalLogistic, OrdrankWarning
+from ordrank import OrdinalLogistic, OrdrankWarning, load
 
 pytestmark = pytest.mark.filterwarnings("ignore:a value is missing")
 
@@ -212,3 +213,35 @@ def test_short_and_long_frames_are_read_alike(form: Any) -> None:
     model = OrdinalLogistic(l2=1, folds=0).fit(form(columns), y)
     shuffled = form({"unused": X[:, 0], **dict(reversed(columns.items()))})
     assert_array_equal(model.predict_score(shuffled[:40]), model.predict_score(form(columns))[:40])
+
+
+def test_headers_that_are_not_strings_are_never_mixed_up(tmp_path: Path) -> None:
+    X, y = ranked()
+    nested = pd.DataFrame(X, columns=pd.MultiIndex.from_product([["a"], ["sum", "min", "max"]]))
+    model = OrdinalLogistic(folds=0).fit(nested, y)
+    assert_array_equal(model.predict_score(nested.iloc[:, ::-1]), model.predict_score(nested))
+    years = pd.DataFrame(X, columns=[2022, 2023, 2024])
+    model.fit(years, y).save(tmp_path / "model.json")
+    for each in (model, load(tmp_path / "model.json")):
+        assert_array_equal(each.predict_score(years), model.predict_score(X))
+        with pytest.raises(ValueError, match="another order"):
+            each.predict(years.iloc[:, ::-1])
+
+
+def test_case_and_spaces_in_a_name_count_only_where_they_tell_columns_apart() -> None:
+    X, y = ranked()
+    frame = pd.DataFrame(X, columns=["dose", "t", "T"])
+    model = OrdinalLogistic(folds=0).fit(frame, y)
+    assert_array_equal(model.predict_score(frame.rename(columns={"dose": " Dose"})), model.predict_score(frame))
+    with pytest.raises(ValueError, match="needs the column 't'"):
+        model.predict(frame.drop(columns="t"))
+
+
+def test_dates_and_numbers_are_not_taken_for_each_other() -> None:
+    frame, y = mixed()
+    model = OrdinalLogistic(folds=0).fit(frame, y)
+    with pytest.raises(ValueError, match="'seen' held dates in training, but has numbers"):
+        model.predict(frame.astype({"seen": "int64"}))
+    with pytest.raises(ValueError, match="'visits' held numbers in training, but has dates"):
+        model.predict(frame.assign(visits=frame["seen"]))
+    assert len(model.predict(frame.assign(seen=np.nan))) == len(frame)

@@ -7,6 +7,7 @@ import runpy
 import signal
 import subprocess
 import sys
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -118,3 +119,23 @@ def test_a_terminal_shows_a_bar_until_ctrl_c() -> None:
         child.send_signal(signal.SIGINT)
         assert child.wait() == 130
     os.close(screen)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it needs Linux's pseudo-terminals")
+def test_a_terminal_shows_few_digits(tmp_path: Path) -> None:
+    model = OrdinalLogistic(folds=0).fit(*ranked())
+    model.save(tmp_path / "model.json")
+    (tmp_path / "new.csv").write_text("x0,x1,x2\n1,0,0\n")
+    screen, terminal = os.openpty()
+    command = [sys.executable, "-m", "ordrank", "predict", "model.json", "new.csv", "--score"]
+    subprocess.run(command, stdout=terminal, cwd=tmp_path, check=True)
+    os.close(terminal)
+    with open(screen, encoding="utf-8") as shown:
+        assert shown.readline() == "prediction,score\n"
+        assert float(shown.readline().split(",")[1]) == round(model.predict_score([[1, 0, 0]])[0], 3)
+
+
+def test_advice_is_in_pythons_words() -> None:
+    X, y = ranked()
+    with pytest.raises(ValueError, match=r'None in place of "99" with drop_unlabelled=True'):
+        OrdinalLogistic(order=[0, 1, 2]).fit(X, np.append(y[1:], 99))

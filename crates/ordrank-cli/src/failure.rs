@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::fmt::Display;
 use std::io;
 
-use ordrank::internal::learners;
+use ordrank::internal::{Domain, learners};
 use ordrank::{Error, Message};
 use ordrank_input::Places;
 
@@ -83,8 +83,11 @@ fn render(message: &Message, places: Option<&Places>) -> (String, bool) {
 
 /// A setting as the user would type it.
 fn flag(name: &str, values: &[String]) -> String {
-    let is_parameter = learners().flat_map(|about| about.parameters).any(|parameter| parameter.name == name);
+    let parameter = learners().flat_map(|about| about.parameters).find(|parameter| parameter.name == name);
+    let (is_parameter, is_column) =
+        (parameter.is_some(), parameter.is_some_and(|p| matches!(p.domain, Domain::Identifiers)));
     let flag = match name {
+        _ if is_column && values.is_empty() => return format!("--set {name}=COL"),
         _ if is_parameter && values.is_empty() => return format!("--set {name}"),
         _ if is_parameter => return format!("--set {}", shell_word(&format!("{name}={}", lists::join(values)))),
         "row_costs" => "--cost-columns".to_owned(),

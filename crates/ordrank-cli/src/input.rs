@@ -36,8 +36,7 @@ pub struct Rows {
 
 impl Rows {
     /// Reads a file to learn from.
-    pub fn read(path: &Path, roles: &Roles, dialect: &Dialect, session: &Session) -> Result<Self> {
-        let Input { source, places, cx } = Input::open(path, dialect, session)?;
+    pub fn read(Input { source, places, cx }: Input, roles: &Roles) -> Result<Self> {
         Ok(Self { data: source.into_dataset(roles, &cx).reading(&places)?, places, cx })
     }
 

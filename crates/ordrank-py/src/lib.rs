@@ -27,6 +27,12 @@ mod _engine {
         py.detach(|| ordrank_cli::run(args))
     }
 
+    /// A name without what does not tell names apart: case and outer spaces.
+    #[pyo3::pyfunction]
+    fn fold(text: &str) -> String {
+        ordrank::internal::fold(text)
+    }
+
     /// Whether a text spells a missing value.
     #[pyo3::pyfunction]
     fn is_missing(text: &str) -> bool {

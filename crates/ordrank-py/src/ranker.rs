@@ -54,11 +54,6 @@ pub fn from_bytes(py: Python<'_>, bytes: &[u8], of_margins: bool) -> PyResult<Ra
 }
 
 impl Ranker {
-    /// Whether its features are the margins of an outside classifier.
-    fn is_of_margins(&self) -> bool {
-        ordrank::internal::learners().all(|about| about.name != self.0.parts().algorithm)
-    }
-
     /// Runs `work` on the table of `x`, where Ctrl-C can stop it unless it has at most `few` rows.
     fn with_table<T: Send>(
         &self,
@@ -154,7 +149,6 @@ impl Ranker {
             let (predictions, cost) = (self.0.predict(data.table(), cx)?, cost.map(|price| price.cost()).transpose()?);
             Report::of_test(&self.0, &data, &predictions)
                 .cost(cost.as_ref())
-                .of_margins(self.is_of_margins())
                 .source("X", |row| format!("position {row}"))
                 .html(cx)
         })
@@ -163,6 +157,11 @@ impl Ranker {
     /// The short form of the report, for a notebook.
     fn summary(&self, py: Python<'_>) -> PyResult<String> {
         Job::default().brief(py, |_| Ok(ordrank_report::summary(&self.0)))
+    }
+
+    /// The short form as a document.
+    fn short_report(&self, py: Python<'_>) -> PyResult<String> {
+        Job::default().brief(py, |_| Ok(ordrank_report::short(&self.0)))
     }
 
     fn recommend(&self, py: Python<'_>, user: &str, top: usize, exclude: Vec<String>) -> PyResult<Recommended> {
@@ -182,11 +181,11 @@ impl Ranker {
         })
     }
 
-    /// Which of `others` spell `user`.
-    fn is_user(&self, py: Python<'_>, user: &str, others: Vec<String>) -> PyResult<Vec<bool>> {
+    /// For each of `users`, the text that all its spellings share.
+    fn user_keys(&self, py: Python<'_>, users: Vec<String>) -> PyResult<Vec<String>> {
         Job::default().brief(py, |_| {
-            let [users, _] = self.0.user_and_item_columns()?;
-            Ok(others.iter().map(|other| self.0.parts().schema.is_same_level(users, user, other)).collect())
+            let [column, _] = self.0.user_and_item_columns()?;
+            Ok(users.iter().map(|user| self.0.parts().schema.level_key(column, user)).collect())
         })
     }
 
@@ -231,6 +230,6 @@ impl Ranker {
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Pickled<'py>> {
         let bytes = Job::default().brief(py, |_| self.0.to_bytes())?;
-        Ok((py.import("ordrank._engine")?.getattr("from_bytes")?, (PyBytes::new(py, &bytes), self.is_of_margins())))
+        Ok((py.import("ordrank._engine")?.getattr("from_bytes")?, (PyBytes::new(py, &bytes), self.0.is_of_margins())))
     }
 }

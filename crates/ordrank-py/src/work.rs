@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::time::Duration;
 
-use ordrank::internal::parse_number;
+use ordrank::internal::{learners, listing, parse_number};
 use ordrank::{Context, Error, ErrorKind, Message};
 use pyo3::exceptions::{PyKeyboardInterrupt, PyOSError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
@@ -130,6 +130,11 @@ fn render(message: &Message) -> String {
     message.render(|row| format!("row {row} (counted from 0)"), keyword)
 }
 
+/// The estimator of the learner that `values` name.
+fn class_of(values: &[String]) -> Option<&'static str> {
+    learners().find(|about| values == [about.name]).map(|about| about.class)
+}
+
 /// A setting as a Python program would write it.
 fn keyword(setting: &str, values: &[String]) -> String {
     let name = match setting {
@@ -139,7 +144,8 @@ fn keyword(setting: &str, values: &[String]) -> String {
         "rank_weights" => "class_weight",
         "weight" => "sample_weight",
         "group" => "groups",
-        "learner" => return "another estimator".to_owned(),
+        "learner" => return class_of(values).unwrap_or("another estimator").to_owned(),
+        "missing" => return format!("None in place of {}", listing(values)),
         "drop_unlabelled" => return "drop_unlabelled=True".to_owned(),
         "categorical" | "features" => return "a categorical dtype".to_owned(),
         "ignore" => return "X.drop".to_owned(),

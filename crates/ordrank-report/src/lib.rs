@@ -28,7 +28,6 @@ pub struct Report<'a> {
     evidence: Evidence<'a>,
     cost: Option<&'a Cost>,
     balanced: bool,
-    of_margins: bool,
     place: Box<dyn Fn(usize) -> String + 'a>,
     source: Option<&'a str>,
     rivals: Option<(&'a [Rival], &'a [Skipped])>,
@@ -68,17 +67,7 @@ impl<'a> Report<'a> {
 
     fn new(ranker: &'a Ranker, data: &'a Dataset<'a>, evidence: Evidence<'a>) -> Self {
         let place = Box::new(|row| format!("row {}", row + 1));
-        Self {
-            ranker,
-            data,
-            evidence,
-            cost: None,
-            balanced: false,
-            of_margins: false,
-            place,
-            source: None,
-            rivals: None,
-        }
+        Self { ranker, data, evidence, cost: None, balanced: false, place, source: None, rivals: None }
     }
 
     /// Decides by the least expected `cost`, and judges by it.
@@ -91,12 +80,6 @@ impl<'a> Report<'a> {
     #[must_use]
     pub fn balanced(self, balanced: bool) -> Self {
         Self { balanced, ..self }
-    }
-
-    /// Whether the table holds an outside classifier's margins, so that nothing is known of the user's columns.
-    #[must_use]
-    pub fn of_margins(self, of_margins: bool) -> Self {
-        Self { of_margins, ..self }
     }
 
     /// Names where the rows came from, and the `place` of each there, such as `line 7`.
@@ -125,8 +108,9 @@ impl<'a> Report<'a> {
             }
         };
         let findings = Findings::gather(self, &predictions, chosen, cx)?;
-        let influence = (!self.of_margins).then(|| Influence::measure(ranker, self.data.table(), cx)).transpose()?;
-        let margin_curve = (!self.of_margins).then_some(&parts.record.margin_curve);
+        let knows_columns = !ranker.is_of_margins();
+        let influence = knows_columns.then(|| Influence::measure(ranker, self.data.table(), cx)).transpose()?;
+        let margin_curve = knows_columns.then_some(&parts.record.margin_curve);
         let metrics = &findings.metrics;
         let flattered = matches!(self.evidence, Evidence::Training(_)) && chosen.is_none();
         let source = self.source.map(|name| format!(" of {name}")).unwrap_or_default();
@@ -146,39 +130,49 @@ impl<'a> Report<'a> {
             (bound::section(metrics, margin_curve, self.cost.is_some(), flattered))
             @if let Some(influence) = &influence { (columns::section(influence, ranker.scale())) }
             (rows::section(&findings, influence.as_ref(), self)?)
-            @if !self.of_margins { (verdict::model(parts)) }
+            (verdict::model(ranker))
         };
-        Ok(text(html! {
-            (DOCTYPE)
-            html lang="en" {
-                head {
-                    meta charset="utf-8";
-                    meta name="viewport" content="width=device-width, initial-scale=1";
-                    meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
-                    title { (parts.target) " · ordrank report" }
-                    style { (STYLE) }
-                }
-                body.ordrank.page { main { (body) } }
-            }
-        }))
+        Ok(document(ranker, &body))
     }
 }
 
-/// The short form, from the ranker alone: a fragment for a notebook, whose styles touch nothing around it.
+/// The short form, from the ranker alone, as a document.
+pub fn short(ranker: &Ranker) -> String {
+    document(ranker, &short_body(ranker))
+}
+
+/// The short form as a fragment for a notebook, whose styles touch nothing around it.
 pub fn summary(ranker: &Ranker) -> String {
+    text(html! { style { (STYLE) } div.ordrank.short { (short_body(ranker)) } })
+}
+
+fn short_body(ranker: &Ranker) -> Markup {
     let parts = ranker.parts();
     let cost = words::cost(&parts.cost, !parts.cost_columns.is_empty());
+    html! {
+        (verdict::heading(parts))
+        @if let Some(metrics) = ranker.held_out() {
+            (verdict::section(metrics, &format!("Judged on {}, by {cost}.", counted(metrics.rows, "held-out row")), false))
+            (confusion::section(metrics, confusion::paid_under(parts, metrics).as_deref()))
+        } @else {
+            p { "One plain fit: no rows were held out, so there is no estimate of the cost." }
+        }
+        details { summary { "The model" } (verdict::facts(ranker)) }
+    }
+}
+
+fn document(ranker: &Ranker, body: &Markup) -> String {
     text(html! {
-        style { (STYLE) }
-        div.ordrank.short {
-            (verdict::heading(parts))
-            @if let Some(metrics) = ranker.held_out() {
-                (verdict::section(metrics, &format!("Judged on {}, by {cost}.", counted(metrics.rows, "held-out row")), false))
-                (confusion::section(metrics, confusion::paid_under(parts, metrics).as_deref()))
-            } @else {
-                p { "One plain fit: no rows were held out, so there is no estimate of the cost." }
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
+                title { (ranker.parts().target) " · ordrank report" }
+                style { (STYLE) }
             }
-            details { summary { "The model" } (verdict::facts(parts)) }
+            body.ordrank.page { main { (body) } }
         }
     })
 }
@@ -203,7 +197,7 @@ mod tests {
         let data = Dataset::new(table, Column::numbers("<i>\u{1b}", labels), None).unwrap();
         let ranker = Trainer::new("logistic").unwrap().fit(&data, &Context::default()).unwrap();
         let html = summary(&ranker);
-        assert!(html.contains("Predicting &lt;i&gt;\u{fffd}") && html.contains("% of the cost"), "{html}");
+        assert!(html.contains("Predicting “&lt;i&gt;\u{fffd}") && html.contains("% of the cost"), "{html}");
         assert!(html.contains(&format!("<b>{:.3}</b>", ranker.held_out().unwrap().cost)));
     }
 }

@@ -21,7 +21,9 @@ pub fn optional(number: Option<f64>) -> String {
 
 /// A number as it is, unless that is long.
 pub fn plain(number: f64) -> String {
-    Some(spell_number(number)).filter(|text| text.len() <= 9).unwrap_or_else(|| figure(number))
+    Some(spell_number(number))
+        .filter(|text| text.len() <= if number.fract() == 0.0 { 13 } else { 9 })
+        .unwrap_or_else(|| figure(number))
 }
 
 /// A summed weight.

@@ -48,7 +48,10 @@ impl Ranker {
     fn tastes(&self) -> Result<&Tastes> {
         (&*self.model as &dyn Any).downcast_ref().ok_or_else(|| {
             let learner = self.learner();
-            Error::input(format!("recommending needs a model of the factor learner, and this one is of {learner}"))
+            Error::input(format!(
+                "recommending needs a model of the factor learner, and this one is of {learner}; \
+                 train that learner on ratings, with the columns of the user and the item"
+            ))
         })
     }
 }

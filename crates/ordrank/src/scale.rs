@@ -111,6 +111,14 @@ pub fn fold(text: &str) -> String {
     if text.is_ascii() { text.to_ascii_lowercase() } else { text.nfkc().collect::<String>().to_lowercase() }
 }
 
+/// The size of a step, if the labels are evenly spaced numbers. It is negative if they fall.
+pub fn even_step(labels: &[String]) -> Option<f64> {
+    let numbers: Vec<f64> = labels.iter().map(|label| parse_number(label)).collect::<Option<_>>()?;
+    let step = (numbers.last()? - numbers[0]) / (numbers.len() - 1) as f64;
+    let even = numbers.windows(2).all(|pair| (pair[1] - pair[0] - step).abs() <= 1e-9 * step.abs());
+    (even && step.is_normal()).then_some(step)
+}
+
 /// The finite number that `text` spells, with a decimal point.
 pub fn parse_number(text: &str) -> Option<f64> {
     fast_float2::parse(text.trim()).ok().filter(|number: &f64| number.is_finite())

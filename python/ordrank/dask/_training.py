@@ -11,8 +11,9 @@ import numpy as np
 from distributed import get_client
 
 from .. import _engine, _reduction, _settings
-from .._features import Features, Layout, names_of
+from .._features import Features, names_of
 from .._labels import Labels
+from .._layout import Layout
 from .._notes import Progress
 from .._settings import Job
 from .._types import ClassWeight, Cost, Data, Order, Seed

@@ -80,7 +80,7 @@ impl Evaluate {
     }
 
     fn roles(&self, parts: &Parts, source: &Source) -> Roles {
-        let mut cost_columns = lists::flatten(&self.cost_columns);
+        let mut cost_columns = lists::columns(&self.cost_columns, source);
         // With only some of them there, the reader names one that is missing.
         if cost_columns.is_empty() && self.cost.is_none() && parts.cost_columns.iter().any(|c| source.has_column(c)) {
             cost_columns.clone_from(&parts.cost_columns);
@@ -109,7 +109,7 @@ impl Evaluate {
         ]);
         page.heading("Other measures, with distances in steps of the scale");
         page.facts([
-            ("Mean absolute error", text::figure(metrics.mae)),
+            ("Mean absolute error", summary::mean_error(metrics)),
             ("  averaged over ranks", text::figure(metrics.amae)),
             ("Mean squared error", text::figure(metrics.mse)),
             ("Exactly right", text::percent(metrics.accuracy)),

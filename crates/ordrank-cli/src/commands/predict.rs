@@ -57,12 +57,12 @@ impl Predict {
         check_paths([&*self.model, &self.data].into_iter().chain(matrix), &[self.destination.path()])?;
         let ranker = input::model(&self.model)?;
         let cost = self.cost.as_ref().map(|cost| cost.read(session)).transpose()?;
-        let keep = lists::flatten(&self.keep);
-        let header = self.header(&keep, &ranker)?;
         // What the model cannot give is refused before a line is written.
         self.blocks(&ranker.no_predictions(), cost.as_ref())?;
 
         let Input { source, places, cx } = Input::open(&self.data, &self.dialect, session)?;
+        let keep = lists::columns(&self.keep, &source);
+        let header = self.header(&keep, &ranker)?;
         let batches = source.into_batches(&ranker.parts().schema, &keep, &cx).reading(&places)?;
         let (mut records, mut gaps) = (self.destination.open(session)?, Gaps::default());
         let mut header = Some(header);

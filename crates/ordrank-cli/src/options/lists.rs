@@ -3,12 +3,16 @@
 use std::collections::HashSet;
 
 use ordrank::Scale;
+use ordrank_input::Source;
 
 use crate::failure::{Failure, Result};
 
 /// The items of one list.
 #[derive(Clone, Debug)]
-pub struct List(pub Vec<String>);
+pub struct List {
+    pub items: Vec<String>,
+    typed: String,
+}
 
 impl std::str::FromStr for List {
     type Err = String;
@@ -26,13 +30,23 @@ impl std::str::FromStr for List {
         // Spaces after commas are only typing, unless they tell two items apart.
         let trimmed: Vec<String> = items.iter().map(|item| item.trim().to_owned()).collect();
         let distinct = |items: &[String]| items.iter().collect::<HashSet<_>>().len();
-        Ok(Self(if distinct(&trimmed) == distinct(&items) { trimmed } else { items }))
+        Ok(Self { items: if distinct(&trimmed) == distinct(&items) { trimmed } else { items }, typed: text.to_owned() })
     }
 }
 
 /// The items of an option that may be repeated.
 pub fn flatten(lists: &[List]) -> Vec<String> {
-    lists.iter().flat_map(|list| &list.0).cloned().collect()
+    lists.iter().flat_map(|list| &list.items).cloned().collect()
+}
+
+/// As [`flatten`], for the columns of `source`. Headings often hold commas, so a list may be one whole heading.
+pub fn columns(lists: &[List], source: &Source) -> Vec<String> {
+    let names =
+        |list: &List| match source.has_column(&list.typed) && !list.items.iter().all(|item| source.has_column(item)) {
+            true => vec![list.typed.clone()],
+            false => list.items.clone(),
+        };
+    lists.iter().flat_map(names).collect()
 }
 
 /// The text that reads back as `items`.
@@ -46,8 +60,8 @@ pub fn join(items: &[String]) -> String {
 
 /// The scale of `--order`: its labels, or a range of whole numbers that may also fall.
 pub fn scale(order: &List) -> Result<Scale> {
-    let [range] = &order.0[..] else { return Ok(Scale::new(&order.0)?) };
-    let Some((first, last)) = range.split_once("..") else { return Ok(Scale::new(&order.0)?) };
+    let [range] = &order.items[..] else { return Ok(Scale::new(&order.items)?) };
+    let Some((first, last)) = range.split_once("..") else { return Ok(Scale::new(&order.items)?) };
     match (first.trim().parse::<i64>(), last.trim().parse::<i64>()) {
         (Ok(first), Ok(last)) if first <= last => Ok(Scale::new(first..=last)?),
         (Ok(first), Ok(last)) => Ok(Scale::new((last..=first).rev())?),
@@ -62,7 +76,7 @@ mod tests {
     use super::*;
 
     fn items(text: &str) -> Vec<String> {
-        text.parse::<List>().unwrap().0
+        text.parse::<List>().unwrap().items
     }
 
     #[test]

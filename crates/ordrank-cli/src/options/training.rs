@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use ordrank::internal::Domain;
 use ordrank::{Cost, Trainer};
-use ordrank_input::{Dialect, Roles};
+use ordrank_input::{Dialect, Roles, Source};
 
 use super::cost::CostOption;
 use super::lists::{self, List};
@@ -84,15 +84,15 @@ impl Problem {
         if self.balanced { trainer.balanced() } else { trainer }
     }
 
-    pub fn roles(&self) -> Result<Roles> {
+    pub fn roles(&self, source: &Source) -> Result<Roles> {
         Ok(Roles {
             target: self.target.clone(),
             order: self.order.as_ref().map(lists::scale).transpose()?,
-            features: lists::flatten(&self.features),
-            ignore: lists::flatten(&self.ignore),
-            categorical: lists::flatten(&self.categorical),
+            features: lists::columns(&self.features, source),
+            ignore: lists::columns(&self.ignore, source),
+            categorical: lists::columns(&self.categorical, source),
             weight: self.weight.clone(),
-            cost_columns: lists::flatten(&self.cost_columns),
+            cost_columns: lists::columns(&self.cost_columns, source),
             group: None,
             drop_unlabelled: self.drop_unlabelled,
         })
@@ -112,7 +112,7 @@ impl Fitting {
                 None | Some(Domain::List | Domain::Identifiers) => trainer.set(name, value)?,
                 Some(_) => {
                     let values = value.parse::<List>().map_err(|why| Failure::new(format!("--set {name}: {why}")))?;
-                    trainer.search(name, values.0)?
+                    trainer.search(name, values.items)?
                 }
             };
         }
@@ -130,9 +130,10 @@ impl Fitting {
         dialect: &Dialect,
         session: &Session,
     ) -> Result<(Rows, Option<Rows>)> {
-        let mut roles = Roles { group: self.group.clone(), ..problem.roles()? };
+        let input = Input::open(&problem.data, dialect, session)?;
+        let mut roles = Roles { group: self.group.clone(), ..problem.roles(&input.source)? };
         roles.categorical.extend(trainers.iter().flat_map(|trainer| trainer.identifier_columns()).map(str::to_owned));
-        let training = Rows::read(&problem.data, &roles, dialect, session)?;
+        let training = Rows::read(input, &roles)?;
         let Some(path) = &self.validation else { return Ok((training, None)) };
         let validation = training.read_alike(Input::open(path, dialect, session)?, &roles)?;
         // Once training has begun, a faulty row of one file cannot be told from a row of the other.

@@ -14,6 +14,11 @@ pub fn check_paths<'a>(inputs: impl IntoIterator<Item = &'a Path>, outputs: &[Op
     if inputs.iter().filter(|path| is_dash(path)).count() > 1 {
         return Err(Failure::new("only one input can be standard input; give the others as files"));
     }
+    let redirected = Handle::stdout().ok().filter(|out| out.as_file().metadata().is_ok_and(|about| about.is_file()));
+    if let Some(input) = inputs.iter().find(|input| redirected.is_some() && identity(input) == redirected) {
+        let input = input::name(input);
+        return Err(Failure::new(format!("standard output is also an input ({input}); redirect it to another file")));
+    }
     let mut taken = Vec::new();
     for &output in outputs.iter().flatten().filter(|path| !is_dash(path) && !is_stream(path)) {
         let (name, existing) = (output.display(), identity(output));

@@ -17,7 +17,7 @@ pub struct Destination {
     /// Write to this file [default: standard output]
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// Write text as it is, even where a spreadsheet would run it as a formula
+    /// Write text as it is, even where a spreadsheet would run it as a formula, and every digit on a terminal
     #[arg(long)]
     raw: bool,
 }
@@ -43,7 +43,8 @@ impl Destination {
             () if output.is_standard() && !self.raw => |c| is_control(c) && !matches!(c, '\n' | '\r' | '\t'),
             () => |_| false,
         };
-        Ok(Records { output, is_unsafe, raw: self.raw, line: Vec::new(), guarded: 0, spelt_out: 0 })
+        let for_people = output.is_terminal() && !self.raw;
+        Ok(Records { output, for_people, is_unsafe, raw: self.raw, line: Vec::new(), guarded: 0, spelt_out: 0 })
     }
 }
 
@@ -51,6 +52,8 @@ pub struct Records {
     output: Output,
     is_unsafe: fn(char) -> bool,
     raw: bool,
+    /// Whether a terminal shows the numbers, where all their digits would hide the columns.
+    for_people: bool,
     /// The cells so far, each with a comma after it.
     line: Vec<u8>,
     guarded: usize,
@@ -73,8 +76,12 @@ impl Records {
     }
 
     pub fn number(&mut self, number: f64) {
-        push_number(&mut self.line, number);
+        push_number(&mut self.line, if self.for_people { rounded(number) } else { number });
         self.line.push(b',');
+    }
+
+    pub fn is_on_terminal(&self) -> bool {
+        self.output.is_terminal()
     }
 
     pub fn end_line(&mut self) -> Result {
@@ -105,6 +112,11 @@ impl Records {
         }
         Ok(())
     }
+}
+
+/// To four digits, or to three decimals if that is more.
+fn rounded(number: f64) -> f64 {
+    if number.abs() < 1.0 { format!("{number:.3e}") } else { format!("{number:.3}") }.parse().unwrap_or(number)
 }
 
 /// Appends the shortest text that reads back as `number`.

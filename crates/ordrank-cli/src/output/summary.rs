@@ -1,7 +1,7 @@
 //! What `train`, `inspect` and `evaluate` all tell people of a model.
 
 use ordrank::Metrics;
-use ordrank::internal::{Parts, counted};
+use ordrank::internal::{Parts, counted, even_step};
 
 use crate::options::cost;
 use crate::output::page::Page;
@@ -28,11 +28,18 @@ pub fn model_page(parts: &Parts) -> Page {
     page.facts([
         ("Held-out cost", cost_with_error(metrics)),
         ("Best constant guess", baseline(metrics)),
-        ("Mean absolute error", format!("{} steps", text::figure(metrics.mae))),
+        ("Mean absolute error", mean_error(metrics)),
         ("Exactly right", text::percent(metrics.accuracy)),
         ("Within one step", text::percent(metrics.within_one)),
     ]);
     page
+}
+
+/// In steps, and in the labels' own unit where that differs.
+pub fn mean_error(metrics: &Metrics) -> String {
+    let step = even_step(&metrics.labels).map(f64::abs).filter(|step| *step != 1.0);
+    let in_labels = step.map(|step| format!("  ({} in the labels' own unit)", text::figure(metrics.mae * step)));
+    format!("{} steps{}", text::figure(metrics.mae), in_labels.unwrap_or_default())
 }
 
 pub fn cost_with_error(metrics: &Metrics) -> String {

@@ -114,6 +114,7 @@ fn json_keys_and_csv_columns() {
         "predict m.json t.csv",
         "predict m.json t.csv --keep user --score --proba --interval 0.8 --explain",
         "recommend f.json --user u0",
+        "recommend f.json --all-users",
         "reduce t.csv --target y --features x",
         "reduce t.csv --target y --features x --k-encoding one-hot",
         "decode answers.txt --order 0..2",

@@ -54,5 +54,22 @@ fn mistakes_are_explained() {
     let desk = desk("--folds 0");
     desk.refused("recommend m.json --user 1 --exclude base.csv", &["base.csv", "who"]);
     desk.refused("recommend m.json --user 1 --exclude ratings.csv -o ratings.csv", &["also an input"]);
-    desk.refused("train ratings.csv --target stars --learner factor", &["--set user"]);
+    desk.refused(
+        "train ratings.csv --target stars --learner factor",
+        &["--set user=COL and --set item=COL", "\"film\""],
+    );
+}
+
+#[test]
+fn several_users_each_get_their_own_list() {
+    let desk = desk("--folds 0");
+    let listed = |whom: &str| desk.ok(&format!("recommend m.json {whom} --top 3 --exclude ratings.csv"));
+    let (both, all) = (listed("--users 7,12"), listed("--all-users"));
+    assert!(both.header().starts_with("who,film,prediction"));
+    assert_eq!(both.column("who"), ["7", "7", "7", "12", "12", "12"]);
+    assert_eq!(both.column("film"), [listed("--user 7").column("film"), listed("--user 12").column("film")].concat());
+    assert_eq!(all.column("who").len(), 180);
+    assert!(all.numbers("who").iter().zip(all.numbers("film")).all(|(user, film)| (user + film) % 5.0 == 0.0));
+    says(&desk.ok("recommend m.json --user 7").err, &["--exclude"]);
+    desk.refused("recommend m.json --user 7 --all-users", &["--all-users"]);
 }

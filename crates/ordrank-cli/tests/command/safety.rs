@@ -33,11 +33,8 @@ fn a_full_standard_output_is_an_error() {
 fn training_that_cannot_fit_in_memory_is_refused_with_a_learner_that_can() {
     let desk = Desk::new();
     let capped = |arguments: &str| desk.shell(&format!("ulimit -v 500000; \"$0\" train {arguments} --threads 1"));
-    desk.write("wide.svm", &(0..12).map(|row| format!("{} 1:{row} 16777216:1\n", row / 4)).collect::<String>());
-    desk.write(
-        "tall.csv",
-        &(0..60_000).fold("x,y\n".to_owned(), |text, row| text + &format!("{row},{}\n", row % 1000)),
-    );
+    desk.write("wide.svm", (0..12).map(|row| format!("{} 1:{row} 16777216:1\n", row / 4)).collect::<String>());
+    desk.write("tall.csv", (0..60_000).fold("x,y\n".to_owned(), |text, row| text + &format!("{row},{}\n", row % 1000)));
     for (arguments, cause) in [("wide.svm -l svm", "16777216 inputs"), ("tall.csv -t y -l logistic", "1000 ranks")] {
         let run = capped(arguments);
         assert_eq!(run.status, Some(2), "{}", run.err);
@@ -93,6 +90,7 @@ fn an_output_that_is_an_input_is_refused_under_any_name() {
         desk.refused(arguments, &["is also an input"]);
     }
     says(&desk.shell("\"$0\" predict m.json - -o base.csv < base.csv").err, &["is also an input"]);
+    says(&desk.shell("\"$0\" predict m.json base.csv >> base.csv").err, &["is also an input"]);
     desk.refused("reduce base.csv --target y -o a --weights-file ./a", &["two outputs"]);
     assert_eq!(desk.read("base.csv"), base);
 }

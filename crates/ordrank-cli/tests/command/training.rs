@@ -140,3 +140,27 @@ fn learners_lists_every_parameter() {
 fn completions_know_the_options() {
     says(&Desk::new().ok("completions bash").out, &["--cost-columns", "decode"]);
 }
+
+#[test]
+fn a_heading_with_a_comma_needs_no_quotes() {
+    let desk = Desk::new();
+    let rows: String = desk.read("base.csv").lines().skip(1).map(|line| format!("1,{line}\n")).collect();
+    desk.write("t.csv", format!("\"Listens, and acts\",x,y\n{rows}"));
+    desk.ok(&format!("train t.csv --target y --ignore 'Listens, and acts' {PLAIN} -o m.json"));
+    assert_eq!(desk.json("inspect m.json")["width"], 1);
+    assert_eq!(desk.ok("predict m.json t.csv --keep 'Listens, and acts'").header(), "\"Listens, and acts\",prediction");
+}
+
+#[test]
+fn an_error_in_half_stars_is_also_given_in_stars() {
+    let desk = Desk::new();
+    let halved = |line: &str| line.split_once(',').map(|(x, y)| format!("{x},{}\n", y.parse::<f64>().unwrap() / 2.0));
+    desk.write(
+        "t.csv",
+        format!("x,y\n{}", desk.read("base.csv").lines().skip(1).filter_map(halved).collect::<String>()),
+    );
+    desk.ok(&format!("train t.csv --target y {PLAIN} -o m.json"));
+    let mae = number(&desk.json("evaluate m.json t.csv")["mae"]);
+    says(&desk.ok("evaluate m.json t.csv --report r.html").out, &[&format!("{mae:.4} steps  ({:.4} in", mae / 2.0)]);
+    says(&desk.read("r.html"), &["steps of 0.5", "expected label"]);
+}

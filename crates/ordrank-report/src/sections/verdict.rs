@@ -1,27 +1,31 @@
 //! The plain verdict that opens the report, and the facts of the model that close it.
 
 use maud::{Markup, html};
-use ordrank::Metrics;
-use ordrank::internal::{Parts, counted};
+use ordrank::internal::{Parts, counted, even_step};
+use ordrank::{Metrics, Ranker};
 
 use crate::words::{self, figure, optional, percent};
 
 pub fn heading(parts: &Parts) -> Markup {
-    html! { p.kicker { "ordrank · " (parts.record.learner) } h1 { "Predicting " (parts.target) } }
+    html! { p.kicker { "ordrank · " (parts.record.learner) } h1 { "Predicting “" (parts.target) "”" } }
 }
 
 pub fn section(metrics: &Metrics, basis: &str, flattered: bool) -> Markup {
     let saving = metrics.baseline_cost - metrics.cost;
     let unsure = saving > 0.0 && metrics.cost_standard_error.is_none_or(|error| saving < 2.0 * error);
     let error = metrics.cost_standard_error.map(|error| format!(" ±\u{a0}{}", figure(error))).unwrap_or_default();
+    let step = even_step(&metrics.labels).map(f64::abs).filter(|step| *step != 1.0);
+    let steps = step.map_or_else(|| "steps".to_owned(), |step| format!("steps of {}", words::plain(step)));
     let tiles = [
-        (figure(metrics.cost), format!("mean cost{error}")),
-        (figure(metrics.baseline_cost), "constant guess".to_owned()),
-        (figure(metrics.mae), "steps off, on average".to_owned()),
-        (percent(metrics.accuracy), "exactly right".to_owned()),
-        (optional(metrics.qwk), "quadratic kappa".to_owned()),
+        Some((figure(metrics.cost), format!("mean cost{error}"))),
+        Some((figure(metrics.baseline_cost), "constant guess".to_owned())),
+        // Under the absolute cost it would repeat the first tile.
+        (metrics.mae != metrics.cost || step.is_some())
+            .then(|| (figure(metrics.mae), format!("{steps} off, on average"))),
+        Some((percent(metrics.accuracy), "exactly right".to_owned())),
+        Some((optional(metrics.qwk), "quadratic kappa".to_owned())),
+        (metrics.labels.len() > 2).then(|| (percent(metrics.within_one), "within one step".to_owned())),
     ];
-    let near = (metrics.labels.len() > 2).then(|| (percent(metrics.within_one), "within one step".to_owned()));
     html! {
         section #verdict {
             p.verdict {
@@ -35,17 +39,17 @@ pub fn section(metrics: &Metrics, basis: &str, flattered: bool) -> Markup {
             } @else if unsure {
                 p.warning { "The gain is less than two standard errors of the cost, so it may be chance." }
             }
-            div.tiles { @for (value, name) in tiles.into_iter().chain(near) { div { b { (value) } span { (name) } } } }
+            div.tiles { @for (value, name) in tiles.into_iter().flatten() { div { b { (value) } span { (name) } } } }
         }
     }
 }
 
-pub fn model(parts: &Parts) -> Markup {
-    html! { section #model { h2 { "The model" } (facts(parts)) } }
+pub fn model(ranker: &Ranker) -> Markup {
+    html! { section #model { h2 { "The model" } (facts(ranker)) } }
 }
 
-pub fn facts(parts: &Parts) -> Markup {
-    let record = &parts.record;
+pub fn facts(ranker: &Ranker) -> Markup {
+    let (parts, record) = (ranker.parts(), &ranker.parts().record);
     let params =
         record.params.iter().filter(|(_, value)| !value.is_null() && value.as_array().is_none_or(|a| !a.is_empty()));
     let params = params.map(|(name, value)| match (value.as_f64(), value.as_str()) {
@@ -61,9 +65,12 @@ pub fn facts(parts: &Parts) -> Markup {
     html! {
         dl {
             dt { "Learner" } dd { (record.learner) }
-            dt { "Parameters" } dd { (params.collect::<Vec<_>>().join(", ")) }
+            @if !record.params.is_empty() { dt { "Parameters" } dd { (params.collect::<Vec<_>>().join(", ")) } }
             dt { "Scale" } dd { (parts.scale.labels().join(" < ")) }
-            dt { "Trained on" } dd { (counted(record.rows, "row")) " of " (counted(parts.schema.width(), "column")) }
+            dt { "Trained on" } dd {
+                (counted(record.rows, "row"))
+                @if !ranker.is_of_margins() { " of " (counted(parts.schema.width(), "column")) }
+            }
             dt { "Trained for" } dd { (words::cost(&parts.cost, !parts.cost_columns.is_empty())) }
             dt { "Held out" } dd { (held_out) }
             dt { "Seed" } dd { (record.seed) }

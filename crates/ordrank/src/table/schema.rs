@@ -116,12 +116,10 @@ impl Schema {
         self.index.find(&self.fields, column, self.levels(column)?, level)
     }
 
-    /// Whether two texts spell one level of a categorical column, be it a known level or a new one.
-    pub fn is_same_level(&self, column: usize, a: &str, b: &str) -> bool {
-        match [a, b].map(|level| self.code_of(column, level)) {
-            [None, None] => crate::scale::fold(a) == crate::scale::fold(b),
-            [a, b] => a == b,
-        }
+    /// The text that all spellings of one level of a categorical column share, be it a known level or a new one.
+    pub fn level_key(&self, column: usize, level: &str) -> String {
+        let known = self.code_of(column, level).zip(self.levels(column));
+        known.map_or_else(|| crate::scale::fold(level), |(code, levels)| levels[code].clone())
     }
 
     /// The column with this name, or an error that suggests one.

@@ -62,6 +62,12 @@ impl Trainer {
 }
 
 impl Ranker {
+    /// Whether its features are the margins of an outside classifier.
+    #[doc(hidden)]
+    pub fn is_of_margins(&self) -> bool {
+        self.parts.record.learner == Given { log_odds: false }.about().name
+    }
+
     /// Reads the [`to_bytes`](Self::to_bytes) of a ranker from [`Trainer::of_margins`], which is no model file by itself.
     #[doc(hidden)]
     pub fn of_margins(bytes: &[u8]) -> Result<Self> {

@@ -51,8 +51,9 @@ impl Reduce {
         let (problem, outputs) = (&self.problem, [self.destination.path(), self.layout.weights_file.as_deref()]);
         check_paths(problem.files().chain(self.like.as_deref()), &outputs)?;
         let trainer = problem.weighed(Trainer::with_learner(Outside), &problem.cost(session)?);
-        let roles = problem.roles()?;
-        let training = Rows::read(self.like.as_ref().unwrap_or(&problem.data), &roles, &self.dialect, session)?;
+        let input = Input::open(self.like.as_ref().unwrap_or(&problem.data), &self.dialect, session)?;
+        let roles = problem.roles(&input.source)?;
+        let training = Rows::read(input, &roles)?;
         let fit = if self.standardize { Encoder::standardising } else { Encoder::unscaled };
         let encoder = trainer.with_examples(&training.data, &training.cx, |examples| Ok(fit(&examples)));
         let encoder = encoder.rows_of(&training.places)?;

@@ -21,8 +21,11 @@ pub(super) struct Identifiers {
 impl Identifiers {
     fn named_by(parameter: &'static str, params: &Params, schema: &Schema) -> Result<Self> {
         if !params.is_set(parameter) {
-            let problem = format!("the factor learner needs the column that identifies the {parameter}; name it with ");
-            return Err(Error::input(Message::new(problem).setting(parameter)));
+            let columns = crate::message::listing(schema.fields().iter().map(|field| &field.name));
+            let problem =
+                Message::new("the factor learner needs the columns of the user and the item; name them with ");
+            let among = if columns.is_empty() { columns } else { format!(", from {columns}") };
+            return Err(Error::input(problem.setting("user").text(" and ").setting("item").text(among)));
         }
         let name = params.text(parameter);
         let column = schema.find(name)?;
