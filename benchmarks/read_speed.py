@@ -29,7 +29,7 @@ def write_table(path: Path, rows: int, columns: int, decimals: int) -> None:
 
 def read_with_ordrank(ordrank: Path, path: Path) -> Run:
     """The command has no way to read and stop, so this also trains the cheapest model there is."""
-    cheapest = ["--learner", "prank", "--set", "passes=1", "--folds", 0, "--threads", 1]
+    cheapest = ["--learner", "prank", "--set", "epochs=1", "--folds", 0, "--threads", 1]
     return run(ordrank, "train", path, "--target", "y", *cheapest, "-o", path.with_suffix(".json"), "--json")
 
 

@@ -15,8 +15,8 @@ class PRank(BuiltIn):
 
     Parameters
     ----------
-    passes : int or list, default=10
-        How many times it goes through the rows. It is a whole number from 1 to 1000000.
+    epochs : int or list, default=10
+        The passes over the rows. It is a whole number from 1 to 1000000.
     average : bool or list, default=True
         Predict with the mean of the models after every row. Without it, the last model predicts: the plain rule.
     shuffle : bool or list, default=True
@@ -63,7 +63,7 @@ class PRank(BuiltIn):
     def __init__(
         self,
         *,
-        passes: int | Sequence[int] = 10,
+        epochs: int | Sequence[int] = 10,
         average: bool | Sequence[bool] = True,
         shuffle: bool | Sequence[bool] = True,
         standardize: bool | Sequence[bool] = True,
@@ -77,7 +77,7 @@ class PRank(BuiltIn):
         n_jobs: int | None = None,
         verbose: bool | int = False,
     ) -> None:
-        self.passes = passes
+        self.epochs = epochs
         self.average = average
         self.shuffle = shuffle
         self.standardize = standardize

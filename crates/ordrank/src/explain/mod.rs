@@ -12,6 +12,7 @@ pub use self::background::Background;
 use self::probing::{Additive, Sampled};
 use self::trees::{TreeShap, Trees};
 use crate::learners::Model;
+use crate::numeric::vectors::mean;
 use crate::table::Gaps;
 use crate::{Context, Error, Features, Predictions, Ranker, Result, Table};
 
@@ -148,10 +149,6 @@ fn absorb_rounding(effects: &mut [f64], total: f64) {
     {
         *largest += rest;
     }
-}
-
-fn mean(values: &[f64]) -> f64 {
-    values.iter().sum::<f64>() / values.len() as f64
 }
 
 /// The mean margin of each row, for at most one batch of rows.

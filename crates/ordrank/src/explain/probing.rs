@@ -2,9 +2,10 @@
 
 use rand::seq::SliceRandom;
 
-use super::{Method, mean, mean_margins};
+use super::{Method, mean_margins};
 use crate::learner::BATCH;
 use crate::learners::Model;
+use crate::numeric::vectors::mean;
 use crate::table::Cells;
 use crate::{Context, Features, Result, Row};
 

@@ -4,6 +4,7 @@
 //! The column's value from the path's leaf v is v (o − z) ∫₀¹ Π (zᵢ + t (oᵢ − zᵢ)) dt, over the path's other columns.
 //! The integrand is a polynomial, so Gauss's quadrature is exact, and one pass down and one up serve all leaves.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::{Method, mean_margins};
@@ -66,6 +67,8 @@ pub(super) struct TreeShap<'a> {
     cuts: usize,
     /// Each tree's steps, and the number of points that it needs.
     plans: Vec<(Vec<Step>, usize)>,
+    /// The columns that any tree tests.
+    tested: BTreeSet<usize>,
     /// The points and weights of the quadrature of each size.
     rules: Vec<Vec<(f64, f64)>>,
     baseline: f64,
@@ -98,8 +101,9 @@ impl<'a> TreeShap<'a> {
             }
             (steps, paths.iter().map(|path| path.2.div_ceil(2)).max().unwrap_or(0).min(MOST_POINTS))
         };
-        let plans = (0..trees.count()).map(plan).collect();
-        Self { trees, model, cuts, plans, rules: (0..=MOST_POINTS).map(gauss_legendre).collect(), baseline }
+        let plans: Vec<_> = (0..trees.count()).map(plan).collect();
+        let tested = plans.iter().flat_map(|(steps, _)| steps).filter_map(|step| step.column).collect();
+        Self { trees, model, cuts, plans, tested, rules: (0..=MOST_POINTS).map(gauss_legendre).collect(), baseline }
     }
 
     fn add_tree(&self, tree: usize, row: Row<'_>, scratch: &mut Vec<f64>, effects: &mut [f64]) {
@@ -154,14 +158,8 @@ impl Method for TreeShap<'_> {
         }
         // C4.5 mixes the leaves of a row with gaps before it takes log-odds. What that changes is due to the gaps.
         for (row, effects) in out.chunks_mut(x.width()).enumerate() {
-            let is_tested =
-                |column: usize| self.plans.iter().flat_map(|plan| &plan.0).any(|step| step.column == Some(column));
-            let gaps: Vec<usize> = x
-                .row(row)
-                .entries()
-                .filter(|&(j, value)| value.is_nan() && is_tested(j))
-                .map(|entry| entry.0)
-                .collect();
+            let is_gap = |&(column, value): &(usize, f64)| value.is_nan() && self.tested.contains(&column);
+            let gaps: Vec<usize> = x.row(row).entries().filter(is_gap).map(|(column, _)| column).collect();
             if !gaps.is_empty() {
                 let rest = mean_margins(self.model, x.slice(row..row + 1), self.cuts)?[0]
                     - self.baseline

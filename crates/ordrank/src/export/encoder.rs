@@ -35,8 +35,8 @@ impl Encoder {
     }
 
     /// The inner product of each encoded row with `weights`, as one column.
-    pub(crate) fn onnx_product<'g>(&self, x: Tensor<'g>, centred: bool, weights: &[f64]) -> Tensor<'g> {
+    pub(crate) fn onnx_product<'g>(&self, x: Tensor<'g>, weights: &[f64]) -> Tensor<'g> {
         let weights = x.graph.matrix([weights.len(), 1], weights.iter().copied());
-        x.in_blocks(self.width(), |x| self.onnx(x, centred).dot(weights))
+        x.in_blocks(self.width(), |x| self.onnx(x, true).dot(weights))
     }
 }

@@ -14,7 +14,7 @@ use prost::Message;
 pub(crate) use self::graph::Graph;
 use self::proto::{Constant, Entry, OperatorSet, Type};
 pub(crate) use self::tensor::Tensor;
-pub(crate) use self::trees::{Branch, Trees};
+pub(crate) use self::trees::{Branch, TreeEnsemble};
 use crate::{Error, Ranker, Result};
 
 const IR_VERSION: i64 = 10;

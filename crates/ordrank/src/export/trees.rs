@@ -9,7 +9,7 @@ use super::Tensor;
 use super::graph::ML;
 use super::proto::{Attribute, Constant, Type};
 
-/// A leaf or a split of [`Trees`].
+/// A leaf or a split of [`TreeEnsemble`].
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Branch {
     is_leaf: bool,
@@ -34,13 +34,13 @@ struct Split<'a> {
 
 /// Trees are built from their leaves up.
 #[derive(Default)]
-pub(crate) struct Trees<'a> {
+pub(crate) struct TreeEnsemble<'a> {
     leaves: Vec<f64>,
     splits: Vec<Split<'a>>,
     roots: Vec<usize>,
 }
 
-impl<'a> Trees<'a> {
+impl<'a> TreeEnsemble<'a> {
     pub(crate) fn leaf(&mut self, value: f64) -> Branch {
         self.leaves.push(value);
         Branch { is_leaf: true, at: self.leaves.len() - 1 }

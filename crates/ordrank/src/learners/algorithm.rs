@@ -80,8 +80,9 @@ pub(crate) trait Model: Classifier + std::any::Any {
     fn save(&self) -> Result<Value>;
 
     /// Its margins as part of an ONNX graph. `x` has the model's columns, as [`Features`](crate::Features) has them.
+    /// Only a learner of identifier columns may go without.
     fn onnx<'g>(&self, _x: Tensor<'g>, _frame: Frame<'_>) -> Result<Tensor<'g>> {
-        Err(Error::input("this model's learner has no ONNX form; every built-in learner but `factor` has one"))
+        Err(Error::input("this model's learner has no ONNX form; train with another, such as boost"))
     }
 
     /// What `inspect` shows, in the user's columns, units and labels. It shows the thresholds by itself.
@@ -120,12 +121,28 @@ pub struct Section {
 }
 
 impl Section {
+    /// The columns that are worth listing, when they are ranked.
+    pub(crate) const COLUMNS_SHOWN: usize = 50;
+
     pub(crate) fn table(title: &str, columns: &[&str], rows: impl IntoIterator<Item = Vec<Value>>) -> Self {
         Self {
             title: title.to_owned(),
             columns: columns.iter().map(|&name| name.to_owned()).collect(),
             rows: rows.into_iter().collect(),
         }
+    }
+
+    /// The `most` strongest rows, strongest first. The title says if there are more.
+    pub(crate) fn ranked(
+        title: &str,
+        columns: &[&str],
+        most: usize,
+        rows: impl IntoIterator<Item = (f64, Vec<Value>)>,
+    ) -> Self {
+        let mut rows = Vec::from_iter(rows);
+        rows.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let more = if rows.len() > most { format!(" (the {most} strongest of {})", rows.len()) } else { String::new() };
+        Self::table(&format!("{title}{more}"), columns, rows.into_iter().take(most).map(|(_, row)| row))
     }
 
     pub(crate) fn facts<'a>(title: &str, facts: impl IntoIterator<Item = (&'a str, Value)>) -> Self {

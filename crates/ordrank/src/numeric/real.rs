@@ -1,6 +1,6 @@
 //! The two precisions of kernels and networks: `f32` to train, `f64` to predict.
 
-use std::ops::{Add, Deref, DerefMut, Mul, Neg, Sub};
+use std::ops::{Add, Mul, Neg, Sub};
 
 /// Everything here inlines to plain arithmetic, so that loops over it are vectorised.
 /// `fused` says whether the processor has a fused multiply-add, without which it would be a slow call.
@@ -75,33 +75,24 @@ const INVERSE_FACTORIALS: [f64; 12] = {
     values
 };
 
-/// Numbers that start on a cache line, so that no vector load straddles two.
-pub(crate) struct Aligned<T> {
-    storage: Vec<T>,
-    start: usize,
+/// Unlike `clamp` this turns NaN into a number, and it compiles to two instructions.
+#[inline(always)]
+pub(crate) fn confine(x: f32, low: f32, high: f32) -> f32 {
+    let x = if x > low { x } else { low };
+    if x < high { x } else { high }
 }
 
-impl<T: Real> Aligned<T> {
-    pub(crate) fn filled(value: T, len: usize) -> Self {
-        let mut storage = vec![value; len + 16];
-        let start = storage.as_ptr().align_offset(64).min(16);
-        storage.truncate(start + len);
-        Self { storage, start }
-    }
-}
-
-impl<T> Deref for Aligned<T> {
-    type Target = [T];
-
-    #[inline(always)]
-    fn deref(&self) -> &[T] {
-        &self.storage[self.start..]
-    }
-}
-
-impl<T> DerefMut for Aligned<T> {
-    #[inline(always)]
-    fn deref_mut(&mut self) -> &mut [T] {
-        &mut self.storage[self.start..]
-    }
+/// eˣ to six digits for |x| ≤ 30, and constant beyond, which is all that a sigmoid needs. It takes either sign, is
+/// quicker than [`Real::exp_of_negative`], and gives the same bits on every processor.
+#[inline(always)]
+pub(crate) fn bounded_exp(x: f32) -> f32 {
+    // Adding 1.5·2²³ rounds to a whole number, and leaves that number in the low bits.
+    const ROUNDER: f32 = 12_582_912.0;
+    let x = confine(x, -30.0, 30.0);
+    let shifted = x * std::f32::consts::LOG2_E + ROUNDER;
+    let r = x - (shifted - ROUNDER) * std::f32::consts::LN_2;
+    let square = r * r;
+    let series = (1.0 + r)
+        + square * ((0.5 + r * (1.0 / 6.0)) + square * (1.0 / 24.0 + r * (1.0 / 120.0) + square * (1.0 / 720.0)));
+    f32::from_bits(series.to_bits().wrapping_add(shifted.to_bits() << 23))
 }

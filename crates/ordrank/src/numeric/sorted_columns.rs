@@ -89,8 +89,3 @@ fn sort(entries: &mut [Entry], values: &[f64], missing: u32) -> u32 {
     }
     zero
 }
-
-/// A number t with `low` ≤ t < `high`: halfway, where there is room.
-pub(crate) fn between(low: f64, high: f64) -> f64 {
-    Some(low.midpoint(high)).filter(|&middle| middle < high).unwrap_or(low)
-}

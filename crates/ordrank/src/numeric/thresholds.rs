@@ -1,7 +1,7 @@
 //! What all models of one score and K−1 thresholds share.
 
-use crate::Result;
 use crate::error::intact;
+use crate::{Extended, Result};
 
 /// Writes the margins s − θₖ of one row after another.
 #[inline]
@@ -24,6 +24,42 @@ pub(crate) fn pool_adjacent(sums: impl IntoIterator<Item = [f64; 2]>, solve: imp
         pools.push((sums, cuts));
     }
     pools.into_iter().flat_map(|(sums, cuts)| std::iter::repeat_n(solve(sums), cuts)).collect()
+}
+
+/// The rising values that are nearest to `values`.
+pub(crate) fn nearest_rising(values: impl IntoIterator<Item = f64>) -> Vec<f64> {
+    pool_adjacent(values.into_iter().map(|value| [value, 1.0]), |[sum, count]| sum / count)
+}
+
+/// Lifts any threshold that rounding has left just below the one that it was tied with.
+pub(crate) fn keep_ties(thresholds: &mut [f64]) {
+    (1..thresholds.len()).for_each(|k| thresholds[k] = thresholds[k].max(thresholds[k - 1]));
+}
+
+/// For each cut, the weight of its noes and of its yeses.
+pub(crate) fn answer_weights(examples: &Extended<'_>) -> Vec<[f64; 2]> {
+    let mut answers = vec![[0.0; 2]; examples.cuts()];
+    for question in (0..examples.rows()).flat_map(|row| examples.questions(row)) {
+        answers[question.k][usize::from(question.above)] += question.weight;
+    }
+    answers
+}
+
+/// The best thresholds for a score of zero under the logistic loss. `answers` are divided by `unit`, and then get
+/// `smoothing` on both sides, so that a cut with a single answer stays finite.
+pub(crate) fn of_constant_score(answers: &[[f64; 2]], unit: f64, smoothing: f64) -> Vec<f64> {
+    let smoothed = answers.iter().map(|answers| answers.map(|weight| weight / unit + smoothing));
+    pool_adjacent(smoothed, |[no, yes]| (no / yes).ln())
+}
+
+/// The mean of several models' thresholds.
+pub(crate) fn average<'a>(models: impl ExactSizeIterator<Item = &'a [f64]>) -> Vec<f64> {
+    let (count, mut sums) = (models.len() as f64, Vec::new());
+    for thresholds in models {
+        sums.resize(thresholds.len(), 0.0);
+        sums.iter_mut().zip(thresholds).for_each(|(sum, threshold)| *sum += threshold);
+    }
+    sums.into_iter().map(|sum| sum / count).collect()
 }
 
 /// Checks the thresholds of a loaded model.

@@ -68,6 +68,10 @@ impl Encoder {
         Self { starts, levels, means, spreads, centred }
     }
 
+    pub(crate) fn is_standardising(&self) -> bool {
+        self.centred
+    }
+
     /// The number of outputs.
     pub fn width(&self) -> usize {
         self.starts[self.starts.len() - 1] as usize

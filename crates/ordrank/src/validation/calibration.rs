@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::intervals::Intervals;
 use crate::Result;
 use crate::error::intact;
-use crate::numeric::thresholds::pool_adjacent;
+use crate::numeric::thresholds::nearest_rising;
+use crate::numeric::vectors::{dot, mean};
 use crate::numeric::{minimise, sigmoid, softplus, solve_positive_definite};
 
 /// No rank is ever called impossible, so that the log loss stays finite.
@@ -74,7 +75,7 @@ impl Calibration {
         }
         let cuts = margins.len();
         if !out[..cuts].is_sorted() {
-            let pooled = pool_adjacent(out[..cuts].iter().map(|&at_most| [at_most, 1.0]), |[sum, count]| sum / count);
+            let pooled = nearest_rising(out[..cuts].iter().copied());
             out[..cuts].copy_from_slice(&pooled);
         }
         out[cuts] = 1.0;
@@ -225,12 +226,4 @@ impl<'a> Sample<'a> {
 fn terms(margin: f64, mean: f64) -> Curve {
     let (near, [margin, mean]) = (margin.clamp(-1.0, 1.0), [margin, mean].map(|value| value.clamp(-1e6, 1e6)));
     [1.0, near, margin - near, mean]
-}
-
-fn dot(curve: &Curve, terms: &Curve) -> f64 {
-    curve.iter().zip(terms).map(|(weight, term)| weight * term).sum()
-}
-
-fn mean(values: &[f64]) -> f64 {
-    values.iter().sum::<f64>() / values.len() as f64
 }

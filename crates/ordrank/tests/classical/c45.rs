@@ -3,7 +3,7 @@
 use ordrank::{Column, Cost, Dataset, Ranker, Scale, Table};
 
 use crate::plain_c45::Plain;
-use crate::support::{assert_close, margins};
+use crate::support::{Sample, assert_close, assert_mentions, listening, margins};
 use crate::{Copied, Mixed, costs, fit_plainly, trainer};
 
 fn printed(ranker: &Ranker) -> Vec<String> {
@@ -66,4 +66,18 @@ fn the_currency_of_the_cost_changes_nothing_and_less_confidence_prunes_more() {
     };
     assert_eq!(tree(1.0, "0.25"), tree(1024.0, "0.25"));
     assert!(tree(1.0, "0.001").len() < tree(1.0, "0.25").len());
+}
+
+#[test]
+fn weights_too_small_to_split_get_a_note() {
+    for weight in [1.0, 0.005] {
+        let data = Sample::logistic(200, 3, &[-1.0, 0.0, 1.0], 1).dataset();
+        let (data, (cx, notes)) = (data.with_weights(Column::numbers("w", [weight; 200])).unwrap(), listening());
+        trainer("c45", &[]).fit(&data, &cx).unwrap();
+        if weight < 1.0 {
+            assert_mentions(notes(), &["tests no column", "min_cases"]);
+        } else {
+            assert!(!notes().contains("min_cases"));
+        }
+    }
 }

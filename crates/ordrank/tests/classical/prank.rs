@@ -11,11 +11,11 @@ fn dot(a: &[f64], b: &[f64]) -> f64 {
 }
 
 /// The perceptron on the vectors (x, −eₖ), with one update for all of a row's mistakes. Gives its model after each row.
-fn plain_perceptron(examples: &[Copied], cuts: usize, passes: usize) -> (Vec<Vec<f64>>, Vec<Vec<f64>>) {
+fn plain_perceptron(examples: &[Copied], cuts: usize, epochs: usize) -> (Vec<Vec<f64>>, Vec<Vec<f64>>) {
     let extend = |e: &Copied| e.x.iter().copied().chain((0..cuts).map(|k| -f64::from(k == e.k))).collect();
     let vectors: Vec<Vec<f64>> = examples.iter().map(extend).collect();
     let mut models = vec![vec![0.0; vectors[0].len()]];
-    for row in (0..passes).flat_map(|_| 0..examples.len() / cuts) {
+    for row in (0..epochs).flat_map(|_| 0..examples.len() / cuts) {
         let (old, mut new) = (&models[models.len() - 1], models[models.len() - 1].clone());
         for (example, vector) in examples.iter().zip(&vectors).filter(|(example, _)| example.row == row) {
             if example.z * dot(old, vector) <= 0.0 {
@@ -27,9 +27,9 @@ fn plain_perceptron(examples: &[Copied], cuts: usize, passes: usize) -> (Vec<Vec
     (models, vectors)
 }
 
-fn in_order(sample: &Sample, passes: usize, average: bool, cost: Cost) -> Ranker {
+fn in_order(sample: &Sample, epochs: usize, average: bool, cost: Cost) -> Ranker {
     let trainer = trainer("prank", &[("shuffle", "false"), ("standardize", "false")]).cost(cost);
-    fit_plainly(trainer.set("passes", passes).unwrap().set("average", average).unwrap(), &sample.dataset())
+    fit_plainly(trainer.set("epochs", epochs).unwrap().set("average", average).unwrap(), &sample.dataset())
 }
 
 fn cost_paid(ranker: &Ranker) -> f64 {
@@ -47,6 +47,8 @@ fn the_last_and_the_mean_model_match_a_perceptron_on_copied_examples() {
         let wanted: Vec<f64> = vectors.iter().map(|vector| dot(model, vector)).collect();
         let ranker = in_order(&sample, 4, average, Cost::absolute());
         assert_close(&margins(&ranker, &sample.table()), &wanted, 1e-9, "margins");
+        let slopes: Vec<f64> = ranker.slopes().unwrap().into_iter().map(|(_, slope)| slope).collect();
+        assert_close(&[&slopes[..], ranker.thresholds().unwrap()].concat(), model, 1e-9, "slopes and thresholds");
         assert_close(&[ranker.parts().record.margin_curve.norm.unwrap()], &[dot(model, model).sqrt()], 1e-9, "norm");
 
         let paid = |(step, model): (usize, &Vec<f64>)| {

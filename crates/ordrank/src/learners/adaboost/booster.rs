@@ -3,6 +3,7 @@
 use crate::learners::Model;
 use crate::numeric::exponential_loss::{ExponentialLoss, Pull, vote_weight};
 use crate::numeric::stumps::{Stump, StumpModel, StumpSearch};
+use crate::numeric::thresholds::keep_ties;
 use crate::params::Params;
 use crate::validation::rounds::Booster;
 use crate::{Context, Extended, Features, Result};
@@ -71,12 +72,10 @@ impl Booster for Rounds<'_> {
             self.stumps.push((alpha, stump));
             self.norm += alpha;
         } else if on_k.gain > TIE {
-            let mut below = f64::NEG_INFINITY;
             for (k, theta) in self.loss.thresholds.iter_mut().enumerate() {
-                // Rounding must not cross two thresholds that have just met.
-                *theta = below.max(*theta + if k < cut { -on_k.alpha } else { on_k.alpha });
-                below = *theta;
+                *theta += if k < cut { -on_k.alpha } else { on_k.alpha };
             }
+            keep_ties(&mut self.loss.thresholds);
             self.norm += on_k.alpha.abs();
         } else {
             return false;

@@ -54,6 +54,6 @@ impl Algorithm for AdaBoost {
     }
 
     fn load(&self, saved: Value, frame: Frame<'_>) -> Result<Box<dyn Model>> {
-        StumpModel::load(saved, frame)
+        Ok(Box::new(StumpModel::load(saved, frame)?))
     }
 }

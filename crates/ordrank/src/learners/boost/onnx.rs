@@ -1,10 +1,10 @@
 //! The trees as part of an ONNX graph.
 
 use super::model::{Forest, Node, Test};
-use crate::export::{Branch, Tensor, Trees};
+use crate::export::{Branch, Tensor, TreeEnsemble};
 
 pub(super) fn margins<'g>(forest: &Forest, x: Tensor<'g>) -> Tensor<'g> {
-    let mut trees = Trees::default();
+    let mut trees = TreeEnsemble::default();
     for tree in &forest.trees {
         let mut branches = vec![Branch::default(); tree.nodes.len()];
         for (at, node) in tree.nodes.iter().enumerate().rev() {

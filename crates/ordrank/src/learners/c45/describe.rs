@@ -39,12 +39,12 @@ fn condition_of(test: &Test, branch: usize, cuts: Range<usize>, frame: Frame<'_>
         Test::Cut(_) if cuts.is_empty() => "asked about nothing".to_owned(),
         Test::Cut(_) if cuts.len() == 1 => format!("asked about {}", labels[cuts.start]),
         Test::Cut(_) => format!("asked about {} to {}", labels[cuts.start], labels[cuts.end - 1]),
-        Test::Number { column, threshold } => {
+        Test::Number { column, limit } => {
             let (name, sign) = (schema.name(column), ["<=", ">"][branch]);
             match schema.kind(column) {
                 Kind::Boolean => format!("{name} = {}", branch == 1),
-                Kind::Date => format!("{name} {sign} {}", date(threshold)),
-                _ => format!("{name} {sign} {}", rounded(threshold)),
+                Kind::Date => format!("{name} {sign} {}", date(limit)),
+                _ => format!("{name} {sign} {}", rounded(limit)),
             }
         }
         Test::Category { column, ref levels } => {

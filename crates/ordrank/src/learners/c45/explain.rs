@@ -4,15 +4,6 @@ use super::model::{Test, Tree, log_odds};
 use crate::Row;
 use crate::explain::trees::{Edge, Node, Trees};
 
-impl Tree {
-    /// The share of the training weight in each branch of a test.
-    fn training_shares(&self, test: &Test, first: usize) -> impl Iterator<Item = f64> {
-        let weights = self.nodes[first..first + test.branches()].iter().map(|node| node.yes + node.no);
-        let total = weights.clone().sum::<f64>().max(f64::MIN_POSITIVE);
-        weights.map(move |weight| weight / total)
-    }
-}
-
 impl Trees for Tree {
     fn constant(&self) -> f64 {
         0.0

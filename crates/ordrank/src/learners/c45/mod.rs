@@ -15,7 +15,8 @@ use serde_json::Value;
 
 use super::{About, Algorithm, Footprint, Frame, Model};
 use crate::params::{Domain, Parameter, Params};
-use crate::{Context, Extended, Result};
+use crate::{Context, Extended, Message, Result};
+use model::{Test, Tree};
 
 static ABOUT: About = About {
     name: "c45",
@@ -52,7 +53,13 @@ impl Algorithm for C45 {
         if params.flag("prune") {
             prune::prune(&mut tree, &questions, params.real("confidence"), cx)?;
         }
-        Ok(Box::new(tree.flatten()))
+        let tree = tree.flatten();
+        if tree.nodes.iter().all(|node| matches!(node.split, None | Some((Test::Cut(_), _)))) {
+            let note = Message::new("the tree tests no column, so every row gets the same rank; ")
+                .text("weights count as rows, so with few rows or small weights lower ");
+            cx.note(note.setting("min_cases"));
+        }
+        Ok(Box::new(tree))
     }
 
     fn footprint(&self, _: &Params) -> Footprint {
@@ -60,6 +67,6 @@ impl Algorithm for C45 {
     }
 
     fn load(&self, saved: Value, frame: Frame<'_>) -> Result<Box<dyn Model>> {
-        model::Tree::load(saved, frame)
+        Ok(Box::new(Tree::load(saved, frame)?))
     }
 }

@@ -8,8 +8,9 @@ use serde_json::Value;
 use crate::error::intact;
 use crate::explain::Structure;
 use crate::export::Tensor;
+use crate::format::{from_value, to_value};
 use crate::learners::{Frame, Model, Section};
-use crate::{Classifier, Error, Features, Result, Row};
+use crate::{Classifier, Features, Result, Row};
 
 /// No path is longer, so that recursion is safe.
 pub(super) const MOST_DEPTH: usize = 1000;
@@ -19,11 +20,11 @@ pub(super) const SUREST: f64 = 1.0 - 1e-12;
 /// What a node asks.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Test {
+pub(super) enum Test {
     /// The first branch takes the cuts below this one.
     Cut(usize),
-    /// The first branch takes the values up to the threshold.
-    Number { column: usize, threshold: f64 },
+    /// The first branch takes the values up to and including `limit`.
+    Number { column: usize, limit: f64 },
     /// A branch for each of these rising levels. Any other level counts as missing.
     Category { column: usize, levels: Vec<u32> },
 }
@@ -39,7 +40,7 @@ impl Test {
         let known = |column: usize| Some(row.get(column)).filter(|value| !value.is_nan());
         match self {
             Self::Cut(_) => None,
-            Self::Number { column, threshold } => known(*column).map(|value| usize::from(value > *threshold)),
+            Self::Number { column, limit } => known(*column).map(|value| usize::from(value > *limit)),
             Self::Category { column, levels } => levels.binary_search(&(known(*column)? as u32)).ok(),
         }
     }
@@ -52,7 +53,7 @@ pub(super) fn divide(cuts: &Range<usize>, k: usize) -> [Range<usize>; 2] {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Node {
+pub(super) struct Node {
     /// The weight of the training questions here with each answer.
     pub yes: f64,
     pub no: f64,
@@ -63,25 +64,31 @@ pub(crate) struct Node {
 
 impl Node {
     /// P(yes) − P(no) by Laplace's rule, so that a small leaf is less sure than a large one.
-    pub(crate) fn lean(&self) -> f64 {
+    pub(super) fn lean(&self) -> f64 {
         (self.yes - self.no) / (self.yes + self.no + 2.0)
     }
 }
 
 pub(super) fn log_odds(lean: f64) -> f64 {
-    const SUREST: f64 = 1.0 - 1e-12;
     2.0 * lean.clamp(-SUREST, SUREST).atanh()
 }
 
 /// The nodes level by level, from the root. A margin is the log-odds of a yes at the leaves that a question reaches.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Tree {
+pub(super) struct Tree {
     pub nodes: Vec<Node>,
 }
 
 impl Tree {
-    pub(super) fn load(saved: Value, frame: Frame<'_>) -> Result<Box<dyn Model>> {
-        let tree: Self = serde_json::from_value(saved).map_err(Error::damaged)?;
+    /// The share of the training weight in each branch of a test.
+    pub(super) fn training_shares(&self, test: &Test, first: usize) -> impl Iterator<Item = f64> {
+        let weights = self.nodes[first..first + test.branches()].iter().map(|node| node.yes + node.no);
+        let total = weights.clone().sum::<f64>().max(f64::MIN_POSITIVE);
+        weights.map(move |weight| weight / total)
+    }
+
+    pub(super) fn load(saved: Value, frame: Frame<'_>) -> Result<Self> {
+        let tree: Self = from_value(saved)?;
         let fits = |test: &Test| match test {
             Test::Cut(k) => (1..frame.cuts()).contains(k),
             Test::Number { column, .. } => *column < frame.schema.width(),
@@ -101,7 +108,7 @@ impl Tree {
             }
         }
         intact(depths.len() == tree.nodes.len(), "its tree is cut short")?;
-        Ok(Box::new(tree))
+        Ok(tree)
     }
 }
 
@@ -123,10 +130,8 @@ impl Classifier for Tree {
                 } else if let Some(branch) = test.branch(x.row(row)) {
                     waiting.push((first + branch, cuts, share));
                 } else {
-                    let weight = |at: usize| self.nodes[at].yes + self.nodes[at].no;
-                    let branches = *first..first + test.branches();
-                    let total = branches.clone().map(weight).sum::<f64>().max(f64::MIN_POSITIVE);
-                    waiting.extend(branches.map(|at| (at, cuts.clone(), share * weight(at) / total)));
+                    let branches = (*first..).zip(self.training_shares(test, *first));
+                    waiting.extend(branches.map(|(at, training_share)| (at, cuts.clone(), share * training_share)));
                 }
             }
             leans.iter_mut().for_each(|lean| *lean = log_odds(*lean));
@@ -137,7 +142,7 @@ impl Classifier for Tree {
 
 impl Model for Tree {
     fn save(&self) -> Result<Value> {
-        serde_json::to_value(self).map_err(Error::damaged)
+        to_value(self)
     }
 
     fn onnx<'g>(&self, x: Tensor<'g>, frame: Frame<'_>) -> Result<Tensor<'g>> {

@@ -26,14 +26,12 @@ pub(super) fn margins<'g>(tree: &Tree, x: Tensor<'g>, cuts: usize) -> Tensor<'g>
             leans.extend((0..cuts).map(|k| if span.contains(&k) { node.lean() } else { 0.0 }));
             continue;
         };
-        let weight = |branch: usize| tree.nodes[first + branch].yes + tree.nodes[first + branch].no;
-        let total = (0..test.branches()).map(weight).sum::<f64>().max(f64::MIN_POSITIVE);
-        for branch in 0..test.branches() {
-            let way = |column, range| (Way { parent, column, range, share: weight(branch) / total }, span.clone());
+        for (branch, share) in tree.training_shares(test, *first).enumerate() {
+            let way = |column, range| (Way { parent, column, range, share }, span.clone());
             (ways[first + branch], spans[first + branch]) = match *test {
                 Test::Cut(k) => (Way { parent, ..ways[0] }, divide(&span, k)[branch].clone()),
-                Test::Number { column, threshold } => {
-                    way(column, [[f64::NEG_INFINITY, threshold], [threshold, f64::INFINITY]][branch])
+                Test::Number { column, limit } => {
+                    way(column, [[f64::NEG_INFINITY, limit], [limit, f64::INFINITY]][branch])
                 }
                 Test::Category { column, ref levels } => {
                     way(column, [-0.5, 0.5].map(|side| f64::from(levels[branch]) + side))

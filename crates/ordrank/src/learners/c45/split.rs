@@ -4,7 +4,8 @@
 
 use super::cases::{Cases, Counts, Questions};
 use super::model::Test;
-use crate::numeric::sorted_columns::{Entry, Span, between};
+use crate::numeric::between;
+use crate::numeric::sorted_columns::{Entry, Span};
 
 /// Weights and information that are closer than this are equal.
 const TINY: f64 = 1e-6;
@@ -60,7 +61,7 @@ impl<'a> Splitter<'a> {
             let scored = match spans[0].zero {
                 Some(_) => self.ordered(&groups, known, all, |at| Test::Number {
                     column,
-                    threshold: between(value(&groups[at - 1]), value(&groups[at])),
+                    limit: between(value(&groups[at - 1]), value(&groups[at])),
                 }),
                 None => self.unordered(&groups, known, all, || Test::Category {
                     column,

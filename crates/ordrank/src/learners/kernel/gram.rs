@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use rayon::prelude::*;
 
 use super::function::Kernel;
-use super::panel::{self, Panel, TILE, Targets};
+use super::panel::{self, Panel, Panels, TILE};
 use super::points::Points;
 use crate::{Context, Error, Message, Result};
 
@@ -36,7 +36,7 @@ pub(super) struct Gram<'a> {
     pub kernel: Kernel,
     pub points: &'a Points,
     pub diagonal: Vec<f32>,
-    pub all: Targets<f32>,
+    pub all: Panels<f32>,
     /// Empty if rows are not worth keeping. Rows stay until the end: the solver sweeps them in turn,
     /// so evicting the oldest would drop just the one that is needed next.
     cache: Vec<OnceLock<Vec<f32>>>,
@@ -59,22 +59,22 @@ impl<'a> Gram<'a> {
             kernel,
             points,
             diagonal,
-            all: Targets::new(kernel, points, (0..rows as u32).collect()),
+            all: Panels::new(kernel, points, (0..rows as u32).collect()),
             cache: (0..cached_rows).map(|_| OnceLock::new()).collect(),
             room: AtomicUsize::new(budget_bytes / (size_of::<f32>() * rows.next_multiple_of(TILE))),
         })
     }
 
     /// Fewer targets than all, unless cached rows make that pointless.
-    pub(super) fn some_targets(&self, rows: Vec<u32>) -> Option<Targets<f32>> {
-        self.cache.is_empty().then(|| Targets::new(self.kernel, self.points, rows))
+    pub(super) fn some_targets(&self, rows: Vec<u32>) -> Option<Panels<f32>> {
+        self.cache.is_empty().then(|| Panels::new(self.kernel, self.points, rows))
     }
 
     /// Adds Σ weight · K(row, target) to the score of each target. `None` stands for all targets.
     pub(super) fn add_to_scores(
         &self,
         weights: &[(u32, f64)],
-        targets: Option<&Targets<f32>>,
+        targets: Option<&Panels<f32>>,
         scores: &mut [f64],
         cx: &Context,
     ) -> Result<()> {

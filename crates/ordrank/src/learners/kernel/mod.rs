@@ -14,7 +14,7 @@ mod training;
 use serde_json::Value;
 
 use self::dual::Coupling;
-use self::model::Machine;
+use self::model::KernelModel;
 use self::training::Prepared;
 use super::{About, Algorithm, Footprint, Frame, Model};
 use crate::params::{Domain, Parameter, Params};
@@ -117,6 +117,6 @@ impl Algorithm for KernelLearner {
     }
 
     fn load(&self, saved: Value, frame: Frame<'_>) -> Result<Box<dyn Model>> {
-        Ok(Box::new(Machine::load(saved, frame)?))
+        Ok(Box::new(KernelModel::load(saved, frame)?))
     }
 }

@@ -1,21 +1,21 @@
-//! A trained kernel machine: s(x) = Σ βₙ K(xₙ, x), and thresholds.
+//! A trained kernel model: s(x) = Σ βₙ K(xₙ, x), and thresholds.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::function::Kernel;
-use super::panel::Targets;
+use super::panel::Panels;
 use super::points::Points;
 use crate::error::intact;
 use crate::explain::Structure;
 use crate::export::Tensor;
-use crate::format::{self, packed};
+use crate::format::{from_value, packed, to_value};
 use crate::learners::{Frame, Model, Section};
 use crate::numeric::thresholds;
 use crate::{Classifier, Encoder, Features, Result};
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Machine {
+pub(super) struct KernelModel {
     pub kernel: Kernel,
     pub encoder: Encoder,
     pub support: Points,
@@ -25,21 +25,21 @@ pub(super) struct Machine {
     pub norm: f64,
 }
 
-impl Machine {
+impl KernelModel {
     pub(super) fn load(saved: Value, frame: Frame<'_>) -> Result<Self> {
-        let machine: Self = format::from_value(saved)?;
-        machine.encoder.validate(frame.schema)?;
-        machine.support.validate(machine.encoder.width(), machine.coefficients.len())?;
-        thresholds::validate(&machine.thresholds, frame.cuts())?;
-        intact(machine.coefficients.iter().all(|beta| beta.is_finite()), "a coefficient is not finite")?;
-        Ok(machine)
+        let model: Self = from_value(saved)?;
+        model.encoder.validate(frame.schema)?;
+        model.support.validate(model.encoder.width(), model.coefficients.len())?;
+        thresholds::validate(&model.thresholds, frame.cuts())?;
+        intact(model.coefficients.iter().all(|beta| beta.is_finite()), "a coefficient is not finite")?;
+        Ok(model)
     }
 }
 
-impl Classifier for Machine {
+impl Classifier for KernelModel {
     fn margins(&self, x: Features<'_>, out: &mut [f64]) -> Result<()> {
         let points = Points::encode(&self.encoder, x, self.support.is_sparse());
-        let targets = Targets::<f64>::new(self.kernel, &points, (0..x.rows() as u32).collect());
+        let targets = Panels::<f64>::new(self.kernel, &points, (0..x.rows() as u32).collect());
         let sources: Vec<_> =
             (0..).zip(&self.coefficients).map(|(row, &beta)| (self.support.get(row), beta, None)).collect();
         thresholds::write_margins(targets.weighted_sums(&sources, false), &self.thresholds, out);
@@ -51,9 +51,9 @@ impl Classifier for Machine {
     }
 }
 
-impl Model for Machine {
+impl Model for KernelModel {
     fn save(&self) -> Result<Value> {
-        format::to_value(self)
+        to_value(self)
     }
 
     fn onnx<'g>(&self, x: Tensor<'g>, _: Frame<'_>) -> Result<Tensor<'g>> {

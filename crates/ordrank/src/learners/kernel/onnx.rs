@@ -1,24 +1,24 @@
 //! A kernel machine as part of an ONNX graph.
 
 use super::function::{Kernel, Term};
-use super::model::Machine;
+use super::model::KernelModel;
 use super::panel::{NOISE, alone};
 use super::points::Point;
 use crate::export::Tensor;
 
-pub(super) fn margins<'g>(machine: &Machine, x: Tensor<'g>) -> Tensor<'g> {
-    let (graph, term, sparse) = (x.graph, machine.kernel.term(), machine.support.is_sparse());
-    let (count, width) = (machine.coefficients.len(), machine.encoder.width());
+pub(super) fn margins<'g>(model: &KernelModel, x: Tensor<'g>) -> Tensor<'g> {
+    let (graph, term, sparse) = (x.graph, model.kernel.term(), model.support.is_sparse());
+    let (count, width) = (model.coefficients.len(), model.encoder.width());
     if count == 0 {
-        return x.filled(0.0, 1).less_thresholds(&machine.thresholds);
+        return x.filled(0.0, 1).less_thresholds(&model.thresholds);
     }
-    let support: Vec<Point<'_>> = (0..count as u32).map(|row| machine.support.get(row)).collect();
+    let support: Vec<Point<'_>> = (0..count as u32).map(|row| model.support.get(row)).collect();
     let by_product = term != Term::AbsoluteDifference && (!sparse || suits_product(&support, width));
     let cells = if by_product { count } else { stored(&support).max(count) };
     let scores = x.in_blocks(cells.max(width), |x| {
-        let points = machine.encoder.onnx(x, !sparse).rounded_to_f32();
-        let sums = if sparse { sparse_sums(machine, &support, points) } else { dense_sums(term, &support, points) };
-        let values = match machine.kernel {
+        let points = model.encoder.onnx(x, !sparse).rounded_to_f32();
+        let sums = if sparse { sparse_sums(model, &support, points) } else { dense_sums(term, &support, points) };
+        let values = match model.kernel {
             Kernel::Perceptron => -sums.sqrt(),
             Kernel::Stump => -sums,
             Kernel::Gaussian { gamma } | Kernel::Laplacian { gamma } => (sums * -gamma).exp(),
@@ -28,9 +28,9 @@ pub(super) fn margins<'g>(machine: &Machine, x: Tensor<'g>) -> Tensor<'g> {
             }
             Kernel::Linear => sums,
         };
-        values.dot(graph.matrix([count, 1], machine.coefficients.iter().copied()))
+        values.dot(graph.matrix([count, 1], model.coefficients.iter().copied()))
     });
-    scores.less_thresholds(&machine.thresholds)
+    scores.less_thresholds(&model.thresholds)
 }
 
 /// The sum of `term` over the columns, for each point and support vector.
@@ -58,8 +58,8 @@ fn squared_distances<'g>(x: Tensor<'g>, y: Tensor<'g>, largest: f32) -> Tensor<'
 }
 
 /// As [`dense_sums`]: the sums with no column in common, mended for each value that a support vector stores.
-fn sparse_sums<'g>(machine: &Machine, support: &[Point<'_>], points: Tensor<'g>) -> Tensor<'g> {
-    let (graph, term, width) = (points.graph, machine.kernel.term(), machine.encoder.width());
+fn sparse_sums<'g>(model: &KernelModel, support: &[Point<'_>], points: Tensor<'g>) -> Tensor<'g> {
+    let (graph, term, width) = (points.graph, model.kernel.term(), model.encoder.width());
     let products = || {
         if !suits_product(support, width) {
             return over_stored(support, points, |x, y| x * y);
@@ -78,7 +78,7 @@ fn sparse_sums<'g>(machine: &Machine, support: &[Point<'_>], points: Tensor<'g>)
             (points.abs().row_sums(), over_stored(support, points, |x, y| (x - y).abs() - x.abs() - y.abs()))
         }
         Term::Product => {
-            let offsets = machine.encoder.offsets();
+            let offsets = model.encoder.offsets();
             let half_square = offsets.iter().map(|offset| offset * offset).sum::<f64>() / 2.0;
             (points.dot(graph.matrix([width, 1], offsets)) + half_square, products())
         }

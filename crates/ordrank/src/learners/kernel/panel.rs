@@ -6,7 +6,8 @@ use rayon::prelude::*;
 
 use super::function::{Kernel, Term};
 use super::points::{Point, Points};
-use crate::numeric::real::{Aligned, Real};
+use crate::numeric::aligned::Aligned;
+use crate::numeric::real::Real;
 
 /// Dense points come in tiles of this many, whose sums stay in vector registers.
 pub(super) const TILE: usize = 64;
@@ -199,14 +200,14 @@ pub(super) fn self_kernel(kernel: Kernel, point: Point<'_>) -> f32 {
 /// A point, its weight, and its kernel with all targets if that is at hand.
 pub(super) type Source<'a, T> = (Point<'a>, f64, Option<&'a [T]>);
 
-/// Many points, in panels that each fit the fastest cache.
-pub(super) struct Targets<T> {
+/// Many points, the targets, in panels that each fit the fastest cache.
+pub(super) struct Panels<T> {
     pub rows: Vec<u32>,
     panels: Vec<Panel<T>>,
     panel_len: usize,
 }
 
-impl<T: Real> Targets<T> {
+impl<T: Real> Panels<T> {
     pub(super) fn new(kernel: Kernel, points: &Points, rows: Vec<u32>) -> Self {
         let panel_len = if points.is_sparse() {
             4096

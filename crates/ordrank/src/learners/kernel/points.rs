@@ -122,7 +122,8 @@ impl Points {
             None => rows.checked_mul(width) == Some(self.values.len()),
             Some(Layout { starts, columns, centring }) => {
                 let spans = starts.len() == rows + 1 && starts.is_sorted() && starts[rows] == columns.len() as u64;
-                spans && centring.len() == rows && columns.len() == self.values.len()
+                let placed = columns.len() == self.values.len() && columns.iter().all(|&at| (at as usize) < width);
+                spans && placed && centring.len() == rows
             }
         };
         intact(self.width == width && shaped, "its support vectors do not fit its columns")

@@ -8,7 +8,8 @@ use multiversion::target::target_cfg_f;
 use super::dual::{Coupling, Variable};
 use super::gram::Gram;
 use super::panel::{Panel, TILE};
-use crate::numeric::real::{Aligned, Real};
+use crate::numeric::aligned::Aligned;
+use crate::numeric::real::Real;
 
 const LANES: usize = 16;
 /// The curvature that stands in for none, as between two copies of a row.

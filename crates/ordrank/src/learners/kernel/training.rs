@@ -1,4 +1,4 @@
-//! From examples and parameters to a kernel machine: one fit, or a search along C on every fold.
+//! From examples and parameters to a kernel model: one fit, or a search along C on every fold.
 
 use rayon::prelude::*;
 
@@ -6,7 +6,7 @@ use super::KernelLearner;
 use super::dual::Coupling;
 use super::function::Kernel;
 use super::gram::{Fits, Gram};
-use super::model::Machine;
+use super::model::KernelModel;
 use super::points::Points;
 use super::solver::Solver;
 use crate::learner::margins_of;
@@ -71,7 +71,7 @@ impl<'a> Prepared<'a> {
         Gram::new(kernel, &self.points, fits, params.whole("cache_mb").saturating_mul(1 << 20))
     }
 
-    pub(super) fn fit(&self, coupling: Coupling, params: &Params, cx: &Context) -> Result<Machine> {
+    pub(super) fn fit(&self, coupling: Coupling, params: &Params, cx: &Context) -> Result<KernelModel> {
         const STAGE: &str = "solving";
         let gram = self.gram(params, Fits::One)?;
         let mut solver = Solver::new(&gram, coupling, &self.examples, 0..self.examples.rows() as u32);
@@ -86,21 +86,21 @@ impl<'a> Prepared<'a> {
                     .setting("tol"),
             );
         }
-        let machine = self.machine(&gram, &solver);
-        if machine.thresholds.windows(2).any(|pair| pair[0] > pair[1] + params.real("tol")) {
+        let model = self.model(&gram, &solver);
+        if model.thresholds.windows(2).any(|pair| pair[0] > pair[1] + params.real("tol")) {
             let crossed = Message::new(
                 "the thresholds cross, so some ranks' answers are inconsistent; to keep them in order use ",
             );
             cx.note(crossed.setting_to("learner", ["svor"]));
         }
-        Ok(machine)
+        Ok(model)
     }
 
-    fn machine(&self, gram: &Gram<'_>, solver: &Solver<'_>) -> Machine {
+    fn model(&self, gram: &Gram<'_>, solver: &Solver<'_>) -> KernelModel {
         let (rows, coefficients): (Vec<u32>, Vec<f64>) =
             (0..).zip(solver.coefficients()).filter(|&(_, beta)| beta != 0.0).unzip();
         let (support, norm) = (self.points.select(rows.into_iter()), solver.squared_norm().sqrt());
-        Machine {
+        KernelModel {
             kernel: gram.kernel,
             encoder: self.encoder.clone(),
             support,
@@ -144,21 +144,15 @@ impl<'a> Prepared<'a> {
             let stage = cx.stage(&name, 100 * folds.len());
             let held_out_margins = |((solver, held_out), fold): (&mut (Solver<'_>, Option<Vec<u32>>), &Fold<'_>)| {
                 let reported = std::cell::Cell::new(0);
-                let report =
-                    |done: f64| {
-                        drop(stage.advance(
-                            ((100.0 * done) as usize).saturating_sub(reported.replace((100.0 * done) as usize)),
-                        ))
-                    };
+                let report = |done: f64| {
+                    let percent = (100.0 * done) as usize;
+                    // The solver checks for cancellation itself.
+                    drop(stage.advance(percent.saturating_sub(reported.replace(percent))));
+                };
                 solver.solve(params.real("C"), params.real("tol"), cx, report)?;
                 report(1.0);
                 let Some(rows) = held_out else {
-                    return margins_of(
-                        &self.machine(&gram, solver),
-                        fold.held_out.features(),
-                        fold.held_out.cuts(),
-                        cx,
-                    );
+                    return margins_of(&self.model(&gram, solver), fold.held_out.features(), fold.held_out.cuts(), cx);
                 };
                 let mut margins = vec![0.0; rows.len() * fold.held_out.cuts()];
                 write_margins(rows.iter().map(|&row| solver.scores[row as usize]), &solver.thresholds(), &mut margins);

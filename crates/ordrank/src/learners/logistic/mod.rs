@@ -2,13 +2,10 @@
 
 mod loss;
 
-use serde_json::Value;
-
-use super::{About, Algorithm, Frame, Model};
-use crate::numeric::linear::{self, Ending, LinearModel, Objective, Point, Problem, RARITY};
+use super::About;
+use crate::numeric::linear::{self, Ending, Objective, Point, Problem, RARITY};
 use crate::params::{Domain, Parameter, Params};
-use crate::validation::{Fold, Trial};
-use crate::{Context, Extended, Message, Result};
+use crate::{Context, Message, Result};
 use loss::LogisticLoss;
 
 static ABOUT: About = About {
@@ -36,35 +33,8 @@ static ABOUT: About = About {
 
 pub(super) struct Logistic;
 
-impl Algorithm for Logistic {
-    fn about(&self) -> &'static About {
-        &ABOUT
-    }
-
-    fn fit(&self, examples: &Extended<'_>, params: &Params, cx: &Context) -> Result<Box<dyn Model>> {
-        linear::fit::<Self>(examples, params, cx)
-    }
-
-    fn candidates(&self, examples: &Extended<'_>, params: &Params) -> Result<Vec<Params>> {
-        linear::candidates::<Self>(examples, params)
-    }
-
-    fn cross_fit<'a>(
-        &'a self,
-        examples: Extended<'a>,
-        folds: &[Fold<'a>],
-        candidates: &[Params],
-        cx: &Context,
-    ) -> Result<Vec<Trial<'a>>> {
-        linear::cross_fit(self, examples, folds, candidates, cx)
-    }
-
-    fn load(&self, saved: Value, frame: Frame<'_>) -> Result<Box<dyn Model>> {
-        LinearModel::load(saved, frame, Self::LOG_ODDS)
-    }
-}
-
 impl Objective for Logistic {
+    const ABOUT: &'static About = &ABOUT;
     const PENALTY: &'static str = "l2";
     const INVERSE: bool = false;
     const LOG_ODDS: bool = true;

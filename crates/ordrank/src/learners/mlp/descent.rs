@@ -3,12 +3,13 @@
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 
+use super::arithmetic::{AdamStep, adam};
 use super::inputs::Encoded;
-use super::kernels::{AdamStep, adam};
+use super::material::Material;
 use super::model::Network;
-use super::plan::Plan;
-use super::survey::Survey;
+use super::settings::Settings;
 use super::weights::{Role, Scratch, Weights};
+use crate::numeric::thresholds::keep_ties;
 use crate::{Context, Extended, Result};
 
 /// The learning rate rises from zero over so many steps.
@@ -18,16 +19,9 @@ const NEWS: [f32; 2] = [0.1, 0.01];
 /// The average of the weights reaches back over about this share of the steps so far.
 const AVERAGED: f32 = 0.25;
 
-/// The training rows, encoded once for all networks.
-pub(super) struct Material<'a> {
-    pub examples: Extended<'a>,
-    pub survey: Survey,
-    pub encoded: Encoded,
-}
-
 pub(super) struct Descent<'a> {
     material: &'a Material<'a>,
-    plan: &'a Plan,
+    settings: &'a Settings,
     /// The rows of the material that this network may see, and how many of them this epoch has used.
     order: Vec<u32>,
     used: usize,
@@ -49,7 +43,7 @@ pub(super) type Snapshot = (Network, Vec<f64>);
 
 impl<'a> Descent<'a> {
     /// `train` holds some or all rows of the material.
-    pub fn new(material: &'a Material<'a>, train: &Extended<'_>, plan: &'a Plan, mut rng: ChaCha8Rng) -> Self {
+    pub fn new(material: &'a Material<'a>, train: &Extended<'_>, settings: &'a Settings, mut rng: ChaCha8Rng) -> Self {
         // Both views list their rows in the order of the table.
         let (all, mut at) = (material.examples.features(), 0);
         let position = |row: usize| {
@@ -59,10 +53,10 @@ impl<'a> Descent<'a> {
             at as u32
         };
         let order: Vec<u32> = (0..train.rows()).map(position).collect();
-        let weights = Weights::random(&material.survey, train, plan.width, plan.layers, &mut rng);
+        let weights = Weights::random(&material.survey, train, settings.width, settings.layers, &mut rng);
         Self {
             material,
-            plan,
+            settings,
             used: order.len(),
             order,
             rng,
@@ -95,18 +89,14 @@ impl<'a> Descent<'a> {
         self.average.draw_curves(&self.material.survey);
         let (mut network, scale) = (self.average.network.clone(), self.average.scale());
         network.output.iter_mut().for_each(|weight| *weight *= scale);
-        let mut floor = f64::NEG_INFINITY;
-        let threshold = |threshold: &f32| {
-            // The rounding of the average must not undo a tie.
-            floor = floor.max(f64::from(threshold * scale));
-            floor
-        };
-        (network, self.average.thresholds.iter().map(threshold).collect())
+        let mut thresholds: Vec<f64> = self.average.thresholds.iter().map(|theta| f64::from(theta * scale)).collect();
+        keep_ties(&mut thresholds);
+        (network, thresholds)
     }
 
     fn step(&mut self) {
         let Material { examples, survey, encoded } = self.material;
-        let size = self.plan.batch_size.min(self.order.len());
+        let size = self.settings.batch_size.min(self.order.len());
         if self.used + size > self.order.len() {
             self.order.shuffle(&mut self.rng);
             self.used = 0;
@@ -129,7 +119,7 @@ impl<'a> Descent<'a> {
     }
 
     fn update_weights(&mut self) {
-        let rate = self.plan.learning_rate as f32 * (self.steps as f32 / WARM_UP).min(1.0);
+        let rate = self.settings.learning_rate as f32 * (self.steps as f32 / WARM_UP).min(1.0);
         // Larger shares at first do the work of Adam's bias correction.
         let news = NEWS.map(|share| share / (1.0 - (1.0 - share).powf(self.steps as f32)));
         let mut touched: Vec<u32> =
@@ -147,13 +137,14 @@ impl<'a> Descent<'a> {
                 Role::Slot | Role::Bias | Role::Threshold | Role::Sharpness => (1.0, 0.0),
             };
             let step =
-                AdamStep { rate: speed * rate, kept: (-decay * rate * self.plan.weight_decay as f32).exp(), news };
+                AdamStep { rate: speed * rate, kept: (-decay * rate * self.settings.weight_decay as f32).exp(), news };
             if role != Role::Slot {
                 adam(step, values, gradient, means, squares);
                 continue;
             }
-            for slot in
-                touched.iter().map(|&slot| slot as usize * self.plan.width..(slot as usize + 1) * self.plan.width)
+            for slot in touched
+                .iter()
+                .map(|&slot| slot as usize * self.settings.width..(slot as usize + 1) * self.settings.width)
             {
                 adam(
                     step,
@@ -171,7 +162,7 @@ impl<'a> Descent<'a> {
     /// Also applies the decay that the slots have been spared since the last time.
     fn update_average(&mut self) {
         let passed = (self.steps - std::mem::replace(&mut self.averaged_at, self.steps)) as f32;
-        let kept = (-passed * (self.plan.learning_rate * self.plan.weight_decay) as f32).exp();
+        let kept = (-passed * (self.settings.learning_rate * self.settings.weight_decay) as f32).exp();
         self.weights
             .network
             .slots

@@ -1,12 +1,13 @@
 //! A small neural network that gives one score, trained with ordered thresholds on the logistic loss.
 
+mod arithmetic;
 mod descent;
 mod inputs;
-mod kernels;
+mod material;
 mod model;
 mod onnx;
-mod plan;
 mod predict;
+mod settings;
 mod survey;
 #[cfg(test)]
 mod tests;
@@ -19,9 +20,9 @@ use super::{About, Algorithm, Frame, Model};
 use crate::params::{Domain, Parameter, Params};
 use crate::validation::{Fold, Trial};
 use crate::{Context, Extended, Result};
-use descent::Material;
-use model::Ensemble;
-use plan::Plan;
+use material::Material;
+use model::MlpModel;
+use settings::Settings;
 
 static ABOUT: About = About {
     name: "mlp",
@@ -66,11 +67,11 @@ impl Algorithm for Mlp {
     }
 
     fn fit(&self, examples: &Extended<'_>, params: &Params, cx: &Context) -> Result<Box<dyn Model>> {
-        Ok(Box::new(training::fit(&Material::new(*examples, cx)?, &Plan::new(params), cx)?))
+        Ok(Box::new(training::fit(&Material::new(*examples, cx)?, &Settings::new(params), cx)?))
     }
 
     fn candidates(&self, examples: &Extended<'_>, params: &Params) -> Result<Vec<Params>> {
-        Ok(vec![plan::sized_to(examples, params)?])
+        Ok(vec![settings::sized_to(examples, params)?])
     }
 
     fn cross_fit<'a>(
@@ -85,6 +86,6 @@ impl Algorithm for Mlp {
     }
 
     fn load(&self, saved: Value, frame: Frame<'_>) -> Result<Box<dyn Model>> {
-        Ok(Box::new(Ensemble::load(saved, frame)?))
+        Ok(Box::new(MlpModel::load(saved, frame)?))
     }
 }

@@ -3,17 +3,19 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::arithmetic::activate;
 use super::inputs::{CURVES, Encoded, Inputs};
-use super::kernels::{Matrix, activate, add_scaled, dot, multiply};
 use crate::error::intact;
 use crate::export::Tensor;
-use crate::format::packed;
+use crate::format::{from_value, packed, to_value};
 use crate::learners::{Frame, Model, Section};
+use crate::numeric::matrix::{Matrix, multiply};
 use crate::numeric::thresholds;
-use crate::{Classifier, Error, Features, Result};
+use crate::numeric::vectors::{add_scaled, dot};
+use crate::{Classifier, Features, Result};
 
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Ensemble {
+pub(super) struct MlpModel {
     pub inputs: Inputs,
     pub networks: Vec<Network>,
     pub thresholds: Vec<f64>,
@@ -106,9 +108,9 @@ impl Network {
     }
 }
 
-impl Ensemble {
+impl MlpModel {
     pub fn load(saved: Value, frame: Frame<'_>) -> Result<Self> {
-        let model: Self = serde_json::from_value(saved).map_err(Error::damaged)?;
+        let model: Self = from_value(saved)?;
         model.inputs.validate(frame.schema)?;
         thresholds::validate(&model.thresholds, frame.cuts())?;
         let fit = model.networks.iter().all(|network| network.fits(&model.inputs));
@@ -117,7 +119,7 @@ impl Ensemble {
     }
 }
 
-impl Classifier for Ensemble {
+impl Classifier for MlpModel {
     fn margins(&self, x: Features<'_>, out: &mut [f64]) -> Result<()> {
         let (mut rows, mut sums) = (Encoded::default(), vec![0.0; x.rows()]);
         self.inputs.encode(x, &mut rows);
@@ -131,9 +133,9 @@ impl Classifier for Ensemble {
     }
 }
 
-impl Model for Ensemble {
+impl Model for MlpModel {
     fn save(&self) -> Result<Value> {
-        serde_json::to_value(self).map_err(Error::damaged)
+        to_value(self)
     }
 
     fn onnx<'g>(&self, x: Tensor<'g>, _: Frame<'_>) -> Result<Tensor<'g>> {

@@ -1,10 +1,10 @@
 //! The networks as part of an ONNX graph.
 
 use super::inputs::{CURVES, Inputs, LARGEST_SCALED, MISSING, SCALED};
-use super::model::{Ensemble, Network};
+use super::model::{MlpModel, Network};
 use crate::export::Tensor;
 
-pub(super) fn margins<'g>(model: &Ensemble, x: Tensor<'g>) -> Tensor<'g> {
+pub(super) fn margins<'g>(model: &MlpModel, x: Tensor<'g>) -> Tensor<'g> {
     let (graph, inputs) = (x.graph, &model.inputs);
     let cells = (CURVES * inputs.knots.len()).max(inputs.triggers.len()).max(model.networks[0].output.len());
     let scores = x.in_blocks(cells, |x| {

@@ -4,8 +4,8 @@ use multiversion::multiversion;
 use multiversion::target::target_cfg_f;
 
 use super::inputs::{CURVES, Encoded};
-use super::kernels::{Matrix, multiply};
 use super::model::Network;
+use crate::numeric::matrix::{Matrix, multiply};
 use crate::numeric::real::Real;
 use crate::numeric::vectors::dot;
 

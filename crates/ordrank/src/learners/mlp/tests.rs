@@ -2,7 +2,7 @@
 
 use rand::RngExt;
 
-use super::descent::Material;
+use super::material::Material;
 use super::model::Pass;
 use super::weights::{Scratch, Weights};
 use crate::numeric::softplus;
@@ -63,7 +63,7 @@ fn every_derivative_matches_a_finite_difference() {
 fn the_activation_matches_its_formula() {
     let inputs: Vec<f32> = (-400..400).map(|step| step as f32 / 10.0).collect();
     let (mut outputs, mut slopes) = (inputs.clone(), inputs.clone());
-    super::kernels::activate(&mut outputs, &[0.0], &mut slopes);
+    super::arithmetic::activate(&mut outputs, &[0.0], &mut slopes);
     for (x, output) in inputs.into_iter().map(f64::from).zip(outputs) {
         assert!((f64::from(output) - x / (1.0 + (-x).exp())).abs() < 3e-7 * (1.0 + x.abs()), "at {x}");
     }

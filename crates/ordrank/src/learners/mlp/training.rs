@@ -2,43 +2,29 @@
 
 use rayon::prelude::*;
 
-use super::descent::{Descent, Material, Snapshot};
+use super::descent::{Descent, Snapshot};
 use super::inputs::{Encoded, Inputs};
-use super::model::{Ensemble, Pass};
-use super::plan::Plan;
-use super::survey::Survey;
+use super::material::{Material, batches};
+use super::model::{MlpModel, Pass};
+use super::settings::Settings;
 use crate::learner::BATCH;
-use crate::numeric::thresholds::write_margins;
+use crate::numeric::sigmoid;
+use crate::numeric::thresholds::{self, write_margins};
 use crate::params::Params;
 use crate::validation::{Fold, Trial};
-use crate::{Context, Error, Extended, Features, Message, Result};
+use crate::{Context, Error, Extended, Message, Question, Result};
 
-impl<'a> Material<'a> {
-    pub fn new(examples: Extended<'a>, cx: &Context) -> Result<Self> {
-        let (survey, mut encoded) = (Survey::new(&examples, cx)?, Encoded::default());
-        for batch in batches(examples.features()) {
-            survey.inputs.encode(batch, &mut encoded);
-            cx.check()?;
-        }
-        Ok(Self { examples, survey, encoded })
-    }
-}
-
-fn batches(features: Features<'_>) -> impl Iterator<Item = Features<'_>> {
-    (0..features.rows()).step_by(BATCH).map(move |first| features.slice(first..features.rows().min(first + BATCH)))
-}
-
-pub(super) fn fit(material: &Material<'_>, plan: &Plan, cx: &Context) -> Result<Ensemble> {
-    let stage = cx.stage("training", plan.networks * plan.epochs);
+pub(super) fn fit(material: &Material<'_>, settings: &Settings, cx: &Context) -> Result<MlpModel> {
+    let stage = cx.stage("training", settings.networks * settings.epochs);
     let train = |network: usize| {
-        let mut descent = Descent::new(material, &material.examples, plan, cx.rng(network as u64));
-        for _ in 0..plan.epochs {
-            descent.advance(plan.steps_in_epoch(material.examples.rows()), cx)?;
+        let mut descent = Descent::new(material, &material.examples, settings, cx.rng(network as u64));
+        for _ in 0..settings.epochs {
+            descent.advance(settings.steps_in_epoch(material.examples.rows()), cx)?;
             stage.advance(1)?;
         }
         Ok(descent.snapshot())
     };
-    join(material.survey.inputs.clone(), (0..plan.networks).into_par_iter().map(train).collect::<Result<_>>()?)
+    join(material.survey.inputs.clone(), (0..settings.networks).into_par_iter().map(train).collect::<Result<_>>()?)
 }
 
 /// All folds stop at the same step, so that no fold's margins are flattered by a choice made on them alone.
@@ -48,14 +34,14 @@ pub(super) fn cross_fit<'a>(
     params: &Params,
     cx: &Context,
 ) -> Result<Trial<'a>> {
-    let (plan, inputs) = (Plan::new(params), &material.survey.inputs);
+    let (settings, inputs) = (Settings::new(params), &material.survey.inputs);
     let judges: Vec<Judge<'_>> =
         folds.par_iter().map(|fold| Judge::new(fold.held_out, inputs, cx)).collect::<Result<_>>()?;
-    let start = |at: usize| Descent::new(material, &folds[at / plan.networks].train, &plan, cx.rng(at as u64));
-    let mut descents: Vec<Descent<'_>> = (0..folds.len() * plan.networks).into_par_iter().map(start).collect();
+    let start = |at: usize| Descent::new(material, &folds[at / settings.networks].train, &settings, cx.rng(at as u64));
+    let mut descents: Vec<Descent<'_>> = (0..folds.len() * settings.networks).into_par_iter().map(start).collect();
 
-    let in_epoch = plan.steps_in_epoch(folds[0].train.rows());
-    let (limit, mut done) = (plan.epochs * in_epoch, 0);
+    let in_epoch = settings.steps_in_epoch(folds[0].train.rows());
+    let (limit, mut done) = (settings.epochs * in_epoch, 0);
     let stage = cx.stage("training", limit);
     let mut best = Best { error: f64::INFINITY, steps: 0, snapshots: Vec::new(), margins: Vec::new() };
     let patience = in_epoch.max(200);
@@ -65,7 +51,7 @@ pub(super) fn cross_fit<'a>(
         let advance = |descent: &mut Descent<'_>| descent.advance(steps, cx).map(|()| descent.snapshot());
         let snapshots: Vec<Snapshot> = descents.par_iter_mut().map(advance).collect::<Result<_>>()?;
         let verdicts =
-            judges.par_iter().zip(snapshots.par_chunks(plan.networks)).map(|(judge, own)| judge.verdict(own, cx));
+            judges.par_iter().zip(snapshots.par_chunks(settings.networks)).map(|(judge, own)| judge.verdict(own, cx));
         let (errors, margins): (Vec<f64>, Vec<Vec<f64>>) = verdicts.collect::<Result<Vec<_>>>()?.into_iter().unzip();
         let error = errors.iter().sum::<f64>();
         done += steps;
@@ -119,19 +105,18 @@ impl<'a> Judge<'a> {
         let mut margins = vec![0.0; scores.len() * cuts];
         write_margins(scores, &thresholds, &mut margins);
         let questions = (0..self.examples.rows()).flat_map(|row| self.examples.questions(row));
-        let error = |(question, &margin): (crate::Question, &f64)| {
-            question.weight * (crate::numeric::sigmoid(margin) - f64::from(question.above)).powi(2)
+        let error = |(question, &margin): (Question, &f64)| {
+            question.weight * (sigmoid(margin) - f64::from(question.above)).powi(2)
         };
         Ok((questions.zip(&margins).map(error).sum(), margins))
     }
 }
 
 fn mean_thresholds(snapshots: &[Snapshot]) -> Vec<f64> {
-    let mean = |k: usize| snapshots.iter().map(|(_, thresholds)| thresholds[k]).sum::<f64>() / snapshots.len() as f64;
-    (0..snapshots[0].1.len()).map(mean).collect()
+    thresholds::average(snapshots.iter().map(|(_, thresholds)| &thresholds[..]))
 }
 
-fn join(inputs: Inputs, snapshots: Vec<Snapshot>) -> Result<Ensemble> {
+fn join(inputs: Inputs, snapshots: Vec<Snapshot>) -> Result<MlpModel> {
     let is_finite = |(network, thresholds): &Snapshot| {
         network.tensors().flatten().all(|value| value.is_finite()) && thresholds.iter().all(|value| value.is_finite())
     };
@@ -139,5 +124,5 @@ fn join(inputs: Inputs, snapshots: Vec<Snapshot>) -> Result<Ensemble> {
         return Err(Error::input(Message::new("the network's weights overflowed; lower ").setting("learning_rate")));
     }
     let thresholds = mean_thresholds(&snapshots);
-    Ok(Ensemble { inputs, networks: snapshots.into_iter().map(|(network, _)| network).collect(), thresholds })
+    Ok(MlpModel { inputs, networks: snapshots.into_iter().map(|(network, _)| network).collect(), thresholds })
 }

@@ -2,12 +2,14 @@
 
 use rand::{Rng, RngExt};
 
+use super::arithmetic::pass_back;
 use super::inputs::{CURVES, Encoded};
-use super::kernels::{Matrix, add_scaled, multiply, pass_back};
 use super::model::{Layer, Network, Pass};
 use super::survey::Survey;
 use crate::Extended;
-use crate::numeric::thresholds::pool_adjacent;
+use crate::numeric::matrix::{Matrix, multiply};
+use crate::numeric::thresholds::{answer_weights, nearest_rising, of_constant_score};
+use crate::numeric::vectors::add_scaled;
 
 /// The margins are exp(`sharpness`) · (score − threshold), so that weight decay restrains the shape of the score
 /// and not the confidence. A curve is its gain times its first shape plus the running sum of its bends.
@@ -60,11 +62,8 @@ impl Weights {
         let slots = draw(slots * width, first * (32.0 / slots as f64).min(1.0));
         let output = draw(width, 0.3 / (width as f64).sqrt());
 
-        let mut answers = vec![[0.01 * examples.mean_question_weight().max(1e-100); 2]; examples.cuts()];
-        for question in (0..examples.rows()).flat_map(|row| examples.questions(row)) {
-            answers[question.k][usize::from(question.above)] += question.weight;
-        }
-        let thresholds = pool_adjacent(answers, |[no, yes]| (no / yes).ln());
+        let thresholds =
+            of_constant_score(&answer_weights(examples), examples.mean_question_weight().max(1e-100), 0.01);
         Self {
             network: Network { curves: survey.curves.clone(), slots, layers, output },
             gains: vec![1.0; CURVES * curved],
@@ -117,9 +116,8 @@ impl Weights {
 
     pub fn order_thresholds(&mut self) {
         if !self.thresholds.is_sorted() {
-            let sums = self.thresholds.iter().map(|&threshold| [f64::from(threshold), 1.0]);
-            self.thresholds =
-                pool_adjacent(sums, |[sum, count]| sum / count).into_iter().map(|mean| mean as f32).collect();
+            let rising = nearest_rising(self.thresholds.iter().copied().map(f64::from));
+            self.thresholds = rising.into_iter().map(|threshold| threshold as f32).collect();
         }
     }
 

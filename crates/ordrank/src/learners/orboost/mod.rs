@@ -71,9 +71,9 @@ impl Algorithm for OrBoost {
 
     fn load(&self, saved: Value, frame: Frame<'_>) -> Result<Box<dyn Model>> {
         if saved.get("planes").is_some() {
-            model::PlaneModel::load(saved, frame)
+            Ok(Box::new(model::PlaneModel::load(saved, frame)?))
         } else {
-            StumpModel::load(saved, frame)
+            Ok(Box::new(StumpModel::load(saved, frame)?))
         }
     }
 }

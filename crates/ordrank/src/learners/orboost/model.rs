@@ -5,16 +5,16 @@ use serde_json::Value;
 
 use crate::error::intact;
 use crate::export::Tensor;
-use crate::format::packed;
+use crate::format::{from_value, packed, to_value};
 use crate::learners::{Frame, Model, Section};
 use crate::numeric::thresholds::{self, write_margins};
 use crate::numeric::vectors::dot;
-use crate::{Classifier, Encoder, Error, Features, Result};
+use crate::{Classifier, Encoder, Features, Result};
 
 /// How the distance from a plane becomes a vote.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Shape {
+pub(super) enum Shape {
     /// 1 above zero, and otherwise −1.
     Perceptron,
     /// The hyperbolic tangent.
@@ -33,14 +33,14 @@ impl Shape {
 
 /// The distance of an encoded row x is ⟨`normal`, x⟩ − `offset`.
 #[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Plane {
+pub(super) struct Plane {
     #[serde(with = "packed")]
     pub normal: Vec<f64>,
     pub offset: f64,
 }
 
 #[derive(Serialize, Deserialize)]
-pub(crate) struct PlaneModel {
+pub(super) struct PlaneModel {
     pub encoder: Encoder,
     pub shape: Shape,
     /// Each with its weight.
@@ -67,15 +67,15 @@ pub(super) fn add_scores(
 }
 
 impl PlaneModel {
-    pub(super) fn load(saved: Value, frame: Frame<'_>) -> Result<Box<dyn Model>> {
-        let model: Self = serde_json::from_value(saved).map_err(Error::damaged)?;
+    pub(super) fn load(saved: Value, frame: Frame<'_>) -> Result<Self> {
+        let model: Self = from_value(saved)?;
         thresholds::validate(&model.thresholds, frame.cuts())?;
         model.encoder.validate(frame.schema)?;
         let fits = |(_, plane): &(f64, Plane)| {
             plane.normal.len() == model.encoder.width() && plane.normal.iter().all(|weight| weight.is_finite())
         };
         intact(model.planes.iter().all(fits), "its directions do not fit its columns")?;
-        Ok(Box::new(model))
+        Ok(model)
     }
 }
 
@@ -94,7 +94,7 @@ impl Classifier for PlaneModel {
 
 impl Model for PlaneModel {
     fn save(&self) -> Result<Value> {
-        serde_json::to_value(self).map_err(Error::damaged)
+        to_value(self)
     }
 
     fn onnx<'g>(&self, x: Tensor<'g>, _: Frame<'_>) -> Result<Tensor<'g>> {
@@ -102,18 +102,19 @@ impl Model for PlaneModel {
     }
 
     fn describe(&self, frame: Frame<'_>) -> Vec<Section> {
-        const SHOWN: usize = 30;
-        let used = |at: usize| self.planes.iter().map(|(alpha, plane)| (alpha * plane.normal[at]).abs()).sum::<f64>();
-        let mut columns: Vec<(String, f64)> =
-            self.encoder.names(frame.schema).into_iter().enumerate().map(|(at, name)| (name, used(at))).collect();
-        columns.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let row = |(at, name): (usize, String)| {
+            let weight: f64 = self.planes.iter().map(|(alpha, plane)| (alpha * plane.normal[at]).abs()).sum();
+            (weight, vec![name.into(), weight.into()])
+        };
+        let (columns, rows) = (["column", "summed weight"], self.encoder.names(frame.schema).into_iter().enumerate());
         let kind = if self.shape == Shape::Sigmoid { "sigmoids" } else { "perceptrons" };
         vec![
             Section::facts("Ensemble", [(kind, self.planes.len().into())]),
-            Section::table(
+            Section::ranked(
                 "Columns that weigh most in the directions",
-                &["column", "summed weight"],
-                columns.into_iter().take(SHOWN).map(|(name, weight)| vec![name.into(), weight.into()]),
+                &columns,
+                Section::COLUMNS_SHOWN,
+                rows.map(row),
             ),
         ]
     }

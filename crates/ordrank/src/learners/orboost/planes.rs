@@ -10,7 +10,7 @@ use super::MOST_CHOSEN_ROUNDS;
 use super::booster::Base;
 use super::model::{self, Plane, PlaneModel, Shape};
 use crate::learners::Model;
-use crate::numeric::sorted_columns::between;
+use crate::numeric::between;
 use crate::numeric::vectors::{add_scaled, dot};
 use crate::params::Params;
 use crate::{Context, Encoder, Error, Extended, Features, Message, Result};

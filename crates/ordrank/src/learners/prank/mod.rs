@@ -16,7 +16,7 @@ static ABOUT: About = About {
     summary: "A linear score with ordered thresholds, learned online by the perceptron rule.",
     input: "Numbers, categories and missing values, dense or sparse, of any size.",
     parameters: &[
-        Parameter::new("passes", Domain::Whole(1, 1_000_000), "10", "How many times it goes through the rows."),
+        Parameter::new("epochs", Domain::Whole(1, 1_000_000), "10", "The passes over the rows."),
         Parameter::new(
             "average",
             Domain::Flag,
@@ -40,6 +40,6 @@ impl Algorithm for PRank {
     }
 
     fn load(&self, saved: Value, frame: Frame<'_>) -> Result<Box<dyn Model>> {
-        model::PRankModel::load(saved, frame)
+        Ok(Box::new(model::PRankModel::load(saved, frame)?))
     }
 }

@@ -4,7 +4,9 @@ use rand::seq::SliceRandom;
 
 use super::model::PRankModel;
 use super::rows::Rows;
-use crate::numeric::thresholds::pool_adjacent;
+use crate::numeric::linear::LinearModel;
+use crate::numeric::thresholds::nearest_rising;
+use crate::numeric::vectors::dot;
 use crate::params::Params;
 use crate::{Context, Extended, Result};
 
@@ -42,8 +44,7 @@ impl Perceptron {
         }
         // Pooling is the projection onto ordered thresholds, so it keeps the mistake bound.
         if !self.thresholds.is_sorted() {
-            self.thresholds =
-                pool_adjacent(self.thresholds.iter().map(|&theta| [theta, 1.0]), |[sum, count]| sum / count);
+            self.thresholds = nearest_rising(self.thresholds.iter().copied());
         }
         self.summed_thresholds.iter_mut().zip(&self.thresholds).for_each(|(sum, theta)| *sum += theta);
         self.seen += 1.0;
@@ -57,7 +58,7 @@ impl Perceptron {
 
 pub(super) fn fit(examples: &Extended<'_>, params: &Params, cx: &Context) -> Result<PRankModel> {
     let rows = Rows::new(examples, params.flag("standardize"), cx)?;
-    let (width, cuts, passes) = (rows.encoder.width(), examples.cuts(), params.whole("passes"));
+    let (width, cuts, epochs) = (rows.encoder.width(), examples.cuts(), params.whole("epochs"));
     let mut perceptron = Perceptron {
         weights: vec![0.0; width],
         thresholds: vec![0.0; cuts],
@@ -67,8 +68,8 @@ pub(super) fn fit(examples: &Extended<'_>, params: &Params, cx: &Context) -> Res
         paid: 0.0,
     };
     let (mut order, mut rng): (Vec<usize>, _) = ((0..examples.rows()).collect(), cx.rng(0));
-    let stage = cx.stage("learning online", passes * order.len());
-    for _ in 0..passes {
+    let stage = cx.stage("learning online", epochs * order.len());
+    for _ in 0..epochs {
         if params.flag("shuffle") {
             order.shuffle(&mut rng);
         }
@@ -84,6 +85,8 @@ pub(super) fn fit(examples: &Extended<'_>, params: &Params, cx: &Context) -> Res
     let Perceptron { weights, thresholds, paid, .. } = perceptron;
     let norm = weights.iter().chain(&thresholds).map(|value| value * value).sum::<f64>().sqrt();
     let weights: Vec<f64> = weights.iter().zip(&rows.factors).map(|(weight, factor)| weight * factor).collect();
-    let bias = -weights.iter().zip(&rows.centres).map(|(weight, centre)| weight * centre).sum::<f64>();
-    Ok(PRankModel { encoder: rows.encoder, weights, bias, thresholds, norm, paid })
+    // The rows were centred in the perceptron's own way, and the model centres them as its encoder does.
+    let shift = dot(&weights, &rows.centres) + dot(&weights, &rows.encoder.offsets());
+    let thresholds = thresholds.iter().map(|threshold| threshold + shift).collect();
+    Ok(PRankModel { linear: LinearModel::new(rows.encoder, weights, thresholds, false), norm, paid })
 }

@@ -10,5 +10,5 @@ mod step;
 
 pub(crate) use model::LinearModel;
 pub(crate) use newton::{Ending, Loss, minimise};
-pub(crate) use path::{Objective, RARITY, candidates, cross_fit, fit};
+pub(crate) use path::{Objective, RARITY};
 pub(crate) use problem::{Point, Problem, RowQuestions};

@@ -4,15 +4,15 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::inputs::Inputs;
-use super::step::dot;
 use crate::error::intact;
 use crate::explain::Structure;
 use crate::export::Tensor;
-use crate::format::packed;
+use crate::format::{from_value, packed, to_value};
 use crate::learners::{Frame, Model, Section};
 use crate::numeric::thresholds;
+use crate::numeric::vectors::dot;
 use crate::table::Output;
-use crate::{Classifier, Encoder, Error, Features, Result, Row};
+use crate::{Classifier, Encoder, Features, Result, Row};
 
 /// The most effects that a description lists.
 const SHOWN: usize = 200;
@@ -22,8 +22,8 @@ const SHOWN: usize = 200;
 pub(crate) struct LinearModel {
     inputs: Inputs,
     /// One for each output of the encoder.
-    pub weights: Vec<f64>,
-    pub centred_thresholds: Vec<f64>,
+    weights: Vec<f64>,
+    centred_thresholds: Vec<f64>,
     thresholds: Vec<f64>,
     /// What a sum over [`Inputs::each`] lacks.
     offset: f64,
@@ -39,26 +39,36 @@ struct Saved {
 }
 
 impl LinearModel {
-    pub(super) fn new(inputs: Inputs, weights: Vec<f64>, centred_thresholds: Vec<f64>, log_odds: bool) -> Self {
+    pub fn new(encoder: Encoder, weights: Vec<f64>, centred_thresholds: Vec<f64>, log_odds: bool) -> Self {
+        let inputs = Inputs::new(encoder);
         let at_zero = dot(&inputs.encoder.offsets(), &weights);
         let thresholds = centred_thresholds.iter().map(|threshold| threshold - at_zero).collect();
         Self { offset: inputs.remaining_offset(&weights), inputs, weights, centred_thresholds, thresholds, log_odds }
     }
 
-    pub fn load(saved: Value, frame: Frame<'_>, log_odds: bool) -> Result<Box<dyn Model>> {
-        let Saved { encoder, weights, centred_thresholds } = serde_json::from_value(saved).map_err(Error::damaged)?;
+    pub fn load(saved: Value, frame: Frame<'_>, log_odds: bool) -> Result<Self> {
+        let Saved { encoder, weights, centred_thresholds } = from_value(saved)?;
         encoder.validate(frame.schema)?;
         intact(
             weights.len() == encoder.width() && weights.iter().all(|weight| weight.is_finite()),
             "its effects do not fit its columns",
         )?;
-        let model = Self::new(Inputs::new(encoder), weights, centred_thresholds, log_odds);
+        let model = Self::new(encoder, weights, centred_thresholds, log_odds);
         thresholds::validate(&model.thresholds, frame.cuts())?;
-        Ok(Box::new(model))
+        Ok(model)
     }
 
-    pub fn encoder(&self) -> &Encoder {
+    fn encoder(&self) -> &Encoder {
         &self.inputs.encoder
+    }
+
+    fn slopes_by_name(&self, frame: Frame<'_>) -> Vec<(String, f64)> {
+        let slope = |((_, output), weight): ((usize, Output), &f64)| match output {
+            Output::Number { spread, .. } => weight / spread,
+            _ => *weight,
+        };
+        let slopes = self.encoder().outputs().zip(&self.weights).map(slope);
+        self.encoder().names(frame.schema).into_iter().zip(slopes).collect()
     }
 
     fn sparse_score(&self, row: Row<'_>) -> f64 {
@@ -92,37 +102,28 @@ impl Classifier for LinearModel {
 impl Model for LinearModel {
     fn save(&self) -> Result<Value> {
         let (encoder, weights) = (self.encoder().clone(), self.weights.clone());
-        serde_json::to_value(Saved { encoder, weights, centred_thresholds: self.centred_thresholds.clone() })
-            .map_err(Error::damaged)
+        to_value(&Saved { encoder, weights, centred_thresholds: self.centred_thresholds.clone() })
     }
 
     fn onnx<'g>(&self, x: Tensor<'g>, _: Frame<'_>) -> Result<Tensor<'g>> {
-        Ok(self.encoder().onnx_product(x, true, &self.weights).less_thresholds(&self.centred_thresholds))
+        Ok(self.encoder().onnx_product(x, &self.weights).less_thresholds(&self.centred_thresholds))
     }
 
     fn describe(&self, frame: Frame<'_>) -> Vec<Section> {
-        let outputs = self.encoder().names(frame.schema).into_iter().zip(self.encoder().outputs());
-        let mut effects: Vec<_> = outputs.zip(self.weights.iter().copied()).collect();
-        let mut title = "Effects on the score".to_owned();
-        if effects.len() > SHOWN {
-            title += &format!(" (the {SHOWN} strongest of {})", effects.len());
-            effects.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
-            effects.truncate(SHOWN);
+        let (encoder, slopes) = (self.encoder(), self.slopes_by_name(frame));
+        let rows = slopes.into_iter().zip(encoder.outputs()).zip(&self.weights).map(|((slope, output), &weight)| {
+            let is_standardised = encoder.is_standardising() && matches!(output.1, Output::Number { .. });
+            (weight.abs(), vec![slope.0.into(), slope.1.into(), is_standardised.then_some(weight).into()])
+        });
+        let (title, columns) = ("Effects on the score", ["column", "per unit", "per standard deviation"]);
+        if self.weights.len() > SHOWN {
+            return vec![Section::ranked(title, &columns, SHOWN, rows)];
         }
-        let row = |((name, (_, output)), weight): ((String, (usize, Output)), f64)| match output {
-            Output::Number { spread, .. } => vec![name.into(), (weight / spread).into(), weight.into()],
-            _ => vec![name.into(), weight.into(), Value::Null],
-        };
-        vec![Section::table(&title, &["column", "per unit", "per standard deviation"], effects.into_iter().map(row))]
+        vec![Section::table(title, &columns, rows.map(|(_, row)| row))]
     }
 
     fn slopes(&self, frame: Frame<'_>) -> Option<Vec<(String, f64)>> {
-        let slope = |((_, output), weight): ((usize, Output), &f64)| match output {
-            Output::Number { spread, .. } => weight / spread,
-            _ => *weight,
-        };
-        let slopes = self.encoder().outputs().zip(&self.weights).map(slope);
-        Some(self.encoder().names(frame.schema).into_iter().zip(slopes).collect())
+        Some(self.slopes_by_name(frame))
     }
 
     fn norm(&self) -> Option<f64> {

@@ -3,8 +3,10 @@
 use rayon::prelude::*;
 
 use super::design::add_up;
-use super::step::{Hessian, dot};
+use super::step::Hessian;
 use super::{Point, Problem, RowQuestions};
+use crate::numeric::thresholds::keep_ties;
+use crate::numeric::vectors::{add_scaled, dot};
 use crate::{Context, Result};
 
 const MOST_STEPS: usize = 200;
@@ -102,19 +104,13 @@ pub(crate) fn minimise<L: Loss>(
             return Ok(Ending::Converged);
         }
         let segment = Segment { from: point, step: &step, scores: &scores, score_steps: &score_steps };
-        let length = segment.search(
-            descent,
-            reach,
-            penalties,
-            cx,
-            |score, thresholds| {
-                derivatives.update(problem, loss, score, thresholds);
-                dot(&derivatives.by_score, &score_steps) + dot(&derivatives.by_threshold, &step.thresholds)
-            },
-            L::SMOOTH_WITHIN,
-        )?;
+        let loss_slope = |score: &(dyn Fn(usize) -> f64 + Sync), thresholds: &[f64]| {
+            derivatives.update(problem, loss, score, thresholds);
+            dot(&derivatives.by_score, &score_steps) + dot(&derivatives.by_threshold, &step.thresholds)
+        };
+        let length = segment.search(descent, reach, penalties, L::SMOOTH_WITHIN, loss_slope, cx)?;
         point.advance(&step, length);
-        scores.iter_mut().zip(&score_steps).for_each(|(score, step)| *score += length * step);
+        add_scaled(&mut scores, length, &score_steps);
         if length == 0.0 || (size <= tolerance && L::SMOOTH_WITHIN == 0.0) {
             return Ok(Ending::Converged);
         }
@@ -161,9 +157,9 @@ impl Segment<'_> {
         descent: f64,
         reach: f64,
         penalties: &[f64],
-        cx: &Context,
-        mut loss_slope: impl FnMut(&(dyn Fn(usize) -> f64 + Sync), &[f64]) -> f64,
         smooth_within: f64,
+        mut loss_slope: impl FnMut(&(dyn Fn(usize) -> f64 + Sync), &[f64]) -> f64,
+        cx: &Context,
     ) -> Result<f64> {
         let pull: Vec<f64> = penalties.iter().zip(&self.step.weights).map(|(penalty, step)| penalty * step).collect();
         let (penalty_slope, penalty_curvature) = (dot(&pull, &self.from.weights), dot(&pull, &self.step.weights));
@@ -201,13 +197,9 @@ impl Segment<'_> {
 
 impl Point {
     fn advance(&mut self, step: &Point, length: f64) {
-        self.weights.iter_mut().zip(&step.weights).for_each(|(value, step)| *value += length * step);
-        let mut floor = f64::NEG_INFINITY;
-        for (threshold, step) in self.thresholds.iter_mut().zip(&step.thresholds) {
-            // Rounding must not undo a tie.
-            floor = floor.max(*threshold + length * step);
-            *threshold = floor;
-        }
+        add_scaled(&mut self.weights, length, &step.weights);
+        add_scaled(&mut self.thresholds, length, &step.thresholds);
+        keep_ties(&mut self.thresholds);
     }
 }
 

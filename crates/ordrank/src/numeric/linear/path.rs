@@ -1,11 +1,12 @@
 //! Fits along a path of falling penalties, each fit starting from the one before.
 
 use rayon::prelude::*;
+use serde_json::Value;
 
 use super::problem::filled_shares;
-use super::{Point, Problem};
+use super::{LinearModel, Point, Problem};
 use crate::learner::margins_of;
-use crate::learners::{Algorithm, Model};
+use crate::learners::{About, Algorithm, Frame, Model};
 use crate::params::{Domain, Parameter, Params};
 use crate::validation::{Fold, Trial, held_out_cost};
 use crate::{Context, Extended, Result};
@@ -19,8 +20,10 @@ pub(crate) const RARITY: Parameter = Parameter::new(
 )
 .tuned();
 
-/// A learner of linear threshold models. It declares [`RARITY`].
-pub(crate) trait Objective: Algorithm {
+/// A loss, which makes a learner of linear threshold models.
+pub(crate) trait Objective: Send + Sync {
+    /// Its parameters include [`RARITY`].
+    const ABOUT: &'static About;
     /// The parameter that sets the penalty.
     const PENALTY: &'static str;
     /// Whether that is the weight of the loss, rather than of ½‖v‖².
@@ -71,12 +74,36 @@ fn strength<O: Objective>(params: &Params) -> f64 {
     if O::INVERSE { params.real(O::PENALTY).recip() } else { params.real(O::PENALTY) }
 }
 
-pub(crate) fn fit<O: Objective>(examples: &Extended<'_>, params: &Params, cx: &Context) -> Result<Box<dyn Model>> {
-    Walker::<O>::new(*examples, cx)?.fit(params, cx)
+impl<O: Objective> Algorithm for O {
+    fn about(&self) -> &'static About {
+        O::ABOUT
+    }
+
+    fn fit(&self, examples: &Extended<'_>, params: &Params, cx: &Context) -> Result<Box<dyn Model>> {
+        Walker::<O>::new(*examples, cx)?.fit(params, cx)
+    }
+
+    fn candidates(&self, examples: &Extended<'_>, params: &Params) -> Result<Vec<Params>> {
+        candidates::<O>(examples, params)
+    }
+
+    fn cross_fit<'a>(
+        &'a self,
+        examples: Extended<'a>,
+        folds: &[Fold<'a>],
+        candidates: &[Params],
+        cx: &Context,
+    ) -> Result<Vec<Trial<'a>>> {
+        cross_fit(self, examples, folds, candidates, cx)
+    }
+
+    fn load(&self, saved: Value, frame: Frame<'_>) -> Result<Box<dyn Model>> {
+        Ok(Box::new(LinearModel::load(saved, frame, O::LOG_ODDS)?))
+    }
 }
 
 /// Penalties about half a decade apart, strongest first, on the scale of the questions' weights.
-pub(crate) fn candidates<O: Objective>(examples: &Extended<'_>, params: &Params) -> Result<Vec<Params>> {
+fn candidates<O: Objective>(examples: &Extended<'_>, params: &Params) -> Result<Vec<Params>> {
     if params.is_set(O::PENALTY) {
         return Ok(vec![params.clone()]);
     }
@@ -108,7 +135,7 @@ fn has_rare_columns(examples: &Extended<'_>) -> bool {
 }
 
 /// Takes all folds down each run of falling penalties together, and leaves a run once it clearly overfits.
-pub(crate) fn cross_fit<'a, O: Objective>(
+fn cross_fit<'a, O: Objective>(
     learner: &'a O,
     examples: Extended<'a>,
     folds: &[Fold<'a>],

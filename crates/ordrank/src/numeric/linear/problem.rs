@@ -6,6 +6,7 @@ use super::LinearModel;
 use super::design::Design;
 use super::inputs::Inputs;
 use crate::numeric::spread;
+use crate::numeric::thresholds::{answer_weights, of_constant_score};
 use crate::table::Output;
 use crate::{Context, Encoder, Extended, Result};
 
@@ -47,7 +48,7 @@ impl<'a> Problem<'a> {
     pub(super) fn new(examples: Extended<'a>, cx: &Context) -> Result<Self> {
         let inputs = Inputs::new(Encoder::standardising(&examples));
         let design = Design::new(examples.features(), &inputs, Design::suits_dense(examples.features(), &inputs), cx)?;
-        let answers = answers(&examples);
+        let answers = answer_weights(&examples);
         let first = answers.iter().position(|[no, _]| *no > 0.0).unwrap_or(answers.len());
         let end = answers.iter().rposition(|[_, yes]| *yes > 0.0).map_or(0, |last| last + 1);
         let total: f64 = answers.as_flattened().iter().sum();
@@ -61,7 +62,7 @@ impl<'a> Problem<'a> {
             spread(rows, self.rows()).map(|row| self.examples.features().table_row(row) as u32).collect();
         let examples = self.examples.choose(&chosen);
         let design = Design::new(examples.features(), &self.inputs, self.design.is_dense(), cx)?;
-        let (inputs, live, answers) = (self.inputs.clone(), self.live.clone(), answers(&examples));
+        let (inputs, live, answers) = (self.inputs.clone(), self.live.clone(), answer_weights(&examples));
         work(&Problem { examples, inputs, design, live, answers, unit: self.unit })
     }
 
@@ -98,8 +99,7 @@ impl<'a> Problem<'a> {
 
     /// No effects, and each cut's log-odds as its threshold.
     pub(super) fn origin(&self) -> Point {
-        let answers = self.answers[self.live.clone()].iter().map(|sums| sums.map(|sum| sum / self.unit + 0.01));
-        let thresholds = crate::numeric::thresholds::pool_adjacent(answers, |[no, yes]| (no / yes).ln());
+        let thresholds = of_constant_score(&self.answers[self.live.clone()], self.unit, 0.01);
         Point { weights: vec![0.0; self.width()], thresholds }
     }
 
@@ -139,18 +139,8 @@ impl<'a> Problem<'a> {
             let offset = self.inputs.remaining_offset(&point.weights);
             thresholds.iter_mut().for_each(|threshold| *threshold += offset);
         }
-        LinearModel::new(self.inputs.clone(), point.weights.clone(), thresholds, log_odds)
+        LinearModel::new(self.inputs.encoder.clone(), point.weights.clone(), thresholds, log_odds)
     }
-}
-
-fn answers(examples: &Extended<'_>) -> Vec<[f64; 2]> {
-    let mut answers = vec![[0.0; 2]; examples.cuts()];
-    for row in 0..examples.rows() {
-        examples
-            .questions(row)
-            .for_each(|question| answers[question.k][usize::from(question.above)] += question.weight);
-    }
-    answers
 }
 
 /// For each column, the weighted share of the rows in which it is not zero.

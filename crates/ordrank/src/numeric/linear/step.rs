@@ -8,17 +8,16 @@ use std::ops::Range;
 
 use super::design::Design;
 use super::{Point, Problem};
-use crate::numeric::solve_positive_definite;
+use crate::numeric::matrix::{Matrix, add_product};
 use crate::numeric::thresholds::pool_adjacent;
+use crate::numeric::vectors::{add_scaled, dot};
+use crate::numeric::{conjugate_gradients, solve_positive_definite};
 use crate::{Context, Result};
 
 /// Up to so many inputs, dense or sparse, writing out the Hessian beats conjugate gradients.
 const WIDEST_EXPLICIT: [usize; 2] = [300, 150];
 /// Added to the diagonal, as a share of it, so that collinear columns do not fit the rounding of their inputs.
 const DAMPING: f64 = 1e-7;
-/// Conjugate gradients stop when the residual has shrunk by this factor.
-const RESIDUAL: f64 = 0.03;
-const MOST_PRODUCTS: usize = 300;
 
 pub(super) struct Hessian<'a> {
     /// D.
@@ -154,7 +153,10 @@ impl<'a> Hessian<'a> {
         let mut sums = vec![0.0; width];
         match &self.form {
             Form::Explicit(blocks) => {
-                blocks[width * width..].chunks_exact(width).zip(moves).for_each(|(row, &by)| add(&mut sums, by, row));
+                blocks[width * width..]
+                    .chunks_exact(width)
+                    .zip(moves)
+                    .for_each(|(row, &by)| add_scaled(&mut sums, by, row));
             }
             Form::Implicit { design, rows, curvatures, .. } => {
                 for (&(row, _), curvatures) in rows.iter().zip(curvatures.chunks_exact(moves.len())) {
@@ -199,9 +201,9 @@ impl<'a> Hessian<'a> {
         let (mut matrix, mut pooled) = (blocks[..width * width].to_vec(), vec![0.0; width]);
         for (cuts, curvature) in pools {
             pooled.fill(0.0);
-            cuts.clone().for_each(|k| add(&mut pooled, 1.0, &blocks[(width + k) * width..][..width]));
+            cuts.clone().for_each(|k| add_scaled(&mut pooled, 1.0, &blocks[(width + k) * width..][..width]));
             for (j, row) in matrix.chunks_exact_mut(width).enumerate() {
-                add(&mut row[..=j], -pooled[j] / curvature, &pooled);
+                add_scaled(&mut row[..=j], -pooled[j] / curvature, &pooled);
             }
         }
         // Rounding can spoil a matrix that is nearly singular, and then more damping mends it.
@@ -227,7 +229,6 @@ fn add_outer_products(
 ) {
     const BLOCK: usize = 128;
     let (width, tall) = (design.width(), design.width() + cuts);
-    assert_eq!(sums.len(), tall * width);
     let (mut left, mut right) = (vec![0.0; BLOCK * tall], vec![0.0; BLOCK * width]);
     let mut curved =
         rows.map(|row| (row, &curvatures[row * cuts..][..cuts])).filter(|(_, own)| summed(own) > 0.0).peekable();
@@ -243,71 +244,10 @@ fn add_outer_products(
             left[width..].iter_mut().zip(own).for_each(|(wide, &curvature)| *wide = f64::from(curvature));
             count += 1;
         }
-        let (a, b, c) = (left.as_ptr(), right.as_ptr(), sums.as_mut_ptr());
-        // SAFETY: `left` holds count × tall numbers and is read transposed, `right` count × width, `sums` tall × width.
-        unsafe {
-            matrixmultiply::dgemm(
-                tall,
-                count,
-                width,
-                1.0,
-                a,
-                1,
-                tall as isize,
-                b,
-                width as isize,
-                1,
-                1.0,
-                c,
-                width as isize,
-                1,
-            );
-        }
+        let (left, right) =
+            (Matrix::new(&left[..count * tall], count, tall), Matrix::new(&right[..count * width], count, width));
+        add_product(left.transposed(), right, sums);
     }
-}
-
-/// Roughly solves M x = goal, given products with M and a diagonal that is something like its inverse.
-fn conjugate_gradients(
-    product: impl Fn(&[f64]) -> Vec<f64>,
-    inverse: &[f64],
-    goal: Vec<f64>,
-    cx: &Context,
-) -> Result<Vec<f64>> {
-    let (mut solution, mut residual) = (vec![0.0; goal.len()], goal);
-    let mut direction: Vec<f64> = residual.iter().zip(inverse).map(|(value, inverse)| value * inverse).collect();
-    let mut size = dot(&residual, &direction);
-    let (enough, mut scaled) = (RESIDUAL * RESIDUAL * size, direction.clone());
-    for _ in 0..MOST_PRODUCTS {
-        cx.check()?;
-        if size <= enough {
-            break;
-        }
-        let image = product(&direction);
-        let length = size / dot(&direction, &image);
-        if !(length > 0.0 && length.is_finite()) {
-            break;
-        }
-        add(&mut solution, length, &direction);
-        add(&mut residual, -length, &image);
-        scaled.iter_mut().zip(&residual).zip(inverse).for_each(|((scaled, value), inverse)| *scaled = value * inverse);
-        let last = std::mem::replace(&mut size, dot(&residual, &scaled));
-        let carried = size / last;
-        direction.iter_mut().zip(&scaled).for_each(|(direction, scaled)| *direction = scaled + carried * *direction);
-    }
-    Ok(solution)
-}
-
-pub(super) fn dot(a: &[f64], b: &[f64]) -> f64 {
-    let ((a_blocks, a_rest), (b_blocks, b_rest)) = (a.as_chunks::<8>(), b.as_chunks::<8>());
-    let mut lanes = [0.0; 8];
-    for (a, b) in a_blocks.iter().zip(b_blocks) {
-        lanes = std::array::from_fn(|lane| lanes[lane] + a[lane] * b[lane]);
-    }
-    lanes.iter().sum::<f64>() + a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum::<f64>()
-}
-
-fn add(sums: &mut [f64], factor: f64, values: &[f64]) {
-    sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += factor * value);
 }
 
 fn summed(curvatures: &[f32]) -> f64 {

@@ -9,10 +9,10 @@ use super::Stump;
 use crate::error::intact;
 use crate::explain::Structure;
 use crate::export::Tensor;
-use crate::format::packed;
+use crate::format::{from_value, packed, to_value};
 use crate::learners::{Frame, Model, Section};
 use crate::numeric::thresholds::{self, write_margins};
-use crate::{Classifier, Error, Features, Result};
+use crate::{Classifier, Features, Result};
 
 /// The score is the sum of what each column adds.
 #[derive(Serialize, Deserialize)]
@@ -76,8 +76,8 @@ impl StumpModel {
         Self { columns, thresholds, stumps: stumps.len(), norm }
     }
 
-    pub(crate) fn load(saved: Value, frame: Frame<'_>) -> Result<Box<dyn Model>> {
-        let model: Self = serde_json::from_value(saved).map_err(Error::damaged)?;
+    pub(crate) fn load(saved: Value, frame: Frame<'_>) -> Result<Self> {
+        let model: Self = from_value(saved)?;
         thresholds::validate(&model.thresholds, frame.cuts())?;
         let sound = |steps: &Steps| {
             steps.column < frame.schema.width()
@@ -86,7 +86,7 @@ impl StumpModel {
                 && steps.edges.iter().chain(&steps.heights).all(|number| number.is_finite())
         };
         intact(model.columns.iter().all(sound), "its stumps do not fit its columns")?;
-        Ok(Box::new(model))
+        Ok(model)
     }
 }
 
@@ -104,7 +104,7 @@ impl Classifier for StumpModel {
 
 impl Model for StumpModel {
     fn save(&self) -> Result<Value> {
-        serde_json::to_value(self).map_err(Error::damaged)
+        to_value(self)
     }
 
     fn onnx<'g>(&self, x: Tensor<'g>, _: Frame<'_>) -> Result<Tensor<'g>> {
@@ -112,19 +112,14 @@ impl Model for StumpModel {
     }
 
     fn describe(&self, frame: Frame<'_>) -> Vec<Section> {
-        const SHOWN: usize = 30;
-        let mut columns: Vec<&Steps> = self.columns.iter().collect();
-        columns.sort_by(|a, b| b.reach().total_cmp(&a.reach()));
-        let line = |steps: &&Steps| {
-            vec![frame.schema.name(steps.column).into_owned().into(), steps.edges.len().into(), steps.reach().into()]
+        let row = |steps: &Steps| {
+            let name = frame.schema.name(steps.column).into_owned();
+            (steps.reach(), vec![name.into(), steps.edges.len().into(), steps.reach().into()])
         };
+        let (columns, rows) = (["column", "steps", "range of its effect"], self.columns.iter().map(row));
         vec![
-            Section::facts("Ensemble", [("stumps", self.stumps.into()), ("columns used", columns.len().into())]),
-            Section::table(
-                "Columns that move the score most",
-                &["column", "steps", "range of its effect"],
-                columns.iter().take(SHOWN).map(line),
-            ),
+            Section::facts("Ensemble", [("stumps", self.stumps.into()), ("columns used", self.columns.len().into())]),
+            Section::ranked("Columns that move the score most", &columns, Section::COLUMNS_SHOWN, rows),
         ]
     }
 

@@ -1,10 +1,10 @@
 //! The step functions as part of an ONNX graph: each is a tree that searches its edges.
 
 use super::StumpModel;
-use crate::export::{Branch, Tensor, Trees};
+use crate::export::{Branch, Tensor, TreeEnsemble};
 
 pub(super) fn margins<'g>(model: &StumpModel, x: Tensor<'g>) -> Tensor<'g> {
-    let mut trees = Trees::default();
+    let mut trees = TreeEnsemble::default();
     for steps in &model.columns {
         let sides = [search(&mut trees, steps.column, &steps.edges, &steps.heights), trees.leaf(steps.missing)];
         let root = trees.at_most(steps.column, f64::INFINITY, false, sides);
@@ -13,7 +13,7 @@ pub(super) fn margins<'g>(model: &StumpModel, x: Tensor<'g>) -> Tensor<'g> {
     trees.scores(x, model.thresholds.len()).less_thresholds(&model.thresholds)
 }
 
-fn search(trees: &mut Trees<'_>, column: usize, edges: &[f64], heights: &[f64]) -> Branch {
+fn search(trees: &mut TreeEnsemble<'_>, column: usize, edges: &[f64], heights: &[f64]) -> Branch {
     if edges.is_empty() {
         return trees.leaf(heights[0]);
     }

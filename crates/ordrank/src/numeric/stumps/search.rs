@@ -3,7 +3,8 @@
 use rayon::prelude::*;
 
 use super::Stump;
-use crate::numeric::sorted_columns::{Entry, SortedColumns, Span, between};
+use crate::numeric::between;
+use crate::numeric::sorted_columns::{Entry, SortedColumns, Span};
 use crate::{Context, Extended, Result};
 
 /// Edges closer than this share of the total weight are tied, and the first wins, so that rounding decides nothing.

@@ -6,7 +6,7 @@ mod tests;
 
 use super::dual::{Bracket, Coupling, Variable};
 use super::gram::Gram;
-use super::panel::Targets;
+use super::panel::Panels;
 use super::smo::{Member, Smo};
 use crate::{Context, Error, Extended, Message, Result};
 
@@ -32,7 +32,7 @@ pub(super) struct Solver<'a> {
     /// s = Kβ for every row of the Gram matrix, including those that this solver does not train on.
     pub scores: Vec<f64>,
     /// While variables are set aside: the rows whose scores are kept up to date.
-    live: Option<Targets<f32>>,
+    live: Option<Panels<f32>>,
     /// β and the scores when all of them were last up to date.
     checkpoint: (Vec<f64>, Vec<f64>),
     round: u32,

@@ -5,7 +5,7 @@ use crate::params::Params;
 use crate::validation::LARGE;
 use crate::{Extended, Result};
 
-pub(super) struct Plan {
+pub(super) struct Settings {
     pub width: usize,
     pub layers: usize,
     pub networks: usize,
@@ -15,7 +15,7 @@ pub(super) struct Plan {
     pub weight_decay: f64,
 }
 
-impl Plan {
+impl Settings {
     pub fn new(params: &Params) -> Self {
         Self {
             width: params.whole("width"),

@@ -1,29 +1,16 @@
-//! Small functions of numbers.
+//! Linear systems, and the minimum of a small convex function.
 
-#[inline]
-pub(crate) fn sigmoid(x: f64) -> f64 {
-    1.0 / (1.0 + (-x).exp())
-}
+use super::vectors::{add_scaled, dot};
+use crate::{Context, Result};
 
-/// ln(1 + eˣ), without overflow.
-#[inline]
-pub(crate) fn softplus(x: f64) -> f64 {
-    x.max(0.0) + (-x.abs()).exp().ln_1p()
-}
-
-/// `count` rising positions below `total`, one from each of `count` equal stretches.
-/// The place within a stretch varies, so that a table with a period cannot fall in step with it.
-pub(crate) fn spread(count: usize, total: usize) -> impl Iterator<Item = usize> + Clone {
-    let start = move |stretch: usize| (stretch as u64 * total as u64 / count as u64) as usize;
-    let scramble = |stretch: usize| ((stretch as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 33) as usize;
-    (0..count).map(move |stretch| start(stretch) + scramble(stretch) % (start(stretch + 1) - start(stretch)))
-}
+/// Conjugate gradients stop when the residual has shrunk by this factor.
+const RESIDUAL: f64 = 0.03;
+const MOST_PRODUCTS: usize = 300;
 
 /// Solves A x = b by Cholesky's method, leaving x in `b`. Only the lower triangle of the row-major `a` is read,
 /// and it is overwritten. False if A is not positive definite.
 pub(crate) fn solve_positive_definite(a: &mut [f64], b: &mut [f64]) -> bool {
     let n = b.len();
-    let dot = |x: &[f64], y: &[f64]| x.iter().zip(y).map(|(x, y)| x * y).sum::<f64>();
     for i in 0..n {
         for j in 0..=i {
             let rest = a[i * n + j] - dot(&a[i * n..][..j], &a[j * n..][..j]);
@@ -59,4 +46,35 @@ pub(crate) fn minimise(
         }
     }
     x
+}
+
+/// Roughly solves M x = goal, given products with M and a diagonal that is something like its inverse.
+pub(crate) fn conjugate_gradients(
+    product: impl Fn(&[f64]) -> Vec<f64>,
+    inverse: &[f64],
+    goal: Vec<f64>,
+    cx: &Context,
+) -> Result<Vec<f64>> {
+    let (mut solution, mut residual) = (vec![0.0; goal.len()], goal);
+    let mut direction: Vec<f64> = residual.iter().zip(inverse).map(|(value, inverse)| value * inverse).collect();
+    let mut size = dot(&residual, &direction);
+    let (enough, mut scaled) = (RESIDUAL * RESIDUAL * size, direction.clone());
+    for _ in 0..MOST_PRODUCTS {
+        cx.check()?;
+        if size <= enough {
+            break;
+        }
+        let image = product(&direction);
+        let length = size / dot(&direction, &image);
+        if !(length > 0.0 && length.is_finite()) {
+            break;
+        }
+        add_scaled(&mut solution, length, &direction);
+        add_scaled(&mut residual, -length, &image);
+        scaled.iter_mut().zip(&residual).zip(inverse).for_each(|((scaled, value), inverse)| *scaled = value * inverse);
+        let last = std::mem::replace(&mut size, dot(&residual, &scaled));
+        let carried = size / last;
+        direction.iter_mut().zip(&scaled).for_each(|(direction, scaled)| *direction = scaled + carried * *direction);
+    }
+    Ok(solution)
 }

@@ -1,0 +1,34 @@
+//! Storage for vectorised loops.
+
+use std::ops::{Deref, DerefMut};
+
+/// Numbers that start on a cache line, so that no vector load straddles two.
+pub(crate) struct Aligned<T> {
+    storage: Vec<T>,
+    start: usize,
+}
+
+impl<T: Copy> Aligned<T> {
+    pub(crate) fn filled(value: T, len: usize) -> Self {
+        let mut storage = vec![value; len + 16];
+        let start = storage.as_ptr().align_offset(64).min(16);
+        storage.truncate(start + len);
+        Self { storage, start }
+    }
+}
+
+impl<T> Deref for Aligned<T> {
+    type Target = [T];
+
+    #[inline(always)]
+    fn deref(&self) -> &[T] {
+        &self.storage[self.start..]
+    }
+}
+
+impl<T> DerefMut for Aligned<T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [T] {
+        &mut self.storage[self.start..]
+    }
+}
