@@ -29,10 +29,10 @@ class OrdinalBoost(BuiltIn):
     monotone : list or dict, default=None
         Columns whose rise may only raise the prediction (age:+) or only lower it (dose:-).
     l2 : float or list, default=2.0
-        The penalty on the squares of the leaves' values. It is a number from 0 to 1000000000000.
+        The penalty on the squares of the leaves' values. It is a number, 0 or more.
     min_leaf_weight : float or list, default=8.0
         The least weight of questions in a leaf. A question counts in full at even odds, and less as it is settled. It
-        is a number from 0 to 1000000000000.
+        is a number, 0 or more.
     row_sample : float or list, default=0.7
         The share of the rows that each tree is grown on. It is a number above 0, up to 1.
     column_sample : float or list, default=0.8

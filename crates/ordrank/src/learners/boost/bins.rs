@@ -5,7 +5,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::settings::{Settings, Trend};
-use crate::numeric::spread;
+use crate::numeric::{between, spread};
 use crate::{Context, Extended, Result};
 
 /// The most levels of a column that get a bin of their own. The others share that of the missing values.
@@ -130,22 +130,16 @@ fn commonest_levels(mut levels: Vec<Weighted>) -> Vec<u32> {
 
 /// The edges of at most `bins` bins of about equal weight, for rising distinct values.
 pub(super) fn edges(values: &[Weighted], bins: usize) -> Vec<f64> {
-    let between =
-        |pair: &[Weighted]| Some(pair[0].0.midpoint(pair[1].0)).filter(|&m| m < pair[1].0).unwrap_or(pair[0].0);
+    let edge = |pair: &[Weighted]| between(pair[0].0, pair[1].0);
     if values.len() <= bins {
-        return values.windows(2).map(between).collect();
+        return values.windows(2).map(edge).collect();
     }
     // A very common value fills one bin, and leaves the other bins to the other values.
     let total: f64 = values.iter().map(|(_, weight)| weight).sum();
     let mut full = total / bins as f64;
     for _ in 0..8 {
-        let (heavy, light) =
-            values.iter().fold(
-                (0, 0.0),
-                |(heavy, light), &(_, weight)| {
-                    if weight > full { (heavy + 1, light) } else { (heavy, light + weight) }
-                },
-            );
+        let heavy = values.iter().filter(|&&(_, weight)| weight > full).count();
+        let light: f64 = values.iter().map(|&(_, weight)| weight).filter(|&weight| weight <= full).sum();
         full = light / bins.saturating_sub(heavy).max(1) as f64;
     }
     let share = |weight: f64| (weight / full).min(1.0);
@@ -157,7 +151,7 @@ pub(super) fn edges(values: &[Weighted], bins: usize) -> Vec<f64> {
         let own = bin(passed, pair[0].1);
         passed += share(pair[0].1);
         if bin(passed, pair[1].1) > own {
-            edges.push(between(pair));
+            edges.push(edge(pair));
         }
     }
     edges

@@ -1,12 +1,11 @@
 //! The rounds of boosting on one set of rows: a tree, and a Newton step on the thresholds.
 
-use super::binned::Binned;
 use super::bins::Bins;
-use super::gradients::Loss;
+use super::forest::{Forest, Tree};
 use super::grower::Grower;
-use super::model::{Forest, Tree};
 use super::settings::Settings;
-use crate::numeric::thresholds::pool_adjacent;
+use super::shards::Shards;
+use crate::numeric::thresholds::{answer_weights, of_constant_score, pool_adjacent};
 use crate::{Context, Extended, Result};
 
 /// The weight added to both answers of a cut, as a share of a row's, so that one with a single answer stays finite.
@@ -14,40 +13,36 @@ const SMOOTHING: f64 = 0.1;
 
 pub(super) struct Booster<'a> {
     grower: Grower<'a>,
-    loss: Loss,
     smoothing: f64,
     pub thresholds: Vec<f64>,
     pub trees: Vec<Tree>,
 }
 
 impl<'a> Booster<'a> {
-    /// Boosters with different `stream`s sample independently.
+    /// Boosters with different `stream`s sample independently. `threads` are those that this one can count on.
     pub(super) fn new(
         examples: &Extended<'_>,
         bins: &'a Bins,
         settings: &'a Settings,
         stream: u64,
+        threads: usize,
         cx: &Context,
     ) -> Result<Self> {
-        let mut order: Vec<u32> = (0..examples.rows() as u32).collect();
-        order.sort_by_key(|&row| examples.rank(row as usize));
-        order.iter_mut().for_each(|row| *row = examples.features().table_row(*row as usize) as u32);
-        let examples = examples.choose(&order);
-
-        let binned = Binned::new(examples.features(), bins, cx)?;
-        let grower = Grower::new(bins, binned, examples.rows(), settings, cx.rng(stream));
-        let loss = Loss::new(&examples, settings.joint);
-        let mean_weight = (0..examples.rows()).map(|row| examples.weight(row)).sum::<f64>() / examples.rows() as f64;
-        let smoothing = SMOOTHING * mean_weight.min(1.0);
-        let answers = loss.answers().into_iter().map(|answers| answers.map(|weight| weight + smoothing));
-        let thresholds = pool_adjacent(answers, |[yes, no]| (no / yes).ln());
-        Ok(Self { grower, loss, smoothing, thresholds, trees: Vec::new() })
+        let shards = Shards::new(examples, bins, if settings.joint { examples.cuts() } else { 1 }, threads, cx)?;
+        let smoothing = SMOOTHING * shards.units.weight.min(1.0);
+        let thresholds = of_constant_score(&answer_weights(examples), shards.units.cost, smoothing);
+        Ok(Self {
+            grower: Grower::new(bins, shards, settings, cx.rng(stream)),
+            smoothing,
+            thresholds,
+            trees: Vec::new(),
+        })
     }
 
     pub(super) fn round(&mut self, cx: &Context) -> Result<()> {
         cx.check()?;
-        let by_cut = self.loss.differentiate(&self.thresholds);
-        self.trees.push(self.grower.grow(&mut self.loss, cx)?);
+        let by_cut = self.grower.shards.differentiate(&self.thresholds);
+        self.trees.push(self.grower.grow(cx)?);
         // Each cut has a quadratic model of its own, so pooling by curvature gives the best step that keeps the order.
         let aim = |(theta, [residual, curvature]): (&f64, [f64; 2])| {
             let curvature = (curvature + self.smoothing).max(residual.abs());
@@ -67,7 +62,7 @@ pub(super) fn fit(
     cx: &Context,
 ) -> Result<Forest> {
     let stage = cx.stage("boosting", rounds);
-    let mut booster = Booster::new(examples, bins, settings, 0, cx)?;
+    let mut booster = Booster::new(examples, bins, settings, 0, rayon::current_num_threads(), cx)?;
     for _ in 0..rounds {
         booster.round(cx)?;
         stage.advance(1)?;

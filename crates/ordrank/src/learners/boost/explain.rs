@@ -1,6 +1,6 @@
 //! The forest, as TreeSHAP reads it.
 
-use super::model::{Forest, Node, Test};
+use super::forest::{Forest, Node, Test};
 use crate::Row;
 use crate::explain::trees::{self, Edge, Trees};
 

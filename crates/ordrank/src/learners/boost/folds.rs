@@ -4,7 +4,8 @@ use rayon::prelude::*;
 
 use super::bins::Bins;
 use super::booster::{self, Booster};
-use super::model::Forest;
+use super::forest::Forest;
+use super::model::BoostModel;
 use super::predictor::{Predictor, write_margins};
 use super::settings::{Settings, with_leaves_for};
 use crate::learner::BATCH;
@@ -68,8 +69,9 @@ pub(super) fn cross_fit<'a>(
     let settings = Settings::new(&params, &examples)?;
     let bins = Bins::new(&examples, &settings, cx)?;
     let planes = if settings.joint { examples.cuts() } else { 1 };
+    let threads = rayon::current_num_threads() / folds.len();
     let start = |(stream, fold): (usize, &Fold<'a>)| {
-        let booster = Booster::new(&fold.train, &bins, &settings, stream as u64, cx)?;
+        let booster = Booster::new(&fold.train, &bins, &settings, stream as u64, threads, cx)?;
         Ok(Run { booster, held_out: fold.held_out, planes, scores: vec![0.0; fold.held_out.rows() * planes] })
     };
     let mut runs: Vec<Run<'_>> = folds.par_iter().enumerate().map(start).collect::<Result<_>>()?;
@@ -89,7 +91,8 @@ pub(super) fn cross_fit<'a>(
     let saw_all_rows = folds[0].train.rows() == examples.rows();
     let kept = (saw_all_rows || (!fixed && folds.len() >= FOLDS_TO_AVERAGE)).then(|| Forest::average(forests));
     let finish = move |cx: &Context| {
-        Ok(kept.map_or_else(|| booster::fit(&examples, &bins, &settings, rounds, cx), Ok)?.boxed(cx))
+        let forest = kept.map_or_else(|| booster::fit(&examples, &bins, &settings, rounds, cx), Ok)?;
+        Ok(BoostModel::trained(forest, cx))
     };
     Ok(Trial { params: params.with("rounds", rounds)?, margins, finish: Box::new(finish) })
 }

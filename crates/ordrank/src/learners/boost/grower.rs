@@ -8,13 +8,11 @@ use rand::RngExt;
 use rand::seq::index;
 use rand_chacha::ChaCha8Rng;
 
-use super::binned::Binned;
 use super::bins::{Bins, Coding};
-use super::gradients::{Gradients, Loss};
-use super::histogram::{Contents, subtract};
-use super::model::{Node, Test, Tree};
-use super::rows::{RowLists, Rows};
+use super::forest::{Node, Test, Tree};
+use super::histogram::subtract;
 use super::settings::{Settings, Trend};
+use super::shards::Shards;
 use super::split::{Bounds, Penalties, Rule, Search, Split, UNBOUNDED};
 use super::sums::Sums;
 use crate::{Context, Result};
@@ -28,7 +26,6 @@ const LEVEL_SMOOTHING: f64 = 10.0;
 
 struct Leaf {
     node: usize,
-    rows: Rows,
     cuts: Range<usize>,
     total: Sums,
     bounds: Bounds,
@@ -38,42 +35,36 @@ struct Leaf {
     split: Option<Split>,
 }
 
+impl Leaf {
+    fn new(node: usize, cuts: Range<usize>, total: Sums, bounds: Bounds) -> Self {
+        Self { node, cuts, total, bounds, columns: Vec::new(), histogram: None, split: None }
+    }
+}
+
 pub(super) struct Grower<'a> {
     bins: &'a Bins,
-    binned: Binned,
+    pub shards: Shards<'a>,
     settings: &'a Settings,
     rng: ChaCha8Rng,
-    lists: RowLists,
-    gathered: Vec<Sums>,
     spare_histograms: Vec<Vec<Sums>>,
     histograms_made: usize,
 }
 
 impl<'a> Grower<'a> {
-    pub(super) fn new(bins: &'a Bins, binned: Binned, rows: usize, settings: &'a Settings, rng: ChaCha8Rng) -> Self {
-        let lists = RowLists::new(rows);
-        Self {
-            bins,
-            binned,
-            settings,
-            rng,
-            lists,
-            gathered: Vec::new(),
-            spare_histograms: Vec::new(),
-            histograms_made: 0,
-        }
+    pub(super) fn new(bins: &'a Bins, shards: Shards<'a>, settings: &'a Settings, rng: ChaCha8Rng) -> Self {
+        Self { bins, shards, settings, rng, spare_histograms: Vec::new(), histograms_made: 0 }
     }
 
     /// Fits a tree to the current gradients, and adds it to the margins of every row.
-    pub(super) fn grow(&mut self, loss: &mut Loss, cx: &Context) -> Result<Tree> {
-        let (gradients, scale) = (&loss.gradients, loss.gradients.scale);
+    pub(super) fn grow(&mut self, cx: &Context) -> Result<Tree> {
+        let scale = self.shards.scale();
         let penalties = Penalties {
             l2: (self.settings.l2 * scale).min(1e30) as f32,
             // p(1 − p) is a quarter at even odds.
             least_curvature: ((self.settings.min_leaf_weight / 4.0 * scale) as i32).max(1),
             level_smoothing: (LEVEL_SMOOTHING * scale).min(1e30) as f32,
         };
-        let mut leaves = vec![self.root(gradients, penalties)];
+        let mut leaves = vec![self.root(penalties)];
         let mut nodes = vec![Node::Leaf { value: 0.0, cover: 0.0 }];
         while let Some((parent, split)) = take_best(&mut leaves) {
             cx.check()?;
@@ -84,70 +75,55 @@ impl<'a> Grower<'a> {
             nodes.resize(left + 2, Node::Leaf { value: 0.0, cover: 0.0 });
             let mut children = self.children(&parent, &split, left, penalties);
             if leaves.len() + 2 < self.settings.leaves {
-                self.examine(parent, &mut children, gradients, penalties);
+                self.examine(parent, &mut children, penalties);
             } else {
                 self.spare_histograms.extend(parent.histogram);
                 leaves.iter_mut().for_each(|leaf| leaf.split = None);
             }
             leaves.extend(children);
         }
-        for leaf in leaves {
-            let step = penalties.value(leaf.total, leaf.bounds).clamp(-LONGEST_STEP, LONGEST_STEP);
-            let value = step * self.settings.learning_rate as f32;
-            let cover: f64 = self.lists.all(&leaf.rows).map(|rows| loss.add(rows, &leaf.cuts, value)).iter().sum();
-            nodes[leaf.node] = Node::Leaf { value, cover: (cover as f32).clamp(f32::MIN_POSITIVE, 1e34) };
-            self.spare_histograms.extend(leaf.histogram);
+        let step = |leaf: &Leaf| penalties.value(leaf.total, leaf.bounds).clamp(-LONGEST_STEP, LONGEST_STEP);
+        let rate = self.settings.learning_rate as f32;
+        let values: Vec<_> = leaves.iter().map(|leaf| (leaf.node, leaf.cuts.clone(), step(leaf) * rate)).collect();
+        for (&(node, _, value), cover) in values.iter().zip(self.shards.add(&values)) {
+            nodes[node] = Node::Leaf { value, cover: (cover as f32).clamp(f32::MIN_POSITIVE, 1e34) };
         }
+        self.spare_histograms.extend(leaves.into_iter().filter_map(|leaf| leaf.histogram));
         Ok(Tree::with_covers_from_leaves(nodes))
     }
 
-    fn root(&mut self, gradients: &Gradients, penalties: Penalties) -> Leaf {
-        let rows = self.lists.sample(self.settings.row_sample, &mut self.rng);
+    fn root(&mut self, penalties: Penalties) -> Leaf {
+        self.shards.plant(self.settings.row_sample, &mut self.rng);
         let all = self.bins.columns.len();
         let count = ((all as f64 * self.settings.column_sample).ceil() as usize).min(all);
         let mut columns: Vec<u32> =
             index::sample(&mut self.rng, all, count).iter().map(|column| column as u32).collect();
         columns.sort_unstable();
-        let cuts = 0..gradients.planes();
-        let mut root = Leaf {
-            node: 0,
-            rows,
-            cuts,
-            total: Sums::ZERO,
-            bounds: UNBOUNDED,
-            columns: Vec::new(),
-            histogram: None,
-            split: None,
-        };
-        root.histogram = Some(self.histogram(&root, &columns, gradients));
-        root.total = self.gathered.iter().copied().sum();
+        let mut root = Leaf::new(0, 0..self.shards.planes, Sums::ZERO, UNBOUNDED);
+        root.histogram = Some(self.histogram(&root, &columns));
+        root.total = self.shards.total();
         self.search(&mut root, &columns, penalties);
         root
     }
 
     /// The running totals by bin, and after them those of the leaf's cuts.
-    fn histogram(&mut self, leaf: &Leaf, columns: &[u32], gradients: &Gradients) -> Vec<Sums> {
+    fn histogram(&mut self, leaf: &Leaf, columns: &[u32]) -> Vec<Sums> {
         let mut histogram = self.spare_histograms.pop().unwrap_or_else(|| {
             self.histograms_made += 1;
-            vec![Sums::ZERO; self.bins.slots + gradients.planes()]
+            vec![Sums::ZERO; self.bins.slots + self.shards.planes]
         });
-        let (by_bin, by_cut) = histogram.split_at_mut(self.bins.slots);
-        let rows = self.lists.sampled(&leaf.rows);
-        gradients.gather(rows, &leaf.cuts, &mut self.gathered);
-        Contents { bins: self.bins, rows, gradients: &self.gathered }.fill(&self.binned, columns, by_bin);
-        if leaf.cuts.len() > 1 {
-            by_cut[leaf.cuts.clone()].copy_from_slice(&gradients.by_cut(rows, &leaf.cuts));
-        }
+        self.shards.fill(leaf.node, &leaf.cuts, columns, &mut histogram);
         histogram
     }
 
     fn children(&mut self, parent: &Leaf, split: &Split, first_node: usize, penalties: Penalties) -> [Leaf; 2] {
         let mut cuts = [parent.cuts.clone(), parent.cuts.clone()];
         let mut goes_left = [false; 256];
-        let (rows, trend) = match split.rule {
+        let trend = match split.rule {
             Rule::FirstCuts { count } => {
                 (cuts[0].end, cuts[1].start) = (parent.cuts.start + count, parent.cuts.start + count);
-                ([parent.rows.clone(), self.lists.duplicate(&parent.rows)], self.settings.cut_trend)
+                self.shards.duplicate(parent.node);
+                self.settings.cut_trend
             }
             Rule::UpTo { column, bin, missing_left } => {
                 goes_left[..=bin].fill(true);
@@ -167,34 +143,26 @@ impl<'a> Grower<'a> {
             Trend::Rising => [below, above],
             Trend::Falling => [above, below],
         };
-        [0, 1].map(|side| Leaf {
-            node: first_node + side,
-            rows: rows[side].clone(),
-            cuts: cuts[side].clone(),
-            total: totals[side],
-            bounds: bounds[side],
-            columns: Vec::new(),
-            histogram: None,
-            split: None,
-        })
+        [0, 1].map(|side| Leaf::new(first_node + side, cuts[side].clone(), totals[side], bounds[side]))
     }
 
-    fn part(&mut self, parent: &Leaf, index: usize, goes_left: &[bool; 256]) -> ([Rows; 2], Trend) {
-        let column = &self.bins.columns[index];
-        (self.lists.part(&parent.rows, &self.binned, index, column.zero_bin, goes_left), column.trend)
+    fn part(&mut self, parent: &Leaf, column: usize, goes_left: &[bool; 256]) -> Trend {
+        self.shards.part(parent.node, column, goes_left);
+        self.bins.columns[column].trend
     }
 
     /// Finds the children's splits. Only the smaller is added up from its rows; the other is what remains.
-    fn examine(&mut self, parent: Leaf, children: &mut [Leaf; 2], gradients: &Gradients, penalties: Penalties) {
+    fn examine(&mut self, parent: Leaf, children: &mut [Leaf; 2], penalties: Penalties) {
         if !children.iter().any(|child| can_split(child, penalties)) {
             return self.spare_histograms.extend(parent.histogram);
         }
         // After a split on the cut the left child counts as the larger, as it keeps the parent's totals by cut.
         let [left, right] = children;
-        let (small, large) = if left.rows.sampled() < right.rows.sampled() { (left, right) } else { (right, left) };
-        let part = self.histogram(small, &parent.columns, gradients);
+        let left_is_smaller = self.shards.sampled(left.node) < self.shards.sampled(right.node);
+        let (small, large) = if left_is_smaller { (left, right) } else { (right, left) };
+        let part = self.histogram(small, &parent.columns);
         large.histogram = Some(match parent.histogram {
-            None => self.histogram(large, &parent.columns, gradients),
+            None => self.histogram(large, &parent.columns),
             Some(mut whole) => {
                 let (by_bin, by_cut) = whole.split_at_mut(self.bins.slots);
                 subtract(by_bin, &part, self.bins, &parent.columns);

@@ -1,5 +1,7 @@
 //! Sums of the gradients by bin. They are kept as running totals, so an entry is the left side of a split.
 
+use std::ops::{AddAssign, SubAssign};
+
 use multiversion::multiversion;
 
 use super::binned::{Binned, SparseBins};
@@ -8,6 +10,8 @@ use super::sums::Sums;
 
 /// Columns are filled this many at a time, which shares the reading of the rows and hides each store's delay.
 const GROUP: usize = 4;
+/// Room for any bin, and a little more, so that the same bin of two tallies never shares a cache set.
+const TALLY: usize = 256 + 8;
 /// The fewest additions that are worth handing to another thread.
 const WORTH_A_THREAD: usize = 60_000;
 
@@ -17,6 +21,8 @@ pub(super) struct Contents<'a> {
     pub bins: &'a Bins,
     pub rows: &'a [u32],
     pub gradients: &'a [Sums],
+    /// Whether there are threads to spare, among which the columns can be shared out.
+    pub has_help: bool,
 }
 
 impl Contents<'_> {
@@ -31,7 +37,7 @@ impl Contents<'_> {
     /// `histogram` starts at the slot `offset`.
     fn fill_dense(self, codes: &[Vec<u8>], columns: &[u32], histogram: &mut [Sums], offset: usize) {
         let is_large = columns.len() > GROUP && columns.len() * self.rows.len() >= 2 * WORTH_A_THREAD;
-        if is_large && rayon::current_num_threads() > 1 {
+        if is_large && self.has_help {
             let (first, second) = columns.split_at((columns.len() / 2).next_multiple_of(GROUP));
             let middle = self.bins.columns[second[0] as usize].slots.start;
             let (low, high) = histogram.split_at_mut(middle - offset);
@@ -87,18 +93,26 @@ impl Contents<'_> {
     }
 }
 
-/// Room for any bin, and a little more, so that the same bin of two tallies never shares a cache set.
-const TALLY: usize = 256 + 8;
+/// Adds `part` to `whole`, in the slots of `columns`.
+#[multiversion(targets("x86_64+avx2"))]
+pub(super) fn add(whole: &mut [Sums], part: &[Sums], bins: &Bins, columns: &[u32]) {
+    combine(whole, part, bins, columns, Sums::add_assign);
+}
 
 /// Takes `part` out of `whole`, in the slots of `columns`.
 #[multiversion(targets("x86_64+avx2"))]
 pub(super) fn subtract(whole: &mut [Sums], part: &[Sums], bins: &Bins, columns: &[u32]) {
+    combine(whole, part, bins, columns, Sums::sub_assign);
+}
+
+#[inline(always)]
+fn combine(whole: &mut [Sums], part: &[Sums], bins: &Bins, columns: &[u32], change: impl Fn(&mut Sums, Sums)) {
     // Many short columns are quicker done in one sweep.
     if bins.slots < 16 * columns.len() {
-        return whole.iter_mut().zip(part).for_each(|(whole, &part)| *whole -= part);
+        return whole[..bins.slots].iter_mut().zip(part).for_each(|(whole, &part)| change(whole, part));
     }
     for &column in columns {
         let slots = &bins.columns[column as usize].slots;
-        whole[slots.clone()].iter_mut().zip(&part[slots.clone()]).for_each(|(whole, &part)| *whole -= part);
+        whole[slots.clone()].iter_mut().zip(&part[slots.clone()]).for_each(|(whole, &part)| change(whole, part));
     }
 }

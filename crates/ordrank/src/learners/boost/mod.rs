@@ -1,22 +1,26 @@
 //! Histogram gradient boosting of the logistic loss on the extended examples.
 //!
-//! Training goes `bins` → `binned` → (`gradients` → `grower` with `histogram` and `split`) once a round, driven by
-//! `booster`. What it leaves is `model`, which `predictor` evaluates and `saved` writes.
+//! `bins` cuts the columns, and `shards` deals the `binned` rows to the threads. Each round of `booster` then goes from
+//! the `loss` to `gradients`, to which `grower` fits a tree with `histogram` and `split`. What it leaves is a `forest`,
+//! which `predictor` evaluates and `saved` writes.
 
 mod binned;
 mod bins;
 mod booster;
 mod explain;
 mod folds;
+mod forest;
 mod gradients;
 mod grower;
 mod histogram;
+mod loss;
 mod model;
 mod onnx;
 mod predictor;
 mod rows;
 mod saved;
 mod settings;
+mod shards;
 mod split;
 mod sums;
 #[cfg(test)]
@@ -29,9 +33,10 @@ use crate::params::Params;
 use crate::validation::{Fold, Trial};
 use crate::{Context, Extended, Result};
 use bins::Bins;
+use model::BoostModel;
 use settings::Settings;
 
-pub(crate) struct Boost;
+pub(super) struct Boost;
 
 static ABOUT: About = About {
     name: "boost",
@@ -49,7 +54,7 @@ impl Algorithm for Boost {
     fn fit(&self, examples: &Extended<'_>, params: &Params, cx: &Context) -> Result<Box<dyn Model>> {
         let settings = Settings::new(params, examples)?;
         let bins = Bins::new(examples, &settings, cx)?;
-        Ok(booster::fit(examples, &bins, &settings, params.whole("rounds"), cx)?.boxed(cx))
+        Ok(BoostModel::trained(booster::fit(examples, &bins, &settings, params.whole("rounds"), cx)?, cx))
     }
 
     fn cross_fit<'a>(

@@ -1,6 +1,6 @@
 //! The trees as part of an ONNX graph.
 
-use super::model::{Forest, Node, Test};
+use super::forest::{Forest, Node, Test};
 use crate::export::{Branch, Tensor, TreeEnsemble};
 
 pub(super) fn margins<'g>(forest: &Forest, x: Tensor<'g>) -> Tensor<'g> {

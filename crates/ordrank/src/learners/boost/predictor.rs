@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use super::model::{Node, Test, Tree};
+use super::forest::{Node, Test, Tree};
 use super::rows::part_in_order;
 use crate::Features;
 

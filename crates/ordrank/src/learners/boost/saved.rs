@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::bins::MOST_LEVELS;
-use super::model::{BoostModel, Forest, Node, Test, Tree};
+use super::forest::{Forest, Node, Test, Tree};
+use super::model::BoostModel;
 use super::predictor::levels_by_column;
 use crate::error::intact;
 use crate::format::{from_value, packed, to_value};

@@ -38,10 +38,10 @@ pub(super) const PARAMETERS: &[Parameter] = &[
         "",
         "Columns whose rise may only raise the prediction (age:+) or only lower it (dose:-).",
     ),
-    Parameter::new("l2", Domain::Real(0.0, 1e12), "2", "The penalty on the squares of the leaves' values."),
+    Parameter::new("l2", Domain::Real(0.0, f64::MAX), "2", "The penalty on the squares of the leaves' values."),
     Parameter::new(
         "min_leaf_weight",
-        Domain::Real(0.0, 1e12),
+        Domain::Real(0.0, f64::MAX),
         "8",
         "The least weight of questions in a leaf. A question counts in full at even odds, and less as it is settled.",
     ),

@@ -3,9 +3,9 @@
 use multiversion::multiversion;
 
 use super::bins::{BinnedColumn, Coding};
-use super::gradients::confine;
 use super::settings::Trend;
 use super::sums::Sums;
+use crate::numeric::real::confine;
 
 /// The low bits of a gain are dropped: rounding then cannot decide a tie, and there is room to note a position.
 const POSITION_BITS: i32 = 0x3ff;

@@ -4,8 +4,9 @@ use rand::RngExt;
 
 use super::bins::{Bins, edges};
 use super::booster::Booster;
-use super::gradients::Loss;
-use super::model::{BoostModel, Forest, Node, Test, Tree};
+use super::forest::{Forest, Node, Test, Tree};
+use super::loss::{Loss, Units};
+use super::model::BoostModel;
 use super::settings::{PARAMETERS, Settings};
 use super::{booster, saved};
 use crate::learner::margins_of;
@@ -126,7 +127,7 @@ fn each_split_is_the_best_one_on_copied_rows() {
                 .collect();
             tests.extend((1..RANKS as u32 - 1).filter(|_| settings.joint).map(|cut| Test::CutBelow { cut }));
             let bins = Bins::new(&examples, &settings, cx).unwrap();
-            let mut booster = Booster::new(&examples, &bins, &settings, 0, cx).unwrap();
+            let mut booster = Booster::new(&examples, &bins, &settings, 0, 1, cx).unwrap();
             for round in 0..8 {
                 let mut reaching = vec![copies(&examples, &booster)];
                 booster.round(cx).unwrap();
@@ -178,7 +179,7 @@ fn a_split_on_a_category_is_the_best_subset_of_its_levels() {
     with_examples(&data, Cost::absolute(), |examples, cx| {
         let settings = settings(&examples, &[("row_sample", "1"), ("leaves", "2")]);
         let bins = Bins::new(&examples, &settings, cx).unwrap();
-        let mut booster = Booster::new(&examples, &bins, &settings, 0, cx).unwrap();
+        let mut booster = Booster::new(&examples, &bins, &settings, 0, 1, cx).unwrap();
         let copies = copies(&examples, &booster);
         booster.round(cx).unwrap();
         let subset =
@@ -207,21 +208,39 @@ fn the_derivatives_match_finite_differences() {
             [(loss(-1e-3) - loss(1e-3)) / 2e-3, (loss(-1e-3) - 2.0 * loss(0.0) + loss(1e-3)) / 1e-6]
         };
         let close = |got: [f64; 2], wanted: [f64; 2]| (0..2).all(|at| (got[at] - wanted[at]).abs() < 1e-4);
-        let mut loss = Loss::new(&examples, true);
+        let (units, scale) = (Units::of(&examples), 1e6);
+        let mut loss = Loss::new(&examples, 5, units);
         for row in 0..37 {
             loss.add(&[row], &(0..5), score(row as usize, 0) as f32);
             loss.add(&[row], &(1..3), 0.75);
         }
-        for (k, at_cut) in loss.differentiate(&thresholds).into_iter().enumerate() {
-            assert!(close(at_cut, differences(0..37, k..k + 1)), "cut {k}");
+        let stripes = loss.differentiate(&thresholds.map(|theta| theta as f32), scale as f32);
+        for (k, at_cut) in stripes[0].by_cut.iter().enumerate() {
+            assert!(close(at_cut.map(|sum| sum * units.weight), differences(0..37, k..k + 1)), "cut {k}");
         }
         let (rows, mut gathered): (Vec<u32>, _) = ((0..37).collect(), Vec::new());
         for cuts in [0..5, 0..1, 2..4, 4..5] {
             loss.gradients.gather(&rows, &cuts, &mut gathered);
             for (row, sums) in gathered.iter().enumerate() {
-                let got = [sums.residual(), sums.curvature()].map(|sum| f64::from(sum) / loss.gradients.scale);
+                let got = [sums.residual(), sums.curvature()].map(|sum| f64::from(sum) / scale * units.weight);
                 assert!(close(got, differences(row..row + 1, cuts.clone())), "row {row}, cuts {cuts:?}");
             }
+        }
+    });
+}
+
+#[test]
+fn the_number_of_shards_changes_no_bit() {
+    with_examples(&data(50_000, 8), Cost::squared(), |examples, cx| {
+        for joint in ["false", "true"] {
+            let settings = settings(&examples, &[("joint", joint), ("learning_rate", "0.5"), ("leaves", "40")]);
+            let bins = Bins::new(&examples, &settings, cx).unwrap();
+            let [one, two, three] = [1, 2, 3].map(|threads| {
+                let mut booster = Booster::new(&examples, &bins, &settings, 0, threads, cx).unwrap();
+                (0..5).for_each(|_| booster.round(cx).unwrap());
+                (booster.trees, booster.thresholds)
+            });
+            assert!(one == two && one == three, "joint: {joint}");
         }
     });
 }

@@ -1,0 +1,196 @@
+//! The margins of some training rows, and the derivatives of the logistic loss at them.
+//!
+//! The loss is Σ w·ln(1 + exp(−z·margin)) over all questions. A residual is minus its first derivative by the
+//! margin, and a curvature its second.
+
+use std::ops::Range;
+
+use multiversion::multiversion;
+use rayon::prelude::*;
+
+use super::gradients::Gradients;
+use super::sums::Sums;
+use crate::Extended;
+use crate::numeric::real::{bounded_exp, confine};
+
+/// Rows are worked on in blocks of this many, one in each SIMD lane.
+const LANES: usize = 16;
+/// The rows whose derivatives are summed together. It is fixed, so that threads do not change the rounding.
+pub(super) const STRIPE: usize = 128 * LANES;
+/// A cover counts each weight in whole parts of this size, so that the order of its sum does not matter.
+pub(super) const COVER_PART: f32 = 1.0 / (1 << 30) as f32;
+
+type Lanes = [f32; LANES];
+
+/// What weights and costs are divided by, which keeps them in the range of `f32`.
+#[derive(Clone, Copy)]
+pub(super) struct Units {
+    /// The mean weight of a row.
+    pub weight: f64,
+    pub cost: f64,
+}
+
+impl Units {
+    pub(super) fn of(examples: &Extended<'_>) -> Self {
+        let weight = (0..examples.rows()).map(|row| examples.weight(row)).sum::<f64>() / examples.rows() as f64;
+        Self { weight, cost: cost_unit(examples) }
+    }
+}
+
+/// The derivatives of one stripe of rows, in [`Units`].
+pub(super) struct Totals {
+    /// The residual and the curvature.
+    pub by_cut: Vec<[f64; 2]>,
+    /// The sum of the absolute residuals.
+    pub mass: f64,
+}
+
+pub(super) struct Loss {
+    /// Zero after the last row.
+    weights: Vec<Lanes>,
+    weighs_alike: bool,
+    /// The steps of the cost, negative where the answer is no: K−1 entries for each pattern of a block.
+    steps: Vec<Lanes>,
+    /// Where each block's pattern starts. Blocks of one rank share theirs.
+    patterns: Vec<usize>,
+    /// For each block and plane, what the trees add to this plane beyond what they add to the one before.
+    scores: Vec<Lanes>,
+    pub gradients: Gradients,
+}
+
+impl Loss {
+    /// It takes least memory if the rows come in the order of their ranks.
+    pub(super) fn new(examples: &Extended<'_>, planes: usize, units: Units) -> Self {
+        let (rows, cuts) = (examples.rows(), examples.cuts());
+        let blocks = rows.div_ceil(LANES);
+        let (mut weights, mut steps, mut patterns) = (vec![[0.0; LANES]; blocks], Vec::new(), Vec::new());
+        let mut pattern = vec![[0.0; LANES]; cuts];
+        for (block, weights) in weights.iter_mut().enumerate() {
+            for (lane, row) in (block * LANES..rows).take(LANES).enumerate() {
+                weights[lane] = (examples.weight(row) / units.weight) as f32;
+                for (k, step) in examples.steps(row).iter().enumerate() {
+                    pattern[k][lane] = (if examples.rank(row) > k { *step } else { -step } / units.cost) as f32;
+                }
+            }
+            if !steps.ends_with(&pattern) {
+                steps.extend_from_slice(&pattern);
+            }
+            patterns.push(steps.len() - cuts);
+        }
+        let gradients = Gradients { sums: vec![Sums::ZERO; blocks * LANES * planes], planes };
+        let scores = vec![[0.0; LANES]; blocks * planes];
+        let weighs_alike = weights.as_flattened()[..rows].iter().all(|&weight| weight == weights[0][0]);
+        Self { weights, weighs_alike, steps, patterns, scores, gradients }
+    }
+
+    /// Adds `value` to the margins of `rows` in `planes`, and returns the rows' weight, in [`COVER_PART`]s.
+    pub(super) fn add(&mut self, rows: &[u32], planes: &Range<usize>, value: f32) -> i64 {
+        let (all, scores, weights) =
+            (self.gradients.planes, self.scores.as_flattened_mut(), self.weights.as_flattened());
+        for &row in rows {
+            let at = row as usize / LANES * all * LANES + row as usize % LANES;
+            scores[at + planes.start * LANES] += value;
+            if planes.end < all {
+                scores[at + planes.end * LANES] -= value;
+            }
+        }
+        if self.weighs_alike {
+            return rows.len() as i64 * (weights[0] / COVER_PART) as i64;
+        }
+        rows.iter().map(|&row| (weights[row as usize] / COVER_PART) as i64).sum()
+    }
+
+    /// Brings the gradients up to date, with `scale` for a residual of one, and returns the totals of each stripe.
+    pub(super) fn differentiate(&mut self, thresholds: &[f32], scale: f32) -> Vec<Totals> {
+        let planes = self.gradients.planes;
+        let stripe = |(stripe, out): (usize, &mut [Sums])| {
+            let first = stripe * STRIPE / LANES;
+            let blocks = Blocks {
+                scores: &self.scores[first * planes..],
+                weights: &self.weights[first..],
+                patterns: &self.patterns[first..],
+                steps: &self.steps,
+                planes,
+            };
+            let (by_cut, mass) = differentiate_blocks(&blocks, thresholds, scale, out);
+            let total = |lanes: Lanes| lanes.into_iter().map(f64::from).sum();
+            Totals { by_cut: by_cut.into_iter().map(|sums| sums.map(total)).collect(), mass: total(mass) }
+        };
+        self.gradients.sums.par_chunks_mut(STRIPE * planes).with_min_len(4).enumerate().map(stripe).collect()
+    }
+}
+
+/// The step of the cost that counts as a weight of one, so that the currency of the costs does not matter.
+/// It is the smallest step, unless that is far below the typical step beside a row's own rank.
+fn cost_unit(examples: &Extended<'_>) -> f64 {
+    let (mut smallest, mut beside, mut weight) = (f64::MAX, 0.0, 0.0);
+    for row in 0..examples.rows() {
+        let (rank, steps) = (examples.rank(row), examples.steps(row));
+        let positive = |step: &&f64| **step > 0.0;
+        smallest = steps.iter().filter(positive).fold(smallest, |smallest, &step| smallest.min(step));
+        for step in steps[..rank].iter().rfind(positive).into_iter().chain(steps[rank..].iter().find(positive)) {
+            beside += examples.weight(row) * step;
+            weight += examples.weight(row);
+        }
+    }
+    smallest.max(beside / weight / 3.0)
+}
+
+struct Blocks<'a> {
+    scores: &'a [Lanes],
+    weights: &'a [Lanes],
+    patterns: &'a [usize],
+    steps: &'a [Lanes],
+    planes: usize,
+}
+
+/// Fills `out`, and returns the residuals and curvatures at each cut and the absolute residuals, summed by lane.
+#[multiversion(targets("x86_64+avx2"))]
+fn differentiate_blocks(
+    blocks: &Blocks<'_>,
+    thresholds: &[f32],
+    scale: f32,
+    out: &mut [Sums],
+) -> (Vec<[Lanes; 2]>, Lanes) {
+    let (planes, cuts) = (blocks.planes, thresholds.len());
+    let (mut by_cut, mut mass) = (vec![[[0.0; LANES]; 2]; cuts], [0.0; LANES]);
+    for (block, out) in out.chunks_exact_mut(LANES * planes).enumerate() {
+        let (weights, steps) = (blocks.weights[block], &blocks.steps[blocks.patterns[block]..][..cuts]);
+        let [mut scores, mut residuals, mut curvatures] = [[0.0_f32; LANES]; 3];
+        for k in 0..cuts {
+            if k < planes {
+                let added = blocks.scores[block * planes + k];
+                (0..LANES).for_each(|lane| scores[lane] += added[lane]);
+            }
+            let (steps, threshold, mut at_cut) = (steps[k], thresholds[k], by_cut[k]);
+            for lane in 0..LANES {
+                let answer = 1.0_f32.copysign(steps[lane]);
+                let odds = bounded_exp(answer * (scores[lane] - threshold));
+                let wrong = 1.0 / (1.0 + odds);
+                let miss = weights[lane] * steps[lane].abs() * wrong;
+                let (residual, curvature) = (answer * miss, miss * (odds * wrong));
+                residuals[lane] += residual;
+                curvatures[lane] += curvature;
+                at_cut[0][lane] += residual;
+                at_cut[1][lane] += curvature;
+                mass[lane] += miss;
+            }
+            by_cut[k] = at_cut;
+            if let Some(plane) = (k + planes).checked_sub(cuts) {
+                let mut sums = [Sums::ZERO; LANES];
+                for lane in 0..LANES {
+                    sums[lane] = Sums::new(round(residuals[lane] * scale), round(curvatures[lane] * scale));
+                }
+                (0..LANES).for_each(|lane| out[lane * planes + plane] = sums[lane]);
+            }
+        }
+    }
+    (by_cut, mass)
+}
+
+#[inline(always)]
+fn round(x: f32) -> i32 {
+    let x = confine(x + 0.5_f32.copysign(x), -2e9, 2e9);
+    // SAFETY: `x` is finite and within the range of `i32`. The saturating cast is not vectorised.
+    unsafe { x.to_int_unchecked() }
+}
