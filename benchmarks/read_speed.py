@@ -1,8 +1,9 @@
 """How fast ordrank reads plain numeric CSV files beside pandas.read_csv, and the memory that a stream takes."""
 
 import os
+import sys
 import tempfile
-import time
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -27,46 +28,67 @@ def write_table(path: Path, rows: int, columns: int, decimals: int) -> None:
         file.writelines(body for _ in range(rows // block))
 
 
-def read_with_ordrank(ordrank: Path, path: Path) -> Run:
-    """The command has no way to read and stop, so this also trains the cheapest model there is."""
-    cheapest = ["--learner", "prank", "--set", "epochs=1", "--folds", 0, "--threads", 1]
-    return run(ordrank, "train", path, "--target", "y", *cheapest, "-o", path.with_suffix(".json"), "--json")
+def write_ratings(path: Path, rows: int) -> None:
+    """Users, items and stars, in no order, with as many users and items as the Netflix Prize had."""
+    rng = np.random.default_rng(0)
+    limits = {"user": 480_000, "item": 17_770, "y": 5}
+    ratings = pd.DataFrame({name: rng.integers(1, limit + 1, rows) for name, limit in limits.items()})
+    ratings.to_csv(path, index=False)
 
 
-def reading_seconds(done: Run) -> float:
-    """The whole command without its fit."""
-    return done.wall - float(done.json["fit_seconds"])
+def read_with_ordrank(ordrank: Path, path: Path, categorical: Sequence[str] = ()) -> Run:
+    """The command has no way to read and stop, so it gets an order that the labels break.
+
+    It finds that out last, once the table is complete. Its time includes starting and ending the process.
+    """
+    kinds = ["--categorical", ",".join(categorical)] if categorical else []
+    done = run(ordrank, "train", path, "--target", "y", "--order", "1..4", *kinds, "--threads", 1, status=2)
+    if "is not on the scale" not in done.stderr:
+        sys.exit(done.stderr)
+    return done
 
 
-def pandas_seconds(path: Path) -> float:
-    start = time.perf_counter()
-    pd.read_csv(path)
-    return time.perf_counter() - start
+def pandas_seconds(path: Path, categorical: Sequence[str]) -> float:
+    """In a new process too, so that neither side reuses memory, but without starting it or importing pandas.
+
+    The default parser does not round every number correctly, as ordrank does. Categories are made after reading,
+    which is faster than to ask the parser for them.
+    """
+    script = f"""
+import time, pandas
+start = time.perf_counter()
+frame = pandas.read_csv({str(path)!r})
+for name in {list(categorical)!r}:
+    frame[name] = frame[name].astype("category")
+print(time.perf_counter() - start)
+"""
+    return float(run(sys.executable, "-c", script).stdout)
+
+
+def compared(name: str, ordrank: Path, path: Path, cells: int, repeats: int, categorical: Sequence[str]) -> list[str]:
+    options.note(name)
+    turns = [(read_with_ordrank(ordrank, path, categorical), pandas_seconds(path, categorical)) for _ in range(repeats)]
+    ours, theirs = min(done.wall for done, _ in turns), min(seconds for _, seconds in turns)
+    times = [tables.seconds(ours), tables.seconds(theirs), tables.times(theirs / ours)]
+    memory = max(done.peak_mib for done, _ in turns) * 2**20 / cells
+    return [name, f"{path.stat().st_size / 2**20:.0f}", *times, f"{memory:.1f}"]
 
 
 def reading(ordrank: Path, folder: Path, cells: int, repeats: int) -> None:
-    lines = []
+    path, lines = folder / "table.csv", []
     for name, columns, decimals in SHAPES:
-        options.note(name)
-        path = folder / "table.csv"
         write_table(path, cells // columns, columns, decimals)
-        ours = min((read_with_ordrank(ordrank, path) for _ in range(repeats)), key=reading_seconds)
-        theirs = min(pandas_seconds(path) for _ in range(repeats))
-        times = [
-            tables.seconds(reading_seconds(ours)),
-            tables.seconds(theirs),
-            tables.times(theirs / reading_seconds(ours)),
-        ]
-        memory = tables.times(ours.peak_mib * 2**20 / (8 * ours.json["rows"] * columns))
-        lines.append([name, f"{path.stat().st_size / 2**20:.0f}", *times, memory])
-    header = ["table", "MiB", "ordrank", "pandas", "speed-up", "peak memory with the fit, over the table's"]
+        lines.append(compared(name, ordrank, path, cells, repeats, []))
+    write_ratings(path, cells // 3)
+    lines.append(compared("ratings", ordrank, path, cells, repeats, ["user", "item"]))
+    header = ["table", "MiB", "ordrank", "pandas", "speed-up", "peak bytes a cell"]
     tables.show(f"Wall seconds to read {cells:,} numbers, on one thread", header, lines)
 
 
 def streaming(ordrank: Path, folder: Path, rows: int) -> None:
     path, lines = folder / "stream.csv", []
     write_table(path, 1000, 5, 3)
-    read_with_ordrank(ordrank, path)
+    run(ordrank, "train", path, "--target", "y", "--learner", "prank", "--folds", 0, "-o", path.with_suffix(".json"))
     for count in (rows // 10, rows):
         write_table(path, count, 5, 3)
         done = run(ordrank, "predict", path.with_suffix(".json"), path, "-o", os.devnull)

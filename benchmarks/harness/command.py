@@ -33,8 +33,8 @@ class Run:
         return json.loads(self.stdout)
 
 
-def run(*command: object) -> Run:
-    """Run a program to its end; its failure ends the benchmark."""
+def run(*command: object, status: int = 0) -> Run:
+    """Run a program to its end; another exit status ends the benchmark."""
     words = [str(word) for word in command]
     # GNU time reports the peak, because a direct child would inherit this process's own.
     with tempfile.NamedTemporaryFile("r") as peak:
@@ -43,9 +43,9 @@ def run(*command: object) -> Run:
             ["time", "-f", "%M", "-o", peak.name, *words], capture_output=True, text=True, check=False
         )
         cpu, wall = _children_cpu() - cpu, time.perf_counter() - wall
-        if done.returncode != 0:
+        if done.returncode != status:
             sys.exit(f"{shlex.join(words)} exited with {done.returncode}:\n{done.stderr}")
-        return Run(done.stdout, done.stderr, cpu, wall, int(peak.read()) / 1024)
+        return Run(done.stdout, done.stderr, cpu, wall, int(peak.read().split()[-1]) / 1024)
 
 
 def _children_cpu() -> float:

@@ -19,9 +19,10 @@ pub struct Input {
 }
 
 impl Input {
-    pub fn open(path: &Path, dialect: &Dialect, session: &Session) -> Result<Self> {
-        let source =
-            Source::open(path, dialect, &session.cx).map_err(|error| Failure::in_file(name(path), &error, None))?;
+    /// `expected` are names that its header should have.
+    pub fn open(path: &Path, dialect: &Dialect, expected: &[&str], session: &Session) -> Result<Self> {
+        let source = Source::open(path, dialect, expected, &session.cx)
+            .map_err(|error| Failure::in_file(name(path), &error, None))?;
         let places = source.places();
         Ok(Self { source, cx: session.cx_for(&places), places })
     }

@@ -5,7 +5,6 @@ use std::mem::take;
 use ordrank::{Context, Result, Table};
 
 use crate::Source;
-use crate::plan::{note_unknown_indices, take_table};
 use crate::sink::{Sink, Sinks};
 
 /// Some rows of a stream.
@@ -43,14 +42,14 @@ impl Batches {
             self.source.report_progress(rows == 0, &self.cx);
         }
         if rows == 0 {
-            note_unknown_indices(sinks, &self.cx);
+            sinks.sparse.iter().for_each(|sparse| sparse.note_unknown_indices(&self.cx));
             return Ok(None);
         }
         self.source.places.set(take(&mut sinks.runs));
         sinks.weights.clear();
         let cells = |(_, sink): &mut (usize, Sink)| if let Sink::Text(cells) = sink { Some(take(cells)) } else { None };
         let kept = sinks.columns.iter_mut().filter_map(cells).collect();
-        Ok(Some(Batch { table: take_table(sinks, self.kept, &self.cx)?, kept }))
+        Ok(Some(Batch { table: sinks.take_table(self.kept, &self.cx)?, kept }))
     }
 }
 

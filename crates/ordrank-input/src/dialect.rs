@@ -1,7 +1,7 @@
 //! The options that say how a file is written.
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use ordrank::internal::text::{Conventions, DateOrder, Decimal};
+use ordrank::internal::text::{Conventions, DateOrder, Decimal, DeclaredGaps};
 
 /// How a file is written, where that should not be detected.
 #[derive(clap::Args, Clone, Debug, Default)]
@@ -35,6 +35,14 @@ pub struct Dialect {
     #[arg(long, value_name = "N")]
     pub skip_rows: Option<u64>,
 
+    /// The number of rows that the header takes; the first has the names
+    #[arg(long, value_name = "N", conflicts_with = "no_header", value_parser = clap::value_parser!(u8).range(1..))]
+    pub header_rows: Option<u8>,
+
+    /// More spellings of a missing value, such as -99,refused; the model remembers them
+    #[arg(long, value_name = "LIST", allow_hyphen_values = true, value_parser = missing)]
+    pub missing: Option<DeclaredGaps>,
+
     /// Quotation marks are ordinary characters
     #[arg(long)]
     pub no_quotes: bool,
@@ -56,6 +64,8 @@ pub enum Format {
     Csv,
     /// An Excel workbook
     Xlsx,
+    /// An Excel workbook in the format before 2007
+    Xls,
     /// An OpenDocument spreadsheet
     Ods,
     /// Apache Parquet
@@ -73,6 +83,7 @@ impl Dialect {
             decimal: self.decimal,
             likely_decimal,
             is_decimal_assumed: false,
+            doubts_points: false,
             date_order: self.date_order,
             has_settings: true,
         }
@@ -90,6 +101,11 @@ fn delimiter(text: &str) -> Result<String, &'static str> {
     }
 }
 
+fn missing(list: &str) -> Result<DeclaredGaps, &'static str> {
+    let record = crate::delimited::comma_separated(list).ok_or("it must be one line of CSV")?;
+    Ok(DeclaredGaps::default().with(record.filled()))
+}
+
 fn decimal() -> impl TypedValueParser<Value = Decimal> {
     let marks =
         [("point", "."), ("comma", ",")].map(|(name, mark)| clap::builder::PossibleValue::new(name).alias(mark));
@@ -98,6 +114,9 @@ fn decimal() -> impl TypedValueParser<Value = Decimal> {
 }
 
 fn date_order() -> impl TypedValueParser<Value = DateOrder> {
-    PossibleValuesParser::new(["day-first", "month-first"])
-        .map(|order| if order == "day-first" { DateOrder::DayFirst } else { DateOrder::MonthFirst })
+    PossibleValuesParser::new(["day-first", "month-first", "year-first"]).map(|order| match &*order {
+        "day-first" => DateOrder::DayFirst,
+        "month-first" => DateOrder::MonthFirst,
+        _ => DateOrder::YearFirst,
+    })
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use ordrank::internal::text::Conventions;
+use ordrank::internal::text::{Conventions, DeclaredGaps};
 use ordrank::internal::{Kind, fold, no_such_column};
 use ordrank::{Error, Message, Result};
 
@@ -34,7 +34,7 @@ pub(crate) enum Usage {
 
 impl Heading {
     pub(crate) fn new(name: &str, kind: Option<Kind>) -> Self {
-        Self { name: name.trim().to_owned(), kind, ..Self::default() }
+        Self { name: name.trim().replace("\r\n", "\n"), kind, ..Self::default() }
     }
 
     pub(crate) fn unnamed(column: usize) -> Self {
@@ -58,6 +58,7 @@ pub(crate) struct Header {
     pub(crate) columns: Vec<Heading>,
     pub(crate) storage: Storage,
     pub(crate) conventions: Conventions,
+    pub(crate) missing: DeclaredGaps,
     /// False if the file begins with data.
     pub(crate) is_written: bool,
     /// The first rows of a grid, any of which may be the true header.
@@ -73,7 +74,15 @@ impl Header {
             .iter()
             .enumerate()
             .for_each(|(column, heading)| index.entry(fold(&heading.name)).or_default().push(column));
-        Self { columns, storage, conventions, is_written: true, top: Vec::new(), index }
+        Self {
+            columns,
+            storage,
+            conventions,
+            missing: DeclaredGaps::default(),
+            is_written: true,
+            top: Vec::new(),
+            index,
+        }
     }
 
     pub(crate) fn names(&self) -> impl Iterator<Item = &str> + Clone {
@@ -116,6 +125,9 @@ impl Header {
         let hint = match &self.columns[..] {
             _ if !self.is_written => {
                 Message::new(" (if the first line is a header, use ").setting_to("skip_rows", [0]).text(")")
+            }
+            [only] if self.top.iter().all(|row| row.has_quotes) && only.name.contains([',', ';', '\t']) => {
+                Message::new(" (each whole line is in quotes; remove them)")
             }
             [only] if only.name.contains(|c: char| c != '_' && !c.is_alphanumeric()) => {
                 Message::new(" (if that is several columns, use ").setting("delimiter").text(")")

@@ -21,6 +21,7 @@ mod places;
 mod plan;
 mod sink;
 mod source;
+mod sparse;
 #[cfg(feature = "spreadsheets")]
 mod spreadsheet;
 mod stream;

@@ -9,6 +9,7 @@ use crate::header::{Header, Heading, Storage};
 use crate::lines::Lines;
 use crate::open::Opened;
 use crate::sink::{Reader, Sinks};
+use crate::sparse::sort_entries;
 
 /// The names under which the label and the query of a line can be asked for.
 pub(crate) const LABEL: &str = "label";
@@ -105,16 +106,4 @@ fn not_an_entry(word: &str, line: u64) -> Error {
     } else {
         format!("line {line} has {word:?} where LIBSVM needs a whole index, a colon and a number; correct it")
     })
-}
-
-/// Puts a sparse row in the order of its indices, none of which may occur twice.
-pub(crate) fn sort_entries<T>(entries: &mut [(u32, T)], line: u64) -> Result<()> {
-    if entries.is_sorted_by(|a, b| a.0 < b.0) {
-        return Ok(());
-    }
-    entries.sort_unstable_by_key(|entry| entry.0);
-    match entries.windows(2).find(|pair| pair[0].0 == pair[1].0) {
-        Some(pair) => Err(Error::input(format!("line {line} has the index {} twice; remove one", pair[0].0))),
-        None => Ok(()),
-    }
 }

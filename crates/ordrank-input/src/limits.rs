@@ -39,5 +39,8 @@ pub(crate) fn check_memory(cells: usize) -> Result<()> {
     if granted {
         return Ok(());
     }
-    Err(Error::input(format!("the table does not fit in memory, at {cells} cells or more; use fewer rows or columns")))
+    Err(Error::input(format!(
+        "the table does not fit in memory, at {} MiB or more; use fewer rows or columns",
+        cells >> 17
+    )))
 }

@@ -84,6 +84,19 @@ impl Lines {
         &self.text[self.at..]
     }
 
+    /// Decodes some more if [`rest`](Self::rest) has no line end.
+    pub(crate) fn top_up(&mut self) -> Result<()> {
+        let has_line = memchr::memchr2(b'\n', b'\r', self.rest().as_bytes()).is_some();
+        if has_line || self.next != Next::More { Ok(()) } else { self.fill() }
+    }
+
+    /// Moves past whole lines that take `bytes`. Returns the [`rest`](Self::rest) as it was.
+    pub(crate) fn pass(&mut self, bytes: usize, lines: usize) -> &str {
+        self.at += bytes;
+        self.number += lines as u64;
+        &self.text[self.at - bytes..]
+    }
+
     pub(crate) fn progress(&self) -> (u64, u64) {
         self.decoding.as_ref().map_or((0, 0), |decoding| decoding.stream.progress())
     }

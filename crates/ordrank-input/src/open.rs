@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use ordrank::{Context, Error, Result};
+use ordrank::{Context, Error, Message, Result};
 
 use crate::encoding::Decoding;
-use crate::header::Header;
+use crate::header::{Header, Storage};
 use crate::lines::Lines;
 use crate::sink::Reader;
 use crate::stream::Stream;
@@ -15,7 +15,6 @@ pub(crate) type Opened = (Header, Box<dyn Reader>);
 
 /// The signatures of files that people mistake for readable ones, and what to do.
 const FOREIGN: &[(&[u8], &str)] = &[
-    (b"\xd0\xcf\x11\xe0", "an old or encrypted Excel workbook; save it as xlsx without a password, or as CSV"),
     (b"\x28\xb5\x2f\xfd", "compressed with zstd; unpack it, or use gzip"),
     (b"BZh91AY", "compressed with bzip2; unpack it, or use gzip"),
     (b"\xfd7zXZ", "compressed with xz; unpack it, or use gzip"),
@@ -31,29 +30,42 @@ const FOREIGN: &[(&[u8], &str)] = &[
     (b"version https://git-lfs", "a Git LFS pointer; fetch the file with `git lfs pull`"),
 ];
 
-pub(crate) fn open(path: &Path, dialect: &Dialect, cx: &Context) -> Result<Source> {
+pub(crate) fn open(path: &Path, dialect: &Dialect, expected: &[&str], cx: &Context) -> Result<Source> {
     let stream = Stream::open(path)?;
     let name = if path == Path::new("-") { "standard input".to_owned() } else { path.display().to_string() };
     let signed = match &stream.head[..] {
         [b'P', b'K', 3, 4, ..] => Some(Format::Xlsx),
+        [0xd0, 0xcf, 0x11, 0xe0, ..] => Some(Format::Xls),
         [b'P', b'A', b'R', b'1', 0..=0x1f, ..] if !matches!(stream.head[4], b'\t' | b'\n' | b'\r') => {
             Some(Format::Parquet)
         }
         _ => None,
     };
-    let ((header, reader), noun) = match dialect.input_format.or(signed) {
+    let ((mut header, reader), noun) = match dialect.input_format.or(signed) {
         #[cfg(feature = "spreadsheets")]
-        Some(Format::Xlsx | Format::Ods) => (crate::spreadsheet::open(stream, dialect, cx)?, "row"),
+        Some(Format::Xlsx | Format::Xls | Format::Ods) => {
+            (crate::spreadsheet::open(stream, signed == Some(Format::Xls), dialect, expected, cx)?, "row")
+        }
         #[cfg(feature = "parquet")]
         Some(Format::Parquet) => (crate::parquet::open(stream, dialect)?, "row"),
-        None | Some(Format::Csv | Format::Libsvm | Format::Arff) => (open_text(stream, dialect, cx)?, "line"),
+        None | Some(Format::Csv | Format::Libsvm | Format::Arff) => (open_text(stream, dialect, expected, cx)?, "line"),
         #[cfg(not(all(feature = "parquet", feature = "spreadsheets")))]
         Some(_) => return Err(Error::input("this build of ordrank leaves that format out; save the table as CSV")),
     };
+    if let Some(missing) = &dialect.missing {
+        if header.storage != Storage::Dense {
+            return Err(Error::input(
+                Message::new("")
+                    .setting("missing")
+                    .text(" does not apply to a sparse file; write nan in LIBSVM, and ? in ARFF"),
+            ));
+        }
+        header.missing = missing.clone();
+    }
     Ok(Source { header, reader, places: Places::new(&name, noun) })
 }
 
-fn open_text(stream: Stream, dialect: &Dialect, cx: &Context) -> Result<Opened> {
+fn open_text(stream: Stream, dialect: &Dialect, expected: &[&str], cx: &Context) -> Result<Opened> {
     if let Some((_, what)) = FOREIGN.iter().find(|(signature, _)| stream.head.starts_with(signature)) {
         return Err(Error::input(format!("this is {what}")));
     }
@@ -74,7 +86,7 @@ fn open_text(stream: Stream, dialect: &Dialect, cx: &Context) -> Result<Opened> 
     match format {
         Format::Arff => arff::open(lines, dialect),
         Format::Libsvm => Ok(libsvm::open(lines, text, dialect)),
-        _ => delimited::open(lines, dialect, cx),
+        _ => delimited::open(lines, dialect, expected, cx),
     }
 }
 

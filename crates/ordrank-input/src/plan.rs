@@ -1,12 +1,13 @@
 //! Decides which column of a file goes where.
 
-use ordrank::internal::text::{ColumnBuilder, Marks, Role};
+use ordrank::internal::text::{ColumnBuilder, DeclaredGaps, Role};
 use ordrank::internal::{Field, Kind, Schema, counted, listing, parse_number, suggestion};
-use ordrank::{Column, Context, Error, Message, Result, Scale, Table};
+use ordrank::{Context, Error, Message, Result, Scale};
 
 use crate::header::{Header, Storage, Usage};
 use crate::libsvm::LABEL;
-use crate::sink::{Mapping, Sink, Sinks, SparseRows};
+use crate::sink::{Sink, Sinks};
+use crate::sparse::{Mapping, SparseRows};
 
 /// What each column is for.
 #[derive(Clone, Debug, Default)]
@@ -61,23 +62,26 @@ impl<'a> Plan<'a> {
             levels.extend_from_slice(declared);
         }
         self.sinks.target = Some(target);
-        self.add_role(target, Kind::Category { levels });
+        let is_label = |word: &&String| roles.order.as_ref().is_some_and(|order| order.rank_of(word).is_some());
+        let missing = DeclaredGaps::default().with(header.missing.words().iter().filter(|word| !is_label(word)));
+        self.add_role(target, Kind::Category { levels }, &missing);
         let numbers = |name| (name, Kind::Number);
         let group = roles.group.iter().map(|name| (name, Kind::Category { levels: Vec::new() }));
         for (name, kind) in roles.weight.iter().map(numbers).chain(group).chain(roles.cost_columns.iter().map(numbers))
         {
-            self.add_role(header.find(name)?, kind);
+            self.add_role(header.find(name)?, kind, &DeclaredGaps::default());
         }
         Ok(target)
     }
 
-    fn add_role(&mut self, column: usize, kind: Kind) {
+    fn add_role(&mut self, column: usize, kind: Kind, missing: &DeclaredGaps) {
         self.taken[column] = true;
-        self.add(column, Field::new(&self.header.columns[column].name, kind));
+        self.add(column, Field::new(&self.header.columns[column].name, kind), missing);
     }
 
-    fn add(&mut self, column: usize, field: Field) {
-        self.sinks.columns.push((column, Sink::Column(ColumnBuilder::like(&field, self.header.conventions))));
+    fn add(&mut self, column: usize, field: Field, missing: &DeclaredGaps) {
+        let builder = ColumnBuilder::like(&field, self.header.conventions).with_missing(missing);
+        self.sinks.columns.push((column, Sink::Column(builder)));
         if let Kind::Category { levels } = field.kind {
             self.sinks.levels.push((column, levels));
         }
@@ -114,7 +118,7 @@ impl<'a> Plan<'a> {
                 }
                 _ => ColumnBuilder::new(&heading.name, role, header.conventions),
             };
-            self.sinks.columns.push((column, Sink::Column(builder)));
+            self.sinks.columns.push((column, Sink::Column(builder.with_missing(&header.missing))));
         }
         Ok(())
     }
@@ -148,7 +152,13 @@ impl<'a> Plan<'a> {
                     cx.note(format!("column {:?} is {what}, and is left out", heading.name));
                     false
                 }
-                usage => usage == Usage::Feature,
+                Usage::Padding => false,
+                Usage::Feature => {
+                    if heading.is_unnamed && header.is_written {
+                        cx.note(format!("column {} has no name, and is read as {:?}", column + 1, heading.name));
+                    }
+                    true
+                }
             }
         };
         let features: Vec<usize> = if listed.is_empty() {
@@ -184,7 +194,7 @@ impl<'a> Plan<'a> {
             return Ok(());
         }
         for (place, column) in sources.into_iter().enumerate() {
-            self.add(column, schema.field(place));
+            self.add(column, schema.field(place), &header.missing);
         }
         Ok(())
     }
@@ -255,41 +265,13 @@ impl<'a> Plan<'a> {
 pub(crate) fn declared_order(header: &Header, column: usize, cx: &Context) -> Option<Scale> {
     let heading = &header.columns[column];
     let Some(Kind::Category { levels }) = heading.kind.as_ref().filter(|_| heading.is_ordered) else { return None };
-    let mut labels = levels.clone();
+    let mut labels: Vec<&String> = levels.iter().filter(|level| !header.missing.has(level)).collect();
     if labels.iter().all(|label| parse_number(label).is_some()) {
         labels.sort_by(|a, b| parse_number(a).partial_cmp(&parse_number(b)).unwrap_or(std::cmp::Ordering::Equal));
         return Scale::new(labels).ok();
     }
-    let scale = Scale::new(labels).ok()?;
-    let found = format!("the labels are in the file's order, lowest first: {}; to change it, use ", listing(levels));
+    let scale = Scale::new(&labels).ok()?;
+    let found = format!("the labels are in the file's order, lowest first: {}; to change it, use ", listing(labels));
     cx.note(Message::new(found).setting("order"));
     Some(scale)
-}
-
-/// The table of the features that `sinks` hold from position `first` on.
-pub(crate) fn take_table(sinks: &mut Sinks, first: usize, cx: &Context) -> Result<Table<'static>> {
-    match &mut sinks.sparse {
-        Some(sparse) => sparse.take(),
-        None => Table::new(take_columns(&mut sinks.columns[first..], cx)?),
-    }
-}
-
-pub(crate) fn take_columns(sinks: &mut [(usize, Sink)], cx: &Context) -> Result<Vec<Column>> {
-    let (mut columns, mut marks) = (Vec::new(), Marks::default());
-    for (_, sink) in sinks {
-        if let Sink::Column(builder) = sink {
-            columns.push(builder.take(cx)?);
-            builder.add_marks(&mut marks);
-        }
-    }
-    marks.check()?;
-    Ok(columns)
-}
-
-/// Tells of the indices that a model has never seen, once the whole file is read.
-pub(crate) fn note_unknown_indices(sinks: &Sinks, cx: &Context) {
-    if let Some(Mapping::Indexed { rows_beyond: rows @ 1.., .. }) = sinks.sparse.as_ref().map(|sparse| &sparse.mapping)
-    {
-        cx.note(format!("feature indices beyond those of training are ignored in {}", counted(*rows, "row")));
-    }
 }

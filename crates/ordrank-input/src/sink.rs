@@ -1,10 +1,12 @@
 //! Where a format's reader puts its cells.
 
-use ordrank::internal::text::{ColumnBuilder, is_gap, spell_date};
+use ordrank::internal::text::{ColumnBuilder, Marks, is_gap, spell_date};
 use ordrank::internal::{Kind, fold, spell_number};
-use ordrank::{Error, Message, Result, Table};
+use ordrank::{Column, Context, Result, Table};
 
+use crate::grid::Block;
 use crate::places::Runs;
+use crate::sparse::SparseRows;
 
 /// One format's way through a file.
 pub(crate) trait Reader: Send {
@@ -40,6 +42,17 @@ impl Sinks {
         self.rows += 1;
     }
 
+    pub(crate) fn add_block(&mut self, block: &Block<'_>) {
+        for (column, sink) in &mut self.columns {
+            match sink {
+                Sink::Column(builder) => builder.extend(block.text, block.column(*column)),
+                Sink::Text(cells) => cells.extend(block.column(*column).map(|cell| block.text[cell].to_owned())),
+            }
+        }
+        self.runs.add(self.rows, block.first_line);
+        self.rows += block.rows();
+    }
+
     /// Whether a row has a label or a category that is known, as no total or description has.
     pub(crate) fn recognises<'a>(&self, cell: impl Fn(usize) -> &'a str) -> bool {
         let filled = |column: usize| Some(cell(column).trim()).filter(|cell| !is_gap(cell));
@@ -50,9 +63,17 @@ impl Sinks {
         self.target.and_then(filled).is_some_and(is_seen) || self.levels.iter().any(is_level)
     }
 
+    /// The table of the features, which are the sinks from position `first` on unless they are sparse.
+    pub(crate) fn take_table(&mut self, first: usize, cx: &Context) -> Result<Table<'static>> {
+        match &mut self.sparse {
+            Some(sparse) => sparse.take(),
+            None => Table::new(take_columns(&mut self.columns[first..], cx)?),
+        }
+    }
+
     /// The numbers that the rows so far will take as a table.
     pub(crate) fn cells(&self) -> usize {
-        self.rows * self.columns.len() + self.sparse.as_ref().map_or(0, |sparse| sparse.values.len())
+        self.rows * self.columns.len() + self.sparse.as_ref().map_or(0, SparseRows::stored)
     }
 }
 
@@ -90,76 +111,14 @@ impl Sink {
     }
 }
 
-/// Compressed sparse rows as they are read.
-pub(crate) struct SparseRows {
-    starts: Vec<usize>,
-    columns: Vec<u32>,
-    values: Vec<f64>,
-    pub(crate) mapping: Mapping,
-}
-
-/// From the indices of a file to the columns of a table.
-pub(crate) enum Mapping {
-    /// For each of the file's columns, its place among `names` if it has one.
-    Named { places: Vec<Option<u32>>, names: Vec<String> },
-    /// The indices themselves, less the first. A model fixes the width.
-    Indexed { first: Option<u8>, width: Option<usize>, rows_beyond: usize },
-}
-
-impl SparseRows {
-    pub(crate) fn new(mapping: Mapping) -> Self {
-        Self { starts: vec![0], columns: Vec::new(), values: Vec::new(), mapping }
-    }
-
-    /// Whether an index of the file is a feature.
-    pub(crate) fn wants(&self, index: u32) -> bool {
-        !matches!(&self.mapping, Mapping::Named { places, .. } if places[index as usize].is_none())
-    }
-
-    /// Adds a row of the file's own distinct indices. `entries` is left in any state.
-    pub(crate) fn push(&mut self, entries: &mut Vec<(u32, f64)>) {
-        if let Mapping::Named { places, .. } = &self.mapping {
-            entries.retain_mut(|(index, _)| places[*index as usize].inspect(|&place| *index = place).is_some());
-            entries.sort_unstable_by_key(|entry| entry.0);
+pub(crate) fn take_columns(sinks: &mut [(usize, Sink)], cx: &Context) -> Result<Vec<Column>> {
+    let (mut columns, mut marks) = (Vec::new(), Marks::default());
+    for (_, sink) in sinks {
+        if let Sink::Column(builder) = sink {
+            columns.push(builder.take(cx)?);
+            builder.add_marks(&mut marks);
         }
-        self.columns.extend(entries.iter().map(|entry| entry.0));
-        self.values.extend(entries.iter().map(|entry| entry.1));
-        self.starts.push(self.values.len());
     }
-
-    /// The rows since the last call.
-    pub(crate) fn take(&mut self) -> Result<Table<'static>> {
-        let mut starts = std::mem::replace(&mut self.starts, vec![0]);
-        let (mut columns, mut values) = (std::mem::take(&mut self.columns), std::mem::take(&mut self.values));
-        let (first, width, rows_beyond) = match &mut self.mapping {
-            Mapping::Named { names, .. } => {
-                return Table::sparse(starts, columns, values, names.len())?.with_names(&*names);
-            }
-            Mapping::Indexed { first, width, rows_beyond } => (first, width, rows_beyond),
-        };
-        let zero = columns.iter().position(|&index| index == 0);
-        let first = *first.get_or_insert(u8::from(zero.is_none()));
-        if let Some(entry) = zero.filter(|_| first == 1) {
-            let found = Message::new("the index 0 is at ").row(starts.partition_point(|&start| start <= entry) - 1);
-            let way_out = ", but features were counted from 1; if this file counts from 0, use ";
-            return Err(Error::input(found.text(way_out).setting_to("first_index", [0])));
-        }
-        columns.iter_mut().for_each(|index| *index -= u32::from(first));
-        let own_width = columns.iter().max().map_or(0, |&last| last as usize + 1);
-        let width = width.unwrap_or(own_width);
-        if own_width > width {
-            let (mut kept, mut start) = (0, 0);
-            for end in &mut starts[1..] {
-                let known = columns[start..*end].partition_point(|&column| (column as usize) < width);
-                *rows_beyond += usize::from(start + known < *end);
-                columns.copy_within(start..start + known, kept);
-                values.copy_within(start..start + known, kept);
-                kept += known;
-                start = std::mem::replace(end, kept);
-            }
-            columns.truncate(kept);
-            values.truncate(kept);
-        }
-        Ok(Table::sparse(starts, columns, values, width)?.with_first_index(first))
-    }
+    marks.check()?;
+    Ok(columns)
 }

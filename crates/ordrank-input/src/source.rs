@@ -7,8 +7,8 @@ use ordrank::internal::text::{Marks, with_decimal_point};
 use ordrank::{Column, Context, Dataset, Error, Result, Table};
 
 use crate::header::{Header, Storage, Usage};
-use crate::plan::{Plan, declared_order, note_unknown_indices, take_columns, take_table};
-use crate::sink::{Reader, Sink, Sinks};
+use crate::plan::{Plan, declared_order};
+use crate::sink::{Reader, Sink, Sinks, take_columns};
 use crate::{Batches, Dialect, Places, Roles, limits, open};
 
 /// A file, or standard input, whose format and header are known and whose rows are still to be read.
@@ -20,8 +20,10 @@ pub struct Source {
 
 impl Source {
     /// Opens a file, or standard input for `-`. Notes say what was detected, unless it is plain CSV.
-    pub fn open(path: &Path, dialect: &Dialect, cx: &Context) -> Result<Self> {
-        open::open(path, dialect, cx)
+    ///
+    /// `expected` are names of columns that it should have, which tell its header from a title.
+    pub fn open(path: &Path, dialect: &Dialect, expected: &[&str], cx: &Context) -> Result<Self> {
+        open::open(path, dialect, expected, cx)
     }
 
     /// Whether the file has a column of this name.
@@ -64,14 +66,16 @@ impl Source {
         label: impl FnOnce(Table<'static>, Column) -> Result<Dataset<'static>>,
         cx: &Context,
     ) -> Result<Dataset<'static>> {
+        // The target has no field of its own to remember what is missing.
+        self.header.missing = self.header.missing.with(schema.declared_gaps(0).map_or(&[][..], |gaps| gaps.words()));
         let mut plan = Plan::new(&self.header);
         plan.add_roles(roles)?;
         let first_feature = plan.sinks.columns.len();
         plan.add_like(schema, cx)?;
         let mut sinks = plan.sinks;
         self.read_all(&mut sinks, cx)?;
-        let table = take_table(&mut sinks, first_feature, cx)?;
-        note_unknown_indices(&sinks, cx);
+        let table = sinks.take_table(first_feature, cx)?;
+        sinks.sparse.iter().for_each(|sparse| sparse.note_unknown_indices(cx));
         sinks.columns.truncate(first_feature);
         complete(sinks, roles, |target| label(table, target), cx)
     }

@@ -57,7 +57,8 @@ impl Evaluate {
         check_paths([&*self.model, &self.data].into_iter().chain(matrix), &[self.report.path()])?;
         let ranker = input::model(&self.model)?;
         let cost = self.cost.as_ref().map(|cost| cost.read(session)).transpose()?;
-        let Input { source, places, cx } = Input::open(&self.data, &self.dialect, session)?;
+        let Input { source, places, cx } =
+            Input::open(&self.data, &self.dialect, &ranker.parts().schema.names(), session)?;
         let (parts, label) = (ranker.parts(), |table, target| ranker.dataset(table, target));
         let roles = self.roles(parts, &source);
         let data = source.into_dataset_like(&parts.schema, &roles, label, &cx).reading(&places)?;

@@ -60,7 +60,8 @@ impl Predict {
         // What the model cannot give is refused before a line is written.
         self.blocks(&ranker.no_predictions(), cost.as_ref())?;
 
-        let Input { source, places, cx } = Input::open(&self.data, &self.dialect, session)?;
+        let Input { source, places, cx } =
+            Input::open(&self.data, &self.dialect, &ranker.parts().schema.names(), session)?;
         let keep = lists::columns(&self.keep, &source);
         let header = self.header(&keep, &ranker)?;
         let batches = source.into_batches(&ranker.parts().schema, &keep, &cx).reading(&places)?;

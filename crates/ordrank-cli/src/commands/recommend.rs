@@ -117,7 +117,7 @@ impl Recommend {
         session: &Session,
     ) -> Result {
         let wanted = Table::new(columns.map(|column| Column::categories(schema.name(column), [""])))?;
-        let Input { source, places, cx } = Input::open(path, &self.dialect, session)?;
+        let Input { source, places, cx } = Input::open(path, &self.dialect, &schema.names(), session)?;
         for batch in source.into_batches(wanted.schema(), &[], &cx).reading(&places)? {
             let table = batch.reading(&places)?.table;
             let features = table.features();

@@ -67,6 +67,11 @@ pub struct Fitting {
 }
 
 impl Problem {
+    /// Opens a table to learn from.
+    pub fn open(&self, path: &Path, dialect: &Dialect, session: &Session) -> Result<Input> {
+        Input::open(path, dialect, self.target.as_deref().as_slice(), session)
+    }
+
     pub fn files(&self) -> impl Iterator<Item = &Path> {
         [Some(&*self.data), self.cost.as_ref().and_then(CostOption::file)].into_iter().flatten()
     }
@@ -130,12 +135,13 @@ impl Fitting {
         dialect: &Dialect,
         session: &Session,
     ) -> Result<(Rows, Option<Rows>)> {
-        let input = Input::open(&problem.data, dialect, session)?;
+        let input = problem.open(&problem.data, dialect, session)?;
         let mut roles = Roles { group: self.group.clone(), ..problem.roles(&input.source)? };
         roles.categorical.extend(trainers.iter().flat_map(|trainer| trainer.identifier_columns()).map(str::to_owned));
         let training = Rows::read(input, &roles)?;
         let Some(path) = &self.validation else { return Ok((training, None)) };
-        let validation = training.read_alike(Input::open(path, dialect, session)?, &roles)?;
+        let validation =
+            training.read_alike(Input::open(path, dialect, &training.schema().names(), session)?, &roles)?;
         // Once training has begun, a faulty row of one file cannot be told from a row of the other.
         if let Some(trainer) = trainers.first() {
             trainer.with_examples(&validation.data, &validation.cx, |_| Ok(())).rows_of(&validation.places)?;

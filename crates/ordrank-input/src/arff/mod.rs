@@ -10,10 +10,10 @@ use ordrank::{Error, Result};
 use tokens::{Token, Tokens};
 
 use crate::header::{Header, Storage};
-use crate::libsvm::sort_entries;
 use crate::lines::Lines;
 use crate::open::Opened;
 use crate::sink::{Reader, Sink, Sinks};
+use crate::sparse::sort_entries;
 use crate::{Dialect, limits};
 
 fn first_statement(sample: &str) -> Option<&str> {

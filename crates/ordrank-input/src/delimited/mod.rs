@@ -1,5 +1,6 @@
 //! Text with a delimiter between its cells.
 
+mod scan;
 mod split;
 
 use ordrank::internal::text::{Conventions, Decimal, is_gap, is_number, with_decimal_point};
@@ -17,7 +18,7 @@ const DELIMITERS: [(&str, &str); 6] =
 /// The delimiter of a single column. No line holds it, and quotes still work.
 const NO_DELIMITER: &str = "\x1f";
 
-pub(crate) fn open(mut lines: Lines, dialect: &Dialect, cx: &Context) -> Result<Opened> {
+pub(crate) fn open(mut lines: Lines, dialect: &Dialect, expected: &[&str], cx: &Context) -> Result<Opened> {
     let stated = stated_delimiter(lines.sample()?.rest());
     if stated.is_some() {
         lines.next()?;
@@ -38,9 +39,19 @@ pub(crate) fn open(mut lines: Lines, dialect: &Dialect, cx: &Context) -> Result<
             );
         }
         let likely = shown.or((delimiter == ",").then_some(Decimal::Point));
-        Conventions { is_decimal_assumed: shown.is_none(), ..dialect.conventions(likely) }
+        Conventions {
+            is_decimal_assumed: shown.is_none(),
+            doubts_points: delimiter == ";",
+            ..dialect.conventions(likely)
+        }
     };
-    grid::open(Splitter::new(lines, &delimiter, !dialect.no_quotes), dialect, conventions, cx)
+    grid::open(Splitter::new(lines, &delimiter, !dialect.no_quotes), dialect, expected, conventions, cx)
+}
+
+/// The cells of one line of CSV.
+pub(crate) fn comma_separated(line: &str) -> Option<Record> {
+    let mut record = Record::default();
+    Splitter::new(Lines::of(line, 0), ",", true).next(&mut record).ok().map(|_| record)
 }
 
 /// The delimiter in a first line such as `sep=;`, which Excel reads and pads when it saves the file again.

@@ -3,9 +3,12 @@
 use csv_core::ReadFieldResult;
 use ordrank::{Error, Message, Result};
 
-use crate::grid::{Record, Rows};
+use super::scan;
+use crate::grid::{Block, BlockRow, Record, Rows};
 use crate::limits::{self, CELL_BYTES, COLUMNS, LINE_BYTES};
 use crate::lines::{self, Lines};
+
+const BYTE_ORDER_MARK: char = '\u{feff}';
 
 pub(super) struct Splitter {
     lines: Lines,
@@ -15,13 +18,22 @@ pub(super) struct Splitter {
     quoting: Option<csv_core::Reader>,
     input: String,
     cell: Vec<u8>,
+    /// Those of the latest block.
+    starts: Vec<u32>,
 }
 
 impl Splitter {
     pub(super) fn new(lines: Lines, delimiter: &str, has_quotes: bool) -> Self {
         let has_quotes = has_quotes && delimiter.len() == 1;
         let quoting = has_quotes.then(|| csv_core::ReaderBuilder::new().delimiter(delimiter.as_bytes()[0]).build());
-        Self { lines, delimiter: delimiter.to_owned(), quoting, input: String::new(), cell: vec![0; 256] }
+        Self {
+            lines,
+            delimiter: delimiter.to_owned(),
+            quoting,
+            input: String::new(),
+            cell: vec![0; 256],
+            starts: Vec::new(),
+        }
     }
 
     fn split_plain(&self, record: &mut Record) {
@@ -108,7 +120,9 @@ impl Rows for Splitter {
 
     #[inline]
     fn next(&mut self, record: &mut Record) -> Result<bool> {
-        let Some(line) = self.lines.next()? else { return Ok(false) };
+        let Some(mut line) = self.lines.next()? else { return Ok(false) };
+        // Files that were joined keep their marks.
+        line.text = line.text.trim_start_matches(BYTE_ORDER_MARK);
         record.restart(line.number);
         if self.quoting.is_some() && memchr::memchr(b'"', line.text.as_bytes()).is_some() {
             set_input(&mut self.input, &line);
@@ -126,6 +140,20 @@ impl Rows for Splitter {
             return Err(limits::too_large_a_cell(record.line));
         }
         Ok(true)
+    }
+
+    fn block(&mut self, width: usize, most: usize, wanted: impl Fn(BlockRow<'_>) -> bool) -> Result<Option<Block<'_>>> {
+        let (&[delimiter], false) = (self.delimiter.as_bytes(), self.delimiter == " ") else { return Ok(None) };
+        self.lines.top_up()?;
+        let (text, first_line) = (self.lines.rest(), self.lines.number + 1);
+        // No cell of a block is then over the limit.
+        let bytes = &text.as_bytes()[..text.len().min(CELL_BYTES)];
+        let wanted = |starts: &[u32]| {
+            !text[starts[0] as usize..].starts_with(BYTE_ORDER_MARK) && wanted(BlockRow { text, starts })
+        };
+        let taken = scan::plain_lines(bytes, delimiter, width, most, wanted, &mut self.starts);
+        let text = self.lines.pass(taken, self.starts.len() / (width + 1));
+        Ok((taken > 0).then_some(Block { text, starts: &self.starts, width, first_line }))
     }
 
     fn progress(&self) -> (u64, u64) {

@@ -7,7 +7,8 @@ use ordrank::internal::counted;
 use ordrank::internal::text::is_gap;
 use ordrank::{Context, Error, Message, Result};
 
-use super::{Record, Rows, is_value};
+use super::totals::{is_statistic, is_total, is_total_word};
+use super::{BlockRow, Record, Rows, is_value};
 use crate::sink::{Reader, Sinks};
 
 /// The most rows that a footer may have.
@@ -15,7 +16,7 @@ const FOOTER_ROWS: usize = 12;
 
 pub(super) struct Body<R> {
     rows: R,
-    /// Rows under the header that seem to describe the columns, each with whether it is just units or a rule.
+    /// Rows under the header that seem to describe the columns, each with whether it can never be data.
     descriptions: Vec<(Record, bool)>,
     /// Rows that have been looked at, but not passed on.
     ahead: VecDeque<Record>,
@@ -68,18 +69,34 @@ impl<R: Rows> Body<R> {
     /// Skips the descriptions, except those that may be data, now that the use of each column is known.
     fn sort_descriptions(&mut self, sinks: &Sinks) {
         let mut kept = 0;
-        for (row, is_units) in std::mem::take(&mut self.descriptions) {
+        for (row, is_never_data) in std::mem::take(&mut self.descriptions) {
             let label_recurs = |target: usize| {
                 !is_gap(row.get(target)) && self.ahead.iter().any(|below| below.get(target) == row.get(target))
             };
             let is_known = sinks.target.is_some_and(label_recurs) || sinks.recognises(|column| row.get(column));
-            if is_known || (sinks.keeps_rows && !is_units) {
+            if is_known || (sinks.keeps_rows && !is_never_data) {
                 self.ahead.insert(kept, row);
                 kept += 1;
             } else {
                 self.cx.note(format!("{} {} describes the columns, and is skipped", R::NOUN, row.line));
             }
         }
+    }
+
+    /// Passes on up to `most` rows at once, if the next ones are surely data. Returns whether it did.
+    fn pass_block(&mut self, sinks: &mut Sinks, most: usize) -> Result<bool> {
+        // These depend on the rows around them, and are settled one at a time.
+        if !self.ahead.is_empty() || self.is_waiting || self.empty_run > 0 {
+            return Ok(false);
+        }
+        let first_name = self.header.as_ref().and_then(|header| header.filled().next());
+        let is_surely_data = |row: BlockRow<'_>| {
+            let mut filled = row.cells().map(str::trim).filter(|cell| !cell.is_empty());
+            let is_ordinary = |first: &str| Some(first) != first_name && !is_total_word(first);
+            row.cells().next().is_some_and(starts_with_digit)
+                || (filled.next().is_some_and(is_ordinary) && filled.next().is_some())
+        };
+        Ok(self.rows.block(self.width, most, is_surely_data)?.inspect(|block| sinks.add_block(block)).is_some())
     }
 
     /// Moves to the next row of data.
@@ -92,8 +109,7 @@ impl<R: Rows> Body<R> {
                 return Ok(false);
             }
             let record = &self.record;
-            let starts_with_digit = record.get(0).as_bytes().first().is_some_and(u8::is_ascii_digit);
-            if (starts_with_digit && record.len() == self.width) || self.is_data(sinks)? {
+            if (starts_with_digit(record.get(0)) && record.len() == self.width) || self.is_data(sinks)? {
                 self.empty_rows += std::mem::take(&mut self.empty_run);
                 return Ok(true);
             }
@@ -124,8 +140,10 @@ impl<R: Rows> Body<R> {
         if !R::IS_RAGGED && record.len() < self.width && record.get(0).starts_with('#') {
             return Ok(false);
         }
-        let may_be_footer = |body: &Self, record: &Record| body.may_be_footer(record, sinks);
-        if record.line > self.cleared && may_be_footer(self, record) && self.is_at_end(sinks, may_be_footer)? {
+        let may_follow = |body: &Self, record: &Record| {
+            body.may_be_footer(record, sinks) || (!sinks.keeps_rows && is_statistic(record))
+        };
+        if record.line > self.cleared && self.may_be_footer(record, sinks) && self.is_at_end(sinks, may_follow)? {
             let start: String = self.record.filled().next().unwrap_or_default().chars().take(30).collect();
             let (noun, line) = (R::NOUN, self.record.line);
             self.cx.note(format!("the table ends above {noun} {line}, where {start:?} starts a footer or a total"));
@@ -203,16 +221,18 @@ impl<R: Rows> Body<R> {
     }
 }
 
-fn is_total(record: &Record) -> bool {
-    const WORDS: &[&str] = &["total", "totals", "grand total", "sum", "summe", "gesamt", "totale", "totaal"];
-    let first = record.filled().next().unwrap_or_default().trim_end_matches(':');
-    (3..=11).contains(&first.len()) && WORDS.iter().any(|word| word.eq_ignore_ascii_case(first))
+fn starts_with_digit(cell: &str) -> bool {
+    cell.as_bytes().first().is_some_and(u8::is_ascii_digit)
 }
 
 impl<R: Rows> Reader for Body<R> {
     fn read(&mut self, sinks: &mut Sinks, rows: usize) -> Result<()> {
         self.sort_descriptions(sinks);
-        for _ in 0..rows {
+        let end = sinks.rows + rows;
+        while sinks.rows < end {
+            if self.pass_block(sinks, end - sinks.rows)? {
+                continue;
+            }
             if !self.is_waiting && !self.advance(sinks)? {
                 self.empty_lines.clear();
                 for (count, what) in

@@ -2,19 +2,13 @@
 
 use std::collections::HashSet;
 
+use ordrank::internal::fold;
 use ordrank::internal::text::{is_date, is_gap, is_number, is_unit};
 
 use super::Record;
 
 /// How far down a header is looked for.
 pub(super) const PREAMBLE_ROWS: usize = 40;
-
-/// Positions among the first rows.
-#[derive(Debug, PartialEq)]
-pub(super) struct Layout {
-    pub(super) header: Option<usize>,
-    pub(super) first_data: usize,
-}
 
 /// The first rows, with what their lower half shows of each column.
 pub(super) struct Survey<'a> {
@@ -49,7 +43,8 @@ impl<'a> Survey<'a> {
         Self { rows, used, typed }
     }
 
-    pub(super) fn layout(&self) -> Layout {
+    /// The first row of the table, be it names or data.
+    pub(super) fn start(&self) -> usize {
         let top = 0..self.rows.len().min(PREAMBLE_ROWS);
         let is_filled = |&row: &usize| !self.rows[row].is_blank();
         let first =
@@ -68,9 +63,30 @@ impl<'a> Survey<'a> {
                 && !self.has_same_names(first, row)
                 && if self.typed.is_empty() { is_wider() } else { names_types }
         };
-        let first = top.clone().find(opens_table).unwrap_or(first);
-        let above_data = (first..top.end).take_while(|&row| !self.typed.is_empty() && !self.is_data(row));
-        let candidates = above_data.filter(|&row| self.is_wide(row) && !self.is_annotation_only(row));
+        top.clone().find(opens_table).unwrap_or(first)
+    }
+
+    /// The row of names: the one that looks it, unless another above the data has more of the `expected` ones.
+    pub(super) fn header(&self, expected: &[&str]) -> Option<usize> {
+        let (first, expected) = (self.start(), expected.iter().map(|name| fold(name)).collect::<HashSet<_>>());
+        let likely = self.likely_header(first)?;
+        let known = |row: usize| {
+            let is_name = |&(column, cell): &(usize, &str)| {
+                expected.contains(&fold(cell))
+                    && (row == likely || self.rows.iter().filter(|other| other.get(column).trim() == cell).count() == 1)
+            };
+            self.rows[row].cells().enumerate().filter(is_name).count()
+        };
+        let above_data = (first..self.rows.len().min(PREAMBLE_ROWS)).take_while(|&row| !self.is_data(row));
+        let rivals = [likely].into_iter().chain(above_data.filter(|&row| self.is_wide(row)));
+        rivals.min_by_key(|&row| std::cmp::Reverse(known(row)))
+    }
+
+    fn likely_header(&self, first: usize) -> Option<usize> {
+        let above_data =
+            (first..self.rows.len().min(PREAMBLE_ROWS)).take_while(|&row| !self.typed.is_empty() && !self.is_data(row));
+        let candidates =
+            above_data.filter(|&row| self.is_wide(row) && !self.is_annotation_only(row) && !self.is_survey_row(row));
         // Group names above the header repeat or leave gaps, so the header has the most distinct names.
         let names =
             |row: usize| self.rows[row].filled().collect::<HashSet<_>>().len() + usize::from(self.has_index_gap(row));
@@ -78,8 +94,7 @@ impl<'a> Survey<'a> {
             let mut rivals = candidates.filter(|&row| row > best && names(row) == names(best));
             rivals.find(|&row| self.may_be_title(best) && self.has_only_names(row)).unwrap_or(best)
         });
-        let header = best.or_else(|| (!self.starts_with_data(first)).then_some(first));
-        Layout { header, first_data: header.map_or(first, |header| self.first_data(header)) }
+        best.or_else(|| (!self.starts_with_data(first)).then_some(first))
     }
 
     /// The first row below `header` that is not units, a rule, or a longer wording of the names.
@@ -87,15 +102,35 @@ impl<'a> Survey<'a> {
         let annotates = |&row: &usize| {
             let words = self.words(row);
             let is_wording = words > 1 && words == self.typed.len() && !self.typed_cells(row).any(is_bound);
-            self.is_units_or_rule(row) || (self.values(row) == 0 && is_wording)
+            self.is_never_data(row) || (self.values(row) == 0 && is_wording)
         };
         header + 1 + (header + 1..self.rows.len().min(header + 3)).take_while(annotates).count()
     }
 
-    pub(super) fn is_units_or_rule(&self, row: usize) -> bool {
-        let is_rule = !self.rows[row].is_blank()
-            && self.rows[row].filled().all(|cell| cell.contains("---") && !cell.contains(char::is_alphanumeric));
-        is_rule || (self.values(row) == 0 && self.words(row) > 0 && self.is_annotation_only(row))
+    /// Whether a row under the header is units, a rule, or what a survey tool or a data frame puts there.
+    pub(super) fn is_never_data(&self, row: usize) -> bool {
+        let record = &self.rows[row];
+        let is_rule = record.filled().any(|cell| ["---", "--:", ":--"].iter().any(|dashes| cell.contains(dashes)))
+            && record.filled().all(|cell| cell.contains('-') && !cell.contains(char::is_alphanumeric));
+        let names_index = row > 0 && self.has_index_gap(row - 1) && record.extent() == 1 && self.words(row) == 1;
+        let is_units = self.values(row) == 0 && self.words(row) > 0 && self.is_annotation_only(row);
+        is_rule || names_index || is_units || self.is_survey_row(row)
+    }
+
+    /// Whether a row is SurveyMonkey's kinds of answer, or Qualtrics's identifiers or the wording above them.
+    fn is_survey_row(&self, row: usize) -> bool {
+        let has_identifiers =
+            |row: usize| self.rows.get(row).is_some_and(|row| row.get(0).starts_with("{\"ImportId\""));
+        let is_kind = |(column, cell): (usize, &str)| {
+            matches!(cell, "Response" | "Open-Ended Response") && !self.recurs(row, column)
+        };
+        let has_kinds = self.rows[row].get(0).is_empty() && self.rows[row].cells().enumerate().any(is_kind);
+        row > 0 && (has_kinds || has_identifiers(row) || has_identifiers(row + 1))
+    }
+
+    /// Whether a cell comes again in its column.
+    fn recurs(&self, row: usize, column: usize) -> bool {
+        self.rows[row + 1..].iter().any(|below| below.get(column).trim() == self.rows[row].get(column).trim())
     }
 
     /// Whether a row is a comment, or has a number or a date, as `Survey,2024` has.
@@ -107,8 +142,11 @@ impl<'a> Survey<'a> {
     /// Whether each cell of a row is a word that does not recur in its column.
     fn has_only_names(&self, row: usize) -> bool {
         let is_name = |(column, cell): (usize, &str)| {
-            let recurs = || self.rows[row + 1..].iter().any(|below| below.get(column).trim() == cell);
-            cell.is_empty() || (cell.starts_with(char::is_alphabetic) && !is_value(cell) && !is_gap(cell) && !recurs())
+            cell.is_empty()
+                || (cell.starts_with(char::is_alphabetic)
+                    && !is_value(cell)
+                    && !is_gap(cell)
+                    && !self.recurs(row, column))
         };
         self.rows[row].cells().enumerate().all(is_name)
     }

@@ -1,18 +1,20 @@
 //! What delimited text and spreadsheets share: rows of text cells, with a table somewhere among them.
 
+mod block;
 mod body;
+mod headings;
 mod layout;
 mod record;
+mod totals;
 
-use std::collections::HashSet;
-
-use layout::{Layout, PREAMBLE_ROWS, Survey};
+pub(crate) use block::{Block, BlockRow};
+use layout::{PREAMBLE_ROWS, Survey};
 use ordrank::internal::text::{Conventions, Decimal, decimal_of_column};
 use ordrank::{Context, Error, Message, Result};
 pub(crate) use {layout::is_value, record::Record};
 
 use crate::Dialect;
-use crate::header::{Header, Heading, Storage, Usage};
+use crate::header::{Header, Storage};
 use crate::open::Opened;
 
 /// The rows of a grid, blank ones too.
@@ -25,14 +27,31 @@ pub(crate) trait Rows: Send + 'static {
     /// Fills `record` with the next row, if there is one.
     fn next(&mut self, record: &mut Record) -> Result<bool>;
 
+    /// Up to `most` of the next rows at once, for as long as they are plain, have `width` cells and are `wanted`.
+    fn block(
+        &mut self,
+        _width: usize,
+        _most: usize,
+        _wanted: impl Fn(BlockRow<'_>) -> bool,
+    ) -> Result<Option<Block<'_>>> {
+        Ok(None)
+    }
+
     /// As [`Reader::progress`](crate::sink::Reader::progress).
     fn progress(&self) -> (u64, u64);
+}
+
+/// Positions among the first rows.
+struct Layout {
+    header: Option<usize>,
+    first_data: usize,
 }
 
 /// Finds the table in `rows`. `conventions` gets the decimal mark that the first rows show, if any.
 pub(crate) fn open<R: Rows>(
     mut rows: R,
     dialect: &Dialect,
+    expected: &[&str],
     conventions: impl FnOnce(Option<Decimal>) -> Conventions,
     cx: &Context,
 ) -> Result<Opened> {
@@ -40,18 +59,26 @@ pub(crate) fn open<R: Rows>(
     let Some(first) = top.iter().position(|row| !row.is_blank()) else {
         return Err(Error::input("the file is empty: it has no header and no rows"));
     };
-    let layout = match (dialect.no_header, dialect.skip_rows) {
-        (true, _) => Layout { header: None, first_data: first },
-        (false, Some(_)) => Layout { header: Some(first), first_data: Survey::new(&top).first_data(first) },
-        (false, None) => Survey::new(&top).layout(),
+    let survey = Survey::new(&top);
+    let header = match (dialect.no_header, dialect.skip_rows) {
+        (true, _) => None,
+        (false, Some(_)) => Some(first),
+        (false, None) => survey.header(expected).or(dialect.header_rows.map(|_| survey.start())),
     };
+    let first_data = match (header, dialect.header_rows) {
+        (Some(header), Some(rows)) => top.len().min(header + usize::from(rows)),
+        (Some(header), None) => survey.first_data(header),
+        (None, _) if dialect.no_header => first,
+        (None, _) => survey.start(),
+    };
+    let layout = Layout { header, first_data };
     describe::<R>(&top, &layout, dialect, cx);
     let preamble = top[..top.len().min(PREAMBLE_ROWS)].to_vec();
-    let below_header = layout.header.map_or(layout.first_data, |header| header + 1)..layout.first_data;
-    let descriptions = below_header.map(|row| (top[row].clone(), Survey::new(&top).is_units_or_rule(row))).collect();
+    let below_header = header.filter(|_| dialect.header_rows.is_none()).map_or(first_data, |header| header + 1);
+    let descriptions = (below_header..first_data).map(|row| (top[row].clone(), survey.is_never_data(row))).collect();
     let body = top.split_off(layout.first_data);
     let names = layout.header.map(|header| top.swap_remove(header));
-    let columns = headings(names.as_ref(), &body, R::IS_RAGGED);
+    let columns = headings::of(names.as_ref(), &body, R::IS_RAGGED);
     let shown = decimal_of_table((0..columns.len()).map(|column| body.iter().map(move |row| row.get(column))));
     let reader = body::Body::new(rows, descriptions, body, names.clone(), columns.len(), cx);
     let mut header = Header::new(columns, Storage::Dense, conventions(shown));
@@ -72,8 +99,10 @@ pub(crate) fn decimal_of_table<'a>(columns: impl Iterator<Item = impl Iterator<I
 /// Rows enough to see the shape of the table. Of a run of blank rows, a sheet or a file may have millions.
 fn top_rows(rows: &mut impl Rows) -> Result<Vec<Record>> {
     let (mut top, mut cells, mut record) = (Vec::<Record>::new(), 0, Record::default());
+    let mut blank_run = 0_usize;
     while top.len() < 300 && (cells < 30_000 || top.len() < 8) && rows.next(&mut record)? {
-        if !(record.is_blank() && top.len() >= 100 && top[top.len() - 100..].iter().all(Record::is_blank)) {
+        blank_run = if record.is_blank() { blank_run + 1 } else { 0 };
+        if blank_run <= 100 {
             cells += record.len() + record.text.len() / 64;
             top.push(record.clone());
         }
@@ -94,42 +123,4 @@ fn describe<R: Rows>(top: &[Record], layout: &Layout, dialect: &Dialect, cx: &Co
         let found = "there seems to be no header, so the columns are column1, column2 and so on; if there is one, use ";
         cx.note(Message::new(found).setting_to("skip_rows", [top[start].line - 1]));
     }
-}
-
-fn headings(names: Option<&Record>, body: &[Record], is_ragged: bool) -> Vec<Heading> {
-    let is_empty = |column: usize| body.iter().all(|row| row.get(column).trim().is_empty());
-    let extent = body.iter().map(Record::extent).max().unwrap_or(0);
-    let Some(header) = names else {
-        let first = body.iter().find(|row| !row.is_blank()).map_or(0, Record::len);
-        return (0..if is_ragged { extent } else { extent.min(first) }).map(Heading::unnamed).collect();
-    };
-    let mut names: Vec<&str> = header.cells().collect();
-    // NumPy writes its header as a comment.
-    if names[0] == "#" && body.iter().all(|row| row.len() < names.len()) && !is_ragged && !body.is_empty() {
-        names.remove(0);
-    } else if let Some(name) = names[0].strip_prefix("# ").filter(|name| !name.starts_with("of ")) {
-        names[0] = name;
-    }
-    let rows = || body.iter().filter(|row| !row.is_blank());
-    let has_row_names = rows().map(|row| row.get(0)).collect::<HashSet<_>>().len() == rows().count() && !is_empty(0);
-    // R leaves no cell above its row names.
-    if header.has_quotes
-        && has_row_names
-        && rows().all(|row| row.has_quotes && row.len() == names.len() + 1)
-        && !is_empty(names.len())
-    {
-        names.insert(0, "");
-    }
-    let named = names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
-    names.resize(named.max(if is_ragged { extent } else { extent.min(names.len()) }), "");
-    let heading = |(column, name): (usize, &&str)| match *name {
-        "" if is_empty(column) => Heading { usage: Usage::Padding, ..Heading::unnamed(column) },
-        "" if column == 0 && has_row_names => {
-            Heading { usage: Usage::Aside("an index without a name"), ..Heading::unnamed(0) }
-        }
-        "" => Heading::unnamed(column),
-        "Unnamed: 0" => Heading { usage: Usage::Aside("a data frame's index"), ..Heading::new(name, None) },
-        _ => Heading::new(name, None),
-    };
-    names.iter().enumerate().map(heading).collect()
 }

@@ -20,6 +20,7 @@ use crate::unwind::guarded;
 use crate::{Dialect, limits};
 
 const FORMAT: &str = "Parquet file";
+const LONG_TEXT: usize = 256;
 const NESTED: &str = "nested or binary";
 
 fn damaged(cause: impl std::fmt::Display) -> Error {
@@ -45,7 +46,17 @@ pub(crate) fn open(mut stream: Stream, dialect: &Dialect) -> Result<Opened> {
         check_sizes(&*file, size)?;
         let (columns, leaves) = describe(&*file)?;
         let names = columns.iter().map(|heading| heading.name.clone()).collect();
-        let reader = Parquet { file, names, leaves, next_group: 0, readers: Vec::new(), rows_left: 0, rows_read: 0 };
+        let reader = Parquet {
+            file,
+            names,
+            leaves,
+            next_group: 0,
+            readers: Vec::new(),
+            rows_left: 0,
+            rows_read: 0,
+            size,
+            long_text: 0,
+        };
         let header = Header::new(columns, Storage::Dense, dialect.conventions(Some(Decimal::Point)));
         Ok((header, Box::new(reader) as Box<dyn Reader>))
     })
@@ -129,6 +140,9 @@ struct Parquet {
     readers: Vec<ColumnReader>,
     rows_left: usize,
     rows_read: u64,
+    size: u64,
+    /// The bytes by which texts were longer than a category is. A dictionary lets a few bits stand for any of them.
+    long_text: u64,
 }
 
 impl Parquet {
@@ -161,7 +175,10 @@ impl Reader for Parquet {
                 }
                 let rows = self.rows_left.min(end - sinks.rows);
                 for (reader, (column, sink)) in self.readers.iter_mut().zip(&mut sinks.columns) {
-                    values::pour(reader, self.leaves[*column].1, rows, sink)?;
+                    values::pour(reader, self.leaves[*column].1, rows, sink, |bytes| {
+                        self.long_text += bytes.saturating_sub(LONG_TEXT) as u64;
+                        limits::check_unpacked(self.size, self.long_text)
+                    })?;
                 }
                 sinks.runs.add(sinks.rows, self.rows_read + 1);
                 sinks.rows += rows;

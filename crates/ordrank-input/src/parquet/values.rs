@@ -112,13 +112,19 @@ fn uuid(bytes: &[u8]) -> String {
         .collect()
 }
 
-/// Moves the next `rows` values of a column to `sink`.
-pub(super) fn pour(reader: &mut ColumnReader, meaning: Meaning, rows: usize, sink: &mut Sink) -> Result<()> {
+/// Moves the next `rows` values of a column to `sink`. `count_text` hears the length of each text, and may refuse it.
+pub(super) fn pour(
+    reader: &mut ColumnReader,
+    meaning: Meaning,
+    rows: usize,
+    sink: &mut Sink,
+    mut count_text: impl FnMut(usize) -> Result<()>,
+) -> Result<()> {
     let is_unsigned = meaning == Meaning::Unsigned;
     let mut refusal = Ok(());
     let mut bytes = |sink: &mut Sink, bytes: &[u8]| {
         if refusal.is_ok() {
-            refusal = meaning.push_bytes(sink, bytes);
+            refusal = count_text(bytes.len()).and_then(|()| meaning.push_bytes(sink, bytes));
         }
     };
     match reader {

@@ -25,6 +25,9 @@ pub(super) fn inspect(bytes: &[u8], cx: &Context) -> Result<Format> {
     if let Ok(content) = archive.by_name("content.xml") {
         return check_repeats(content).map(|()| Format::Ods);
     }
+    if archive.index_for_name("xl/workbook.bin").is_some() {
+        return Err(Error::input("this is a binary xlsb workbook; save it as xlsx or CSV"));
+    }
     if archive.index_for_name("[Content_Types].xml").is_none() {
         return Err(Error::input("this is a zip archive, not a workbook; unpack it, or use gzip"));
     }
@@ -45,7 +48,8 @@ fn check_repeats(content: impl Read) -> Result<()> {
         let event = xml.read_event_into(&mut buffer).map_err(damaged)?;
         let mut is_filled = false;
         match &event {
-            Event::Eof => return Ok(()),
+            // A cell takes four numbers' room, and a sheet is copied once.
+            Event::Eof => return limits::check_memory(((earlier + height * width) * 8 + text / 4) as usize),
             Event::Text(cell) => text = text.saturating_add((cell.len() as u64).saturating_mul(copies)),
             Event::Start(tag) | Event::Empty(tag) => match tag.name().as_ref() {
                 "table:table" => (earlier, rows, height, width) = (earlier + height * width, 0, 0, 0),

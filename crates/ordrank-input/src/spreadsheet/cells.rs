@@ -1,6 +1,6 @@
 //! The cells of a sheet as rows of text, so that a sheet is read exactly as its CSV export would be.
 
-use calamine::Data;
+use calamine::{Data, Dimensions, Range};
 use ordrank::Result;
 use ordrank::internal::spell_number;
 use ordrank::internal::text::{Decimal, spell_date};
@@ -17,6 +17,7 @@ pub(super) struct Cells {
     width: usize,
 }
 
+#[derive(Clone, Copy)]
 struct Cell {
     row: u32,
     column: u16,
@@ -41,8 +42,43 @@ impl Cells {
         let column = u16::try_from(column).ok().filter(|_| has_room).ok_or_else(too_large)?;
         let span = (self.text.len() as u32, (self.text.len() + text.len()) as u32);
         self.text.push_str(&text);
-        self.cells.push(Cell { row, column, is_number: matches!(value, Data::Float(_)), span });
+        self.cells.push(Cell { row, column, is_number: matches!(value, Data::Float(_) | Data::Int(_)), span });
         Ok(())
+    }
+
+    pub(super) fn add_range(&mut self, range: &Range<Data>) -> Result<()> {
+        let (top, left) = range.start().unwrap_or_default();
+        range.used_cells().try_for_each(|(row, column, value)| self.add(top + row as u32, left + column as u32, value))
+    }
+
+    /// Repeats a merged cell in each row that it covers. One merged across is a title, and stays in its first column.
+    pub(super) fn fill_down(&mut self, merged: &[Dimensions]) -> Result<()> {
+        self.sort();
+        let (stored, last_row) = (self.cells.len(), self.height.saturating_sub(1) as u32);
+        for region in merged.iter().filter(|region| region.start.1 == region.end.1) {
+            let found = self.cells[..stored].binary_search_by_key(&region.start, |cell| (cell.row, cell.column.into()));
+            let Ok(first) = found.map(|at| self.cells[at]) else { continue };
+            let rows = first.row + 1..=region.end.0.min(last_row);
+            let count = rows.size_hint().0;
+            // Only regions that overlap can outnumber the places.
+            if self.cells.len() + count > self.height * self.width + stored || self.cells.try_reserve(count).is_err() {
+                return Err(too_large());
+            }
+            self.cells.extend(rows.map(|row| Cell { row, ..first }));
+        }
+        self.sort();
+        Ok(())
+    }
+
+    fn sort(&mut self) {
+        if !self.cells.is_sorted_by_key(|cell| (cell.row, cell.column)) {
+            self.cells.sort_by_key(|cell| (cell.row, cell.column));
+        }
+        self.cells.dedup_by_key(|cell| (cell.row, cell.column));
+    }
+
+    pub(super) fn is_full(&self) -> bool {
+        self.cells.len() == self.height * self.width
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -59,8 +95,7 @@ impl Cells {
     }
 
     pub(super) fn into_rows(mut self, dialect: &Dialect) -> SheetRows {
-        self.cells.sort_by_key(|cell| (cell.row, cell.column));
-        self.cells.dedup_by_key(|cell| (cell.row, cell.column));
+        self.sort();
         // Numbers that were typed as text have a decimal mark of their own, which real numbers then get too.
         let mut typed = vec![Vec::new(); self.width];
         for cell in self.cells.iter().take(100_000) {

@@ -1,11 +1,11 @@
-//! One sheet of an xlsx or ods workbook.
+//! One sheet of an xlsx, xls or ods workbook.
 
 mod archive;
 mod cells;
 
 use std::io::Cursor;
 
-use calamine::{Data, Ods, Reader, SheetType, SheetVisible, Xlsx};
+use calamine::{Data, Ods, Reader, SheetType, SheetVisible, Xls, XlsError, XlsOptions, Xlsx};
 use cells::Cells;
 use ordrank::internal::text::Conventions;
 use ordrank::internal::{fold, listing, suggestion};
@@ -29,17 +29,20 @@ fn too_large() -> Error {
     Error::input(format!("the sheet is over the limit of {CELLS} cells or {text} MiB of text; save it as CSV"))
 }
 
-pub(crate) fn open(stream: Stream, dialect: &Dialect, cx: &Context) -> Result<Opened> {
+pub(crate) fn open(stream: Stream, is_xls: bool, dialect: &Dialect, expected: &[&str], cx: &Context) -> Result<Opened> {
     let bytes = stream.into_bytes()?;
-    let cells = guarded("workbook", || match archive::inspect(&bytes, cx)? {
+    let cells = guarded("workbook", || match if is_xls { Format::Xls } else { archive::inspect(&bytes, cx)? } {
+        Format::Xls => {
+            let mut book = old_workbook(&bytes)?;
+            choose(book.sheets_metadata().to_vec(), dialect, cx, |name, cells| {
+                cells.add_range(&book.worksheet_range(name).map_err(damaged)?)?;
+                cells.fill_down(&book.merge_cells_by_sheet_name(name).map_err(damaged)?)
+            })
+        }
         Format::Ods => {
             let mut book = Ods::new(Cursor::new(&bytes)).map_err(damaged)?;
             choose(book.sheets_metadata().to_vec(), dialect, cx, |name, cells| {
-                let range = book.worksheet_range(name).map_err(damaged)?;
-                let (top, left) = range.start().unwrap_or_default();
-                range
-                    .used_cells()
-                    .try_for_each(|(row, column, value)| cells.add(top + row as u32, left + column as u32, value))
+                cells.add_range(&book.worksheet_range(name).map_err(damaged)?)
             })
         }
         _ => {
@@ -51,13 +54,32 @@ pub(crate) fn open(stream: Stream, dialect: &Dialect, cx: &Context) -> Result<Op
                     cells.add(row, column, &Data::from(cell.get_value().clone()))?;
                     cx.check()?;
                 }
-                Ok(())
+                drop(reader);
+                // To find the merged cells takes a second pass.
+                if cells.is_full() {
+                    Ok(())
+                } else {
+                    cells.fill_down(&book.merge_cells_by_sheet_name(name).map_err(damaged)?)
+                }
             })
         }
     })?;
     let rows = cells.into_rows(dialect);
     let conventions = Conventions { decimal: Some(rows.decimal), ..dialect.conventions(None) };
-    grid::open(rows, dialect, |_| conventions, cx)
+    grid::open(rows, dialect, expected, |_| conventions, cx)
+}
+
+/// An xls file. All its sheets are laid out in full when it opens, however few of their cells it stores.
+fn old_workbook(bytes: &[u8]) -> Result<Xls<Cursor<&[u8]>>> {
+    let mut options = XlsOptions::default();
+    options.max_cells = bytes.len().saturating_mul(8).clamp(1 << 21, CELLS);
+    Xls::new_with_options(Cursor::new(bytes), options).map_err(|error| match error {
+        XlsError::CellLimitExceeded { .. } => Error::input("its cells lie too far apart for an xls file of this size; save it as xlsx or CSV"),
+        XlsError::Password | XlsError::Cfb(_) => {
+            Error::input("this is a damaged or encrypted workbook, or another Office file; save it as xlsx without a password, or as CSV")
+        }
+        error => damaged(error),
+    })
 }
 
 /// The cells of the sheet that the user named, or else of the first visible one that has a table.

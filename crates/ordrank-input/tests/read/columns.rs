@@ -2,7 +2,7 @@
 
 use ordrank::internal::text::{DateOrder, Decimal};
 
-use crate::support::{assert_mentions, column, file};
+use crate::support::{assert_mentions, column, file, show};
 
 /// Enough distinct numbers for a column to stop keeping their spellings.
 fn many() -> impl Iterator<Item = String> {
@@ -46,6 +46,22 @@ fn dates_are_days_since_1970() {
         "2024-01-31 01:00+01:00",
         "1/31/2024 12:00 AM",
         "2024年1月31日",
+        "2024년 1월 31일 오전 12:00",
+        "31. Januar 2024 00:00 Uhr",
+        "31 de enero de 2024 12:00:00 a. m.",
+        "2024-01-30 18:00 CST",
+        "2024-01-31 05:30 IST",
+        "2024-01-31 00:00 PKT",
+        "2024-01-31T01:00+01:00[Europe/Paris]",
+        "2024-01-31 01:00:00 +0100 CET",
+        "Wed Jan 31 01:00:00 CET 2024",
+        "Wed Jan 31 2024 05:30:00 GMT+0530 (India Standard Time)",
+        "31/Jan/2024:01:00:00 +0100",
+        "31JAN2024:00:00:00",
+        "31-JAN-24 12.00.00.000000 AM",
+        "2024-01-31-00.00.00.000000",
+        "31.1.2024 0.00",
+        "20240131T000000Z",
     ];
     for cell in spellings {
         assert_eq!(column([cell, "NaT"]).shown(), "x=19753 ?", "{cell}");
@@ -151,12 +167,20 @@ fn the_spellings_of_spreadsheets_and_statistics_programs_are_values() {
         (&["03/1970", "1/1971"], "59 365"),
         (&["08Jan1970", "01FEB1970"], "7 31"),
         (&["1970-01-02 01:00:00 CET", "1970-01-02 14:00:00 CEST"], "1 1.5"),
-        (&["12:00", "36:00", "120:00:00"], "0.5 1.5 5"),
+        (&["12:00", "36:00"], "0.5 1.5"),
+        (&["12:00", "120:00:00"], "0.5 5"),
         (&["0 days 18:00:00", "-1 days +12:00:00", "1 day, 6:00:00"], "0.75 -0.5 1.25"),
         (&["3-", "30-", "4"], "-3 -30 4"),
         (&["1 kg", "2 Kg", "3 KG"], "1 2 3"),
         (&[" $ -   ", " $ 7.00 "], "0 7"),
         (&["1 day", "2 days"], "1 2"),
+        (&["=\"\"29\"\"", "'30"], "29 30"),
+        (&["87,-", "5,50"], "87 5.5"),
+        (&["29 yrs", "1 year"], "29 1"),
+        (&["1", "#WERT!", "#N/D", "Err:502", "[NULL]", ".a", "2"], "1 ? ? ? ? ? 2"),
+        (&["1899-12-30 6:00:00", "12:00:00"], "0.25 0.5"),
+        (&["WAAR", "ONWAAR"], "1 0"),
+        (&["Set-10", "Gen-12"], "'Set-10' 'Gen-12'"),
         (&["2-", "3+"], "'2-' '3+'"),
     ];
     for (cells, values) in cases {
@@ -168,4 +192,50 @@ fn the_spellings_of_spreadsheets_and_statistics_programs_are_values() {
 fn a_column_of_mostly_numbers_is_never_left_out() {
     let cells = (0..40).map(|n| format!("{n} {}", if n % 3 == 2 { "g" } else { "kg" }));
     column(cells).assert_refused(&["\"2 g\"", "line 4", "categorical"]);
+}
+
+#[test]
+fn a_guessed_zone_or_century_is_shown() {
+    let central = column((1..=20).map(|day| format!("1970-01-{day:02} 06:00 CST")));
+    assert_eq!(central.data().table().features().row(0).get(0), 0.5);
+    assert_mentions(&central.notes(), &["CST\" is 1970-01-01 12:00:00"]);
+    let births = column(["15/03/95", "15/03/68"]);
+    births.data();
+    assert_mentions(&births.notes(), &["\"15/03/68\" is 2068-03-15", "century"]);
+}
+
+#[test]
+fn the_year_can_come_first() {
+    let dates = column(["70-01-31", "70-02-01"]).with(|file| file.dialect.date_order = Some(DateOrder::YearFirst));
+    assert_eq!(dates.shown(), "x=30 31");
+    assert_eq!(show(&column(["70-01-13"]).batches(&dates.schema(), &[]).unwrap()[0].table), "x=12");
+}
+
+#[test]
+fn minutes_are_not_taken_for_hours() {
+    column(["59:00", "1:01:00", "45:30"]).assert_refused(&["hours or minutes"]);
+    assert_eq!(column(["06:00", "12:00:00"]).shown(), "x=0.25 0.5");
+}
+
+#[test]
+fn between_semicolons_a_point_may_set_off_thousands() {
+    file("kids;income;y\n0;30.073;1\n2;41.512;2\n").assert_refused(&["30.073", "line 2", "decimal"]);
+    assert_eq!(file("x;z;y\n0.5;30.073;1\n2;41.512;2\n").shown(), "x=0.5 2; z=30.073 41.512");
+}
+
+#[test]
+fn values_in_an_unknown_spelling_are_neither_identifiers_nor_silent_categories() {
+    column((0..20).map(|n| format!("{n} cubits"))).assert_refused(&["\"0 cubits\"", "without \"cubits\""]);
+    column((1..21).map(|n| format!("{n} tammikuuta 2024 9:30"))).assert_refused(&["dates such as"]);
+    let repeated = column((0..60).map(|n| format!("R {}.50", n % 12)));
+    repeated.data();
+    assert_mentions(&repeated.notes(), &["categories", "without \"R\""]);
+    let pictures = file(format!("name,x,y\n{}", String::from_iter((0..20).map(|n| format!("{n}.jpg,1,{}\n", n % 2)))));
+    assert_eq!(pictures.schema().width(), 1);
+}
+
+#[test]
+fn truth_values_stand_for_the_ones_and_zeros_of_training() {
+    let batches = column(["TRUE", "FALSE"]).batches(&column(["0", "1"]).schema(), &[]).unwrap();
+    assert_eq!(show(&batches[0].table), "x=1 0");
 }

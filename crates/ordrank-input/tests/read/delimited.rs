@@ -179,8 +179,11 @@ fn a_row_with_a_valid_label_is_neither_a_description_nor_a_total() {
 
 #[test]
 fn a_title_as_wide_as_the_table_is_not_the_header() {
-    for title in ["# exported by tool, v2", "Survey,2024", "# a, b\n# c, d"] {
+    for title in ["# exported by tool, v2", "Survey,2024", "Survey,Spring", "# a, b\n# c, d"] {
         assert_eq!(file(format!("{title}\nx,y\n0,0\n1,1\n5,0\n")).shown(), "x=0 1 5", "{title}");
     }
-    file("Survey,Spring\nx,y\n0,0\n1,1\n").assert_refused(&["\"y\"", "skip_rows"]);
+    let words = file("Survey,Spring\nx,y\na,low\nb,high\na,low\n").order(&["low", "high"]);
+    assert_eq!(words.shown(), "x='a' 'b' 'a'");
+    assert_mentions(&words.notes(), &["starts at line 2"]);
+    words.target("low").assert_refused(&["no column \"low\""]);
 }

@@ -64,7 +64,7 @@ const FRAME: &str = "price=1234.5 -2.25 ? 18.75; count=12000 3 1500 7; when=1972
 #[test]
 #[cfg(feature = "spreadsheets")]
 fn a_sheet_is_read_as_its_export_would_be() {
-    for name in ["book.xlsx", "book.ods"] {
+    for name in ["book.xlsx", "book.xls", "book.ods"] {
         let book = || file(crate::support::fixture(name));
         let first = book().order(&["low", "mid", "high"]);
         assert_eq!(first.shown(), FRAME, "{name}");
@@ -74,6 +74,15 @@ fn a_sheet_is_read_as_its_export_would_be() {
             assert_eq!(book().with(|file| file.dialect.sheet = Some(sheet.to_owned())).shown(), "x=1.5 2.25 1.234");
         }
         book().with(|file| file.dialect.sheet = Some("Dta".to_owned())).assert_refused(&["did you mean \"Data\""]);
+    }
+}
+
+#[test]
+#[cfg(feature = "spreadsheets")]
+fn a_merged_cell_holds_in_each_of_its_rows() {
+    for name in ["book.xlsx", "book.xls"] {
+        let book = file(crate::support::fixture(name)).with(|file| file.dialect.sheet = Some("Merged".to_owned()));
+        assert_eq!(book.shown(), "ward='A' 'A' 'B' ?", "{name}");
     }
 }
 

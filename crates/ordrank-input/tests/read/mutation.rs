@@ -89,7 +89,7 @@ fn survive(original: &[u8], tries: u64, damage: impl Fn(&mut ChaCha8Rng) -> Vec<
 }
 
 fn has_words(original: &[u8]) -> bool {
-    original.starts_with(b"PK")
+    original.starts_with(b"PK") || original.starts_with(b"\xd0\xcf")
 }
 
 fn order() -> ordrank::Scale {
@@ -116,6 +116,8 @@ fn text_formats_survive() {
 #[test]
 #[cfg(feature = "spreadsheets")]
 fn workbooks_survive() {
+    let old = crate::support::fixture("book.xls");
+    survive(&old, 200, |rng| overwritten(&old, rng));
     for book in ["book.xlsx", "book.ods"].map(crate::support::fixture) {
         survive(&book, 60, |rng| {
             let is_read =
@@ -133,11 +135,14 @@ fn workbooks_survive() {
 #[cfg(feature = "parquet")]
 fn parquet_survives() {
     for frame in ["pandas.parquet", "polars.parquet", "types.parquet"].map(crate::support::fixture) {
-        survive(&frame, 150, |rng| {
-            // Offsets make any change of length fatal at once, so bytes are changed in place.
-            let mut bytes = frame.clone();
-            (0..rng.random_range(1..4)).for_each(|_| bytes[rng.random_range(0..frame.len())] = rng.random());
-            bytes
-        });
+        survive(&frame, 150, |rng| overwritten(&frame, rng));
     }
+}
+
+/// Where offsets make any change of length fatal at once, bytes are changed in place.
+#[cfg(any(feature = "parquet", feature = "spreadsheets"))]
+fn overwritten(original: &[u8], rng: &mut ChaCha8Rng) -> Vec<u8> {
+    let mut bytes = original.to_vec();
+    (0..rng.random_range(1..4)).for_each(|_| bytes[rng.random_range(0..original.len())] = rng.random());
+    bytes
 }

@@ -84,9 +84,9 @@ fn a_decimal_comma_of_training_casts_doubt_on_a_point() {
 #[test]
 fn a_late_decimal_comma_refutes_an_assumed_point() {
     let schema = saved("x,z,y\n1,1,1\n2,2,2\n");
-    assert_eq!(shown("x;z\n1.571;2\n", &schema).unwrap(), "x=1.571; z=2");
+    assert_eq!(shown("x|z\n1.571|2\n", &schema).unwrap(), "x=1.571; z=2");
     for rows in [400, 40_000] {
-        let late = file(format!("x;z;y\n{}1.571;2,5;2\n", "1.571;2;1\n".repeat(rows)));
+        let late = file(format!("x|z|y\n{}1.571|2,5|2\n", "1.571|2|1\n".repeat(rows)));
         assert_mentions(&late.batches(&schema, &[]).unwrap_err(), &["1.571", "\"z\"", "decimal"]);
         late.assert_refused(&["1.571", "\"z\"", "decimal"]);
     }

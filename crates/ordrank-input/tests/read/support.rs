@@ -70,7 +70,9 @@ impl File {
     pub fn open<T>(&self, work: impl FnOnce(Source, &Context) -> Result<T>) -> Result<T, String> {
         let notes = Arc::clone(&self.notes);
         let cx = Context::default().on_note(move |note| notes.lock().unwrap().push(note.clone()));
-        let source = Source::open(self.file.path(), &self.dialect, &cx).map_err(|error| error.to_string())?;
+        let expected = Vec::from_iter(self.roles.target.as_deref());
+        let source =
+            Source::open(self.file.path(), &self.dialect, &expected, &cx).map_err(|error| error.to_string())?;
         let places = source.places();
         work(source, &cx)
             .map_err(|error| error.message().render(|row| places.describe(row), |name, _| format!("`{name}`")))

@@ -9,7 +9,7 @@ use labels::{Labels, UNLABELLED};
 
 use crate::cost::Vectors;
 use crate::message::counted;
-use crate::table::{NO_LEVEL, Values};
+use crate::table::NO_LEVEL;
 use crate::{Column, Context, Error, Message, Result, Scale, Table};
 
 /// Labelled rows, to train or to judge a ranker.
@@ -183,7 +183,7 @@ impl<'a> Dataset<'a> {
     /// A column of numbers. Rows without a label are never used, so whatever they hold becomes 0.
     fn numbers(&self, column: Column) -> Result<Vec<f64>> {
         check_rows(&self.table, &column)?;
-        let Values::Numbers(mut numbers) = column.values else {
+        let Some(mut numbers) = column.values.into_numbers() else {
             return Err(Error::input(format!("column {:?} must hold numbers, not text", column.field.name)));
         };
         numbers
@@ -200,7 +200,8 @@ fn labelling(table: &Table<'_>, target: Column) -> Result<Column> {
     if table.rows() == 0 {
         return Err(Error::input("the table has no rows"));
     }
-    if let Some(row) = (0..target.rows()).find(|&row| target.values.get(row).is_infinite()) {
+    let numbers = if target.as_codes().is_some() { 0 } else { target.rows() };
+    if let Some(row) = (0..numbers).find(|&row| target.values.get(row).is_infinite()) {
         let place = Message::new(format!("the target {:?} is infinite at ", target.name())).row(row);
         return Err(Error::input(place.text("; a label must be a finite number or a word")));
     }

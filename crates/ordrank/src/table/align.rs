@@ -32,8 +32,11 @@ impl Table<'_> {
             return Err(Error::input(format!("the model was trained on {expected}, but this table has {got}")));
         }
         let typed = schema.fields().len().max(self.schema.fields().len());
-        let same =
-            |j: usize| (!by_name || schema.name(j) == self.schema.name(j)) && schema.levels(j) == self.schema.levels(j);
+        let same = |j: usize| {
+            (!by_name || schema.name(j) == self.schema.name(j))
+                && schema.levels(j) == self.schema.levels(j)
+                && schema.declared_gaps(j).is_none_or(|gaps| self.schema.declared_gaps(j) == Some(gaps))
+        };
         let rebuilt = if schema.width() == self.schema.width() && (0..typed).all(same) {
             None
         } else {
@@ -62,7 +65,7 @@ impl Table<'_> {
 
     fn rebuilt(&self, schema: &Schema, sources: &[usize], gaps: &mut Gaps) -> Result<Table<'static>> {
         let (features, width) = (self.features(), sources.len());
-        let plain = (0..width).all(|column| schema.levels(column).is_none());
+        let plain = (0..width).all(|column| schema.levels(column).is_none() && schema.declared_gaps(column).is_none());
         if self.sparse.is_some() && plain {
             return Ok(self.reordered_sparse(sources));
         }
@@ -80,6 +83,10 @@ impl Table<'_> {
                 (None, Kind::Category { levels }) => read_as_numbers(cells, levels, &schema.name(column))?,
                 (None, _) => {}
                 (Some(_), given) => recode(cells, given, schema, column, gaps),
+            }
+            if let (Some(declared), Kind::Number) = (schema.declared_gaps(column), schema.kind(column)) {
+                let cells = values.iter_mut().skip(column).step_by(width);
+                cells.filter(|cell| declared.has_number(**cell)).for_each(|cell| *cell = f64::NAN);
             }
         }
         Ok(Table { schema: Schema::unnamed(width), rows: self.rows, values: values.into(), sparse: None })

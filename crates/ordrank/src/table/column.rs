@@ -1,5 +1,6 @@
 //! One named column, as a front-end hands it over.
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
 
 use super::{Field, Kind};
@@ -19,6 +20,11 @@ pub struct Column {
 #[derive(Clone, Debug)]
 pub(crate) enum Values {
     Numbers(Vec<f64>),
+    /// Numbers as positions in a short list.
+    Few {
+        codes: Vec<u8>,
+        numbers: Vec<f64>,
+    },
     Codes(Vec<u32>),
 }
 
@@ -76,6 +82,7 @@ impl Column {
     pub fn rows(&self) -> usize {
         match &self.values {
             Values::Numbers(values) => values.len(),
+            Values::Few { codes, .. } => codes.len(),
             Values::Codes(codes) => codes.len(),
         }
     }
@@ -83,7 +90,10 @@ impl Column {
     /// The same column with each distinct value as a category.
     #[must_use]
     pub fn into_categories(self) -> Self {
-        let Values::Numbers(values) = &self.values else { return self };
+        if matches!(self.values, Values::Codes(_)) {
+            return self;
+        }
+        let values = self.values.into_numbers().unwrap_or_default();
         let (mut levels, mut known) = (Vec::new(), HashMap::new());
         let mut code = |value: f64| {
             *known.entry((value + 0.0).to_bits()).or_insert_with(|| {
@@ -115,19 +125,22 @@ impl Column {
         };
         let mut counts = vec![0_usize; levels.len()];
         codes.iter().filter(|&&code| code != NO_LEVEL).for_each(|&code| counts[code as usize] += 1);
-        let keys: Vec<(f64, String)> =
-            levels.iter().map(|level| (parse_number(level).unwrap_or(f64::INFINITY), fold(level))).collect();
-        let mut used: Vec<usize> =
-            (0..levels.len()).filter(|&level| counts[level] > 0 && !keys[level].1.is_empty()).collect();
+        let key = |level: usize| (parse_number(&levels[level]).unwrap_or(f64::INFINITY), level);
+        let is_used = |&level: &usize| counts[level] > 0 && !levels[level].trim().is_empty();
+        let mut used: Vec<(f64, usize)> = (0..levels.len()).filter(is_used).map(key).collect();
+        // Two numbers that differ are told apart without their text.
+        let folded: Vec<OnceCell<String>> = vec![OnceCell::new(); levels.len()];
+        let folded = |level: usize| folded[level].get_or_init(|| fold(&levels[level]));
+        let by_key =
+            |a: &(f64, usize), b: &(f64, usize)| a.0.total_cmp(&b.0).then_with(|| folded(a.1).cmp(folded(b.1)));
         // The commonest spelling of a level comes first, and names it.
-        used.sort_by(|&a, &b| {
-            let by_key = keys[a].0.total_cmp(&keys[b].0).then_with(|| keys[a].1.cmp(&keys[b].1));
-            by_key.then(counts[b].cmp(&counts[a])).then_with(|| levels[a].cmp(&levels[b]))
+        used.sort_unstable_by(|a, b| {
+            by_key(a, b).then_with(|| (counts[b.1], &levels[a.1]).cmp(&(counts[a.1], &levels[b.1])))
         });
         let (mut tidy, mut recoded) = (Vec::new(), vec![NO_LEVEL; levels.len()]);
-        for spellings in used.chunk_by(|&a, &b| keys[a].1 == keys[b].1) {
-            spellings.iter().for_each(|&level| recoded[level] = tidy.len() as u32);
-            tidy.push(levels[spellings[0]].trim().to_owned());
+        for spellings in used.chunk_by(|a, b| by_key(a, b).is_eq()) {
+            spellings.iter().for_each(|&(_, level)| recoded[level] = tidy.len() as u32);
+            tidy.push(levels[spellings[0].1].trim().to_owned());
         }
         codes.iter_mut().filter(|code| **code != NO_LEVEL).for_each(|code| *code = recoded[*code as usize]);
         *levels = tidy;
@@ -139,8 +152,18 @@ impl Values {
     pub(crate) fn get(&self, row: usize) -> f64 {
         match self {
             Self::Numbers(values) => values[row],
+            Self::Few { codes, numbers } => numbers[usize::from(codes[row])],
             Self::Codes(codes) if codes[row] == NO_LEVEL => f64::NAN,
             Self::Codes(codes) => f64::from(codes[row]),
+        }
+    }
+
+    /// The numbers, unless these are categories.
+    pub(crate) fn into_numbers(self) -> Option<Vec<f64>> {
+        match self {
+            Self::Numbers(values) => Some(values),
+            Self::Few { codes, numbers } => Some(codes.iter().map(|&code| numbers[usize::from(code)]).collect()),
+            Self::Codes(_) => None,
         }
     }
 
@@ -152,6 +175,7 @@ impl Values {
         }
         match self {
             Self::Numbers(values) => release(values, rows),
+            Self::Few { codes, .. } => release(codes, rows),
             Self::Codes(codes) => release(codes, rows),
         }
     }

@@ -6,6 +6,7 @@ mod encoder;
 mod features;
 mod gaps;
 mod levels;
+mod matrix;
 mod moments;
 mod schema;
 pub mod text;
@@ -47,7 +48,7 @@ impl<'a> Table<'a> {
     pub fn new(columns: impl IntoIterator<Item = Column>) -> Result<Self> {
         let mut columns: Vec<Column> = columns.into_iter().collect();
         check_width(columns.len())?;
-        let (rows, width) = (columns[0].rows(), columns.len());
+        let rows = columns[0].rows();
         if let Some(odd) = columns.iter().find(|column| column.rows() != rows) {
             let first = columns[0].name();
             return Err(Error::input(format!(
@@ -57,15 +58,7 @@ impl<'a> Table<'a> {
             )));
         }
         columns.iter_mut().for_each(Column::tidy_levels);
-        // Filling from the end lets the columns shrink as the matrix grows, so the table is never held twice.
-        let mut values = vec![0.0; rows * width];
-        let batch = (rows / 16).max(4096);
-        for first in (0..rows).step_by(batch).rev() {
-            for (row, out) in (first..rows.min(first + batch)).zip(values[first * width..].chunks_mut(width)) {
-                out.iter_mut().zip(&columns).for_each(|(out, column)| *out = column.values.get(row));
-            }
-            columns.iter_mut().for_each(|column| column.values.release_from(first));
-        }
+        let values = matrix::drain_into_rows(&mut columns, rows);
         let schema = named_schema(columns.into_iter().map(|column| column.field).collect())?;
         Self { schema, rows, values: values.into(), sparse: None }.checked()
     }

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 
 use super::levels::LevelIndex;
-use super::text::Notation;
+use super::text::{DeclaredGaps, Notation};
 use crate::Result;
 use crate::error::intact;
 
@@ -87,6 +87,11 @@ impl Schema {
         &self.fields
     }
 
+    /// The names of the [`fields`](Self::fields).
+    pub fn names(&self) -> Vec<&str> {
+        self.fields.iter().map(|field| field.name.as_str()).collect()
+    }
+
     /// The name of a column; those of a bare matrix are `x0`, `x1` and so on, or named by their LIBSVM index.
     pub fn name(&self, column: usize) -> Cow<'_, str> {
         let index = column + usize::from(self.first_index.unwrap_or(0));
@@ -109,6 +114,11 @@ impl Schema {
             Kind::Category { levels } => Some(levels),
             _ => None,
         }
+    }
+
+    /// What the user declared to be missing in a column, if anything.
+    pub fn declared_gaps(&self, column: usize) -> Option<&DeclaredGaps> {
+        self.fields.get(column).map(|field| &field.notation.missing).filter(|gaps| !gaps.is_empty())
     }
 
     /// The code of a level of a categorical column, whatever its case, its outer spaces or its spelling of a number.

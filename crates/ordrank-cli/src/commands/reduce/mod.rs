@@ -51,7 +51,7 @@ impl Reduce {
         let (problem, outputs) = (&self.problem, [self.destination.path(), self.layout.weights_file.as_deref()]);
         check_paths(problem.files().chain(self.like.as_deref()), &outputs)?;
         let trainer = problem.weighed(Trainer::with_learner(Outside), &problem.cost(session)?);
-        let input = Input::open(self.like.as_ref().unwrap_or(&problem.data), &self.dialect, session)?;
+        let input = problem.open(self.like.as_ref().unwrap_or(&problem.data), &self.dialect, session)?;
         let roles = problem.roles(&input.source)?;
         let training = Rows::read(input, &roles)?;
         let fit = if self.standardize { Encoder::standardising } else { Encoder::unscaled };
@@ -67,7 +67,7 @@ impl Reduce {
             }
             return lines.finish(session);
         }
-        let input = Input::open(&problem.data, &self.dialect, session)?;
+        let input = Input::open(&problem.data, &self.dialect, &training.schema().names(), session)?;
         let has = |name: &String| input.source.has_column(name);
         if self.no_answers || !roles.target.as_ref().is_none_or(has) {
             if self.layout.needs_answers() {

@@ -1,37 +1,11 @@
-//! Dates and times in their usual spellings, as days since 1970-01-01.
+//! Dates, with or without a time, in their usual spellings, as days since 1970-01-01.
 
-use chrono::{DateTime, Month, NaiveDate, NaiveTime, Timelike, Weekday};
+use std::borrow::Cow;
+
+use chrono::{DateTime, NaiveDate, Weekday};
 use serde::{Deserialize, Serialize};
 
-use super::measure::Unread;
-use super::{Conventions, Notation};
-
-const SECONDS_A_DAY: f64 = 86_400.0;
-/// Hours ahead of UTC. `CST` and `IST` are absent, as each names several zones.
-const ZONES: &[(&str, i8)] = &[
-    ("wet", 0),
-    ("west", 1),
-    ("bst", 1),
-    ("cet", 1),
-    ("cest", 2),
-    ("eet", 2),
-    ("eest", 3),
-    ("msk", 3),
-    ("hkt", 8),
-    ("jst", 9),
-    ("kst", 9),
-    ("aest", 10),
-    ("aedt", 11),
-    ("nzst", 12),
-    ("nzdt", 13),
-    ("edt", -4),
-    ("est", -5),
-    ("cdt", -5),
-    ("mdt", -6),
-    ("mst", -7),
-    ("pdt", -7),
-    ("pst", -8),
-];
+use super::times::{SECONDS_A_DAY, Time, elapsed_seconds};
 
 /// Which comes first in a date such as 01/02/2024.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -41,6 +15,8 @@ pub enum DateOrder {
     DayFirst,
     /// The second of January.
     MonthFirst,
+    /// For a date such as 24-01-31.
+    YearFirst,
 }
 
 /// Whether a cell is a date or a time, in either order of day and month.
@@ -58,74 +34,122 @@ pub fn spell_date(days: f64) -> String {
 }
 
 /// The value of a cell with the day first, and with the month first.
-fn readings(cell: &str) -> Option<[Option<f64>; 2]> {
+pub(super) fn readings(cell: &str) -> Option<[Option<f64>; 2]> {
+    moment(cell).map(|(readings, _)| readings)
+}
+
+/// The [`readings`] of a cell, and whether its time zone is a guess.
+pub(super) fn moment(cell: &str) -> Option<([Option<f64>; 2], bool)> {
     let cell = cell.trim();
-    if !(4..=64).contains(&cell.len()) {
+    if !(4..=96).contains(&cell.len()) {
         return None;
     }
     if let Some(seconds) = elapsed_seconds(cell) {
-        return Some([Some(seconds / SECONDS_A_DAY); 2]);
+        return Some(([Some(seconds / SECONDS_A_DAY); 2], false));
     }
-    let (date, seconds) = match cell.find(':') {
-        None => (cell, 0.0),
-        Some(colon) => {
-            let date = cell[..colon].trim_end_matches(|c: char| c.is_ascii_digit());
-            (date.strip_suffix('T').unwrap_or(date), seconds_of(&cell[date.len()..])?)
-        }
+    let (date, time) = match cell.find(':') {
+        None => match respelt_compact(cell).or_else(|| respelt_dotted(cell)) {
+            Some(cell) => return moment(&cell),
+            None => (cell.into(), Time::default()),
+        },
+        Some(colon) => date_and_time(cell, colon)?,
     };
-    let days = if date.is_empty() { [Some(NaiveDate::default()); 2] } else { calendar_days(date)? };
+    // Spreadsheets put a lone time on their day zero.
+    let days =
+        if date.is_empty() || date == "1899-12-30 " { [Some(NaiveDate::default()); 2] } else { calendar_days(&date)? };
     let since_epoch = |day: NaiveDate| (day - NaiveDate::default()).num_seconds() as f64;
-    Some(days.map(|day| Some((since_epoch(day?) + seconds) / SECONDS_A_DAY)))
+    Some((days.map(|day| Some((since_epoch(day?) + time.seconds) / SECONDS_A_DAY)), time.is_zone_guessed))
 }
 
-/// The seconds of `25:10` or `100:00:30`, whose hours may go beyond a day.
-fn elapsed_seconds(time: &str) -> Option<f64> {
-    let (hours, rest) = time.split_once(':')?;
-    let is_bare = hours.len() <= 4 && time.bytes().all(|byte| byte.is_ascii_digit() || b":.".contains(&byte));
-    let hours = hours.parse::<u16>().ok().filter(|_| is_bare)?;
-    Some(f64::from(hours) * 3600.0 + seconds_of(&format!("0:{rest}"))?)
+/// The two parts of a cell, given its first colon.
+fn date_and_time(cell: &str, colon: usize) -> Option<(Cow<'_, str>, Time)> {
+    let date = cell[..colon].trim_end_matches(|c: char| c.is_ascii_digit());
+    let time = &cell[date.len()..];
+    // Web servers write `31/Jan/2024:09:30:00 +0100`.
+    if colon - date.len() == 4 {
+        return Some((cell[..colon].into(), Time::of(&cell[colon + 1..])?));
+    }
+    // In East Asia, the half of the day comes before the time.
+    for (halves, half) in [(["오전", "上午", "午前"], "am"), (["오후", "下午", "午後"], "pm")] {
+        if let Some(date) = halves.iter().find_map(|word| date.trim_end().strip_suffix(word)) {
+            return Some((date.into(), Time::of(&format!("{time} {half}"))?));
+        }
+    }
+    match time.rsplit_once(' ') {
+        // Unix and Java write `Wed Jan 31 09:30:00 CET 2024`.
+        Some((time, year)) if year.len() == 4 && year.bytes().all(|byte| byte.is_ascii_digit()) => {
+            Some((format!("{date}{year}").into(), Time::of(time)?))
+        }
+        _ => Some((date.strip_suffix(['T', '_']).unwrap_or(date).into(), Time::of(time)?)),
+    }
 }
 
-/// The days of `0 days 20:29:36`, `-1 days +23:00:00` or `1 day, 2:03:04`, as pandas and Python write them.
-pub(super) fn days_of_duration(cell: &str) -> Option<f64> {
-    let (days, rest) = cell.split_once(' ')?;
-    let time = rest.strip_prefix("day")?.trim_start_matches(['s', ',', ' ', '+']);
-    Some(f64::from(days.parse::<i32>().ok()?) + elapsed_seconds(time)? / SECONDS_A_DAY)
+/// `20240131T093000Z` with its separators.
+fn respelt_compact(cell: &str) -> Option<String> {
+    let (date, time) = cell.split_once('T').filter(|(date, time)| date.len() == 8 && time.len() >= 6)?;
+    let has_digits = date.bytes().chain(time.bytes().take(6)).all(|byte| byte.is_ascii_digit());
+    has_digits
+        .then(|| format!("{}-{}-{} {}:{}:{}", &date[..4], &date[4..6], &date[6..], &time[..2], &time[2..4], &time[4..]))
+}
+
+/// `31.1.2024 9.30` or `2024-01-31-09.30.00.5`, as Finns and databases write, with colons in its time.
+fn respelt_dotted(cell: &str) -> Option<String> {
+    let (date, time) = cell.split_once(' ').or_else(|| cell.rsplit_once('-'))?;
+    let is_time = matches!(time.as_bytes(), [b'0'..=b'9', b'.', ..] | [b'0'..=b'9', b'0'..=b'9', b'.', ..]);
+    (is_time && date.len() >= 8).then(|| format!("{date} {}", time.replacen('.', ":", 2)))
+}
+
+/// `24-01-31` with its century.
+pub(super) fn respelt_year_first(cell: &str) -> Option<String> {
+    let mut runs = cell.trim().split(|c: char| !c.is_ascii_digit());
+    let year = runs.next().filter(|year| year.len() == 2)?.parse().ok()?;
+    runs.nth(1).is_some_and(|day| day.len() <= 2).then(|| format!("{}{}", with_century(year), &cell.trim()[2..]))
+}
+
+/// Two digits are 1969 to 2068, as in POSIX.
+fn with_century(year: u16) -> u16 {
+    year + if year < 69 { 2000 } else { 1900 }
+}
+
+/// Whether a cell that cannot be read has a year and a time of day, and little else.
+pub(super) fn resembles_date(cell: &str) -> bool {
+    let has_clock = cell.as_bytes().windows(4).any(|run| matches!(run, [b'0'..=b'9', b':', b'0'..=b'5', b'0'..=b'9']));
+    let digits = cell.bytes().filter(u8::is_ascii_digit).count();
+    has_clock && has_full_year(cell) && digits <= 18 && cell.chars().filter(|c| c.is_alphabetic()).count() <= 16
 }
 
 /// Whether a cell is a month and a year in the manner of `Aug-20`, a format of Excel's.
-fn is_short_month(cell: &str) -> bool {
+pub(super) fn is_short_month(cell: &str) -> bool {
     matches!(cell.trim().as_bytes(), [b'A'..=b'z', _, _, b'-', b'0'..=b'9', b'0'..=b'9'])
 }
 
-/// The seconds after midnight, in UTC if there is an offset, of `9:30`, `09:30:15.25 PM` or `09:30+01:00`.
-fn seconds_of(time: &str) -> Option<f64> {
-    let (clock, rest) =
-        time.split_at(time.find(|c: char| !c.is_ascii_digit() && !":.".contains(c)).unwrap_or(time.len()));
-    let parsed = ["%H:%M:%S%.f", "%H:%M"].iter().find_map(|format| NaiveTime::parse_from_str(clock, format).ok());
-    // `4:3` is a ratio.
-    let clock = parsed.filter(|_| clock.split(':').skip(1).all(|part| part.len() >= 2))?;
-    let rest = rest.trim().to_ascii_lowercase();
-    let (hour, zone) = match (rest.strip_prefix("am"), rest.strip_prefix("pm")) {
-        (Some(zone), _) if clock.hour() <= 12 => (clock.hour() % 12, zone),
-        (_, Some(zone)) if clock.hour() <= 12 => (clock.hour() % 12 + 12, zone),
-        _ => (clock.hour(), rest.as_str()),
-    };
-    let zone = zone.trim();
-    let zone = ["z", "utc", "gmt"].iter().find_map(|name| zone.strip_prefix(name)).unwrap_or(zone);
-    let offset = if zone.is_empty() { 0.0 } else { offset_seconds(zone)? };
-    let seconds = hour * 3600 + clock.minute() * 60 + clock.second();
-    Some(f64::from(seconds) + f64::from(clock.nanosecond()) / 1e9 - offset)
+/// The number of a month from its name or the start of that: in English, or else in another language of Europe.
+fn month_number(word: &str, is_english: bool) -> Option<u16> {
+    const MONTHS: [&str; 12] = [
+        "january januar jänner janvier enero gennaio janeiro januari",
+        "february februar février fevrier febrero febbraio fevereiro februari",
+        "march märz mrz mars marzo março maart mrt",
+        "april avril abril aprile",
+        "may mai mayo maggio maio mei maj",
+        "june juni juin junio giugno junho",
+        "july juli juillet julio luglio julho",
+        "august août aout agosto augustus augusti",
+        "september septembre septiembre settembre setembro",
+        "october oktober octobre octubre ottobre outubro",
+        "november novembre noviembre novembro",
+        "december dezember décembre decembre diciembre dicembre dezembro",
+    ];
+    let word = word.to_lowercase();
+    let is_short = matches!(word.chars().count(), 3 | 4);
+    let spells = |name: &str| name == word || (is_short && name.starts_with(&word));
+    let languages = if is_english { 1 } else { usize::MAX };
+    MONTHS.iter().zip(1..).find(|(names, _)| names.split(' ').take(languages).any(spells)).map(|(_, number)| number)
 }
 
-fn offset_seconds(zone: &str) -> Option<f64> {
-    if let Some(&(_, hours)) = ZONES.iter().find(|known| known.0 == zone) {
-        return Some(f64::from(hours) * 3600.0);
-    }
-    let digits = zone.strip_prefix(['+', '-'])?.replace(':', "");
-    let number = f64::from(digits.parse::<u16>().ok()?);
-    let minutes = if digits.len() <= 2 { number * 60.0 } else { (number / 100.0).floor() * 60.0 + number % 100.0 };
-    (minutes <= 14.0 * 60.0).then_some(if zone.starts_with('-') { -60.0 } else { 60.0 } * minutes)
+/// Whether a cell has a year of the last century or this one, in four digits.
+pub(super) fn has_full_year(cell: &str) -> bool {
+    cell.split(|c: char| !c.is_ascii_digit())
+        .any(|run| matches!(run.as_bytes(), [b'1', b'9', _, _] | [b'2', b'0', _, _]))
 }
 
 fn calendar_days(date: &str) -> Option<[Option<NaiveDate>; 2]> {
@@ -133,21 +157,23 @@ fn calendar_days(date: &str) -> Option<[Option<NaiveDate>; 2]> {
     if let [b'0'..=b'9', b'0'..=b'9', b'A'..=b'z', b'A'..=b'z', b'A'..=b'z', b'0'..=b'9', ..] = date.as_bytes() {
         return calendar_days(&format!("{} {} {}", &date[..2], &date[2..5], &date[5..]));
     }
+    // Without a full year, `Set-10` and `Gen-12` are more likely codes than Italian months.
     let (mut numbers, mut named_month) = (Vec::with_capacity(3), None);
-    for word in date.split([' ', '\u{a0}', ',', '-', '/', '.', '年', '月', '日']).filter(|word| !word.is_empty()) {
+    for word in date
+        .split([' ', '\u{a0}', ',', '-', '/', '.', '年', '月', '日', '년', '월', '일'])
+        .filter(|word| !word.is_empty())
+    {
         let digits = ["st", "nd", "rd", "th"].iter().find_map(|ending| word.strip_suffix(ending)).unwrap_or(word);
-        let month = || if word.eq_ignore_ascii_case("sept") { Some(Month::September) } else { word.parse().ok() };
         if digits.bytes().all(|byte| byte.is_ascii_digit()) {
             numbers.push((digits.parse::<u16>().ok()?, digits.len()));
-        } else if let Some(month) = month().filter(|_| named_month.is_none()) {
-            named_month = Some(month.number_from_month() as u16);
-        } else if word != "at" && word.parse::<Weekday>().is_err() {
+        } else if let Some(month) = month_number(word, !has_full_year(date)).filter(|_| named_month.is_none()) {
+            named_month = Some(month);
+        } else if !["at", "de"].contains(&word) && word.parse::<Weekday>().is_err() {
             return None;
         }
     }
     let day = |(year, digits): (u16, usize), month: u16, day: u16| {
-        // Two digits are 1969 to 2068, as in POSIX.
-        let year = if digits == 4 { year } else { year + if year < 69 { 2000 } else { 1900 } };
+        let year = if digits == 4 { year } else { with_century(year) };
         NaiveDate::from_ymd_opt(year.into(), month.into(), day.into())
             .filter(|_| (1000..3000).contains(&year) || year == 9999)
     };
@@ -168,54 +194,4 @@ fn calendar_days(date: &str) -> Option<[Option<NaiveDate>; 2]> {
         _ => None,
     };
     Some([only; 2])
-}
-
-/// Reads the dates of one column, and holds them to one order of day and month.
-#[derive(Clone, Debug)]
-pub(super) struct Dates {
-    order: Option<DateOrder>,
-    trained: Option<DateOrder>,
-    /// The first cell whose reading the user should be shown, with its value.
-    pub(super) example: Option<(String, f64)>,
-}
-
-impl Dates {
-    /// A reader for a column that has these distinct cells so far.
-    pub(super) fn new<'a>(cells: impl Iterator<Item = &'a str>, conventions: &Conventions, trained: &Notation) -> Self {
-        let vote = |[day, month]: [Option<f64>; 2]| i64::from(day.is_some()) - i64::from(month.is_some());
-        let order = conventions.date_order.or_else(|| match cells.filter_map(readings).map(vote).sum::<i64>() {
-            0 => None,
-            1.. => Some(DateOrder::DayFirst),
-            _ => Some(DateOrder::MonthFirst),
-        });
-        Self { order, trained: trained.date_order, example: None }
-    }
-
-    /// Takes the order of training, if the column has not shown its own.
-    pub(super) fn settle(&mut self) {
-        self.order = self.order.or(self.trained);
-    }
-
-    pub(super) fn notation(&self) -> Notation {
-        Notation { date_order: self.order, ..Notation::default() }
-    }
-
-    pub(super) fn read(&mut self, cell: &str) -> Result<f64, Unread> {
-        let [day_first, month_first] = readings(cell).ok_or(Unread::Word)?;
-        if self.order.is_none() && day_first != month_first {
-            // Those who write dates with points put the day first.
-            let has_points = cell.split(':').next().is_some_and(|date| date.matches('.').count() == 2);
-            self.order = Some(match (day_first, month_first) {
-                (None, _) => DateOrder::MonthFirst,
-                (_, Some(_)) if !has_points || self.trained.is_some() => return Err(Unread::Ambiguous),
-                _ => DateOrder::DayFirst,
-            });
-        }
-        let days =
-            if self.order == Some(DateOrder::MonthFirst) { month_first } else { day_first }.ok_or(Unread::Word)?;
-        if self.example.is_none() && (day_first != month_first || is_short_month(cell)) {
-            self.example = Some((cell.trim().to_owned(), days));
-        }
-        Ok(days)
-    }
 }

@@ -1,8 +1,12 @@
 //! The distinct spellings of a column, each stored once.
 
 use std::hash::BuildHasher;
+use std::ops::Range;
 
 use hashbrown::{DefaultHashBuilder, HashTable};
+
+use super::codes::Codes;
+use super::digits::whole_number;
 
 /// Codes count from 0 in the order of first appearance.
 #[derive(Debug, Default)]
@@ -12,12 +16,16 @@ pub(super) struct Dictionary {
     /// Each code with its [`key`], so that a short spelling is found without a look at `text`.
     table: HashTable<(u64, u32)>,
     hasher: DefaultHashBuilder,
+    /// The codes of whole numbers that lie close enough together, as answers and identifiers mostly do.
+    by_number: Vec<u32>,
 }
 
 /// The most bytes that a key holds in itself.
 const SHORT: usize = 7;
+const UNLISTED: u32 = u32::MAX;
 
 impl Dictionary {
+    #[inline]
     pub(super) fn len(&self) -> usize {
         self.ends.len()
     }
@@ -39,6 +47,42 @@ impl Dictionary {
             Some(&(_, code)) => code,
             None => self.add(cell, key),
         }
+    }
+
+    /// Adds to `codes` those of the next `cells` of `text`, until there are `most` spellings. Returns whether there are.
+    pub(super) fn code_all(
+        &mut self,
+        text: &str,
+        cells: &mut (impl Iterator<Item = Range<usize>> + Clone),
+        codes: &mut Codes,
+        most: usize,
+    ) -> bool {
+        // A copy stays in registers.
+        let mut rest = cells.clone();
+        while let Some(cell) = rest.next() {
+            let number = whole_number(text.as_bytes(), cell.clone());
+            match number.and_then(|number| self.by_number.get(number)) {
+                Some(&code) if code != UNLISTED => codes.push(code),
+                _ => {
+                    codes.push(self.code_and_list(&text[cell], number));
+                    if self.len() >= most {
+                        *cells = rest;
+                        return true;
+                    }
+                }
+            }
+        }
+        false
+    }
+
+    #[inline(never)]
+    fn code_and_list(&mut self, cell: &str, number: Option<usize>) -> u32 {
+        let code = self.code(cell);
+        if let Some(number) = number.filter(|&number| number < 16 * self.len()) {
+            self.by_number.resize(self.by_number.len().max(number + 1), UNLISTED);
+            self.by_number[number] = code;
+        }
+        code
     }
 
     /// A short spelling itself after a leading 1, or else its hash with the top bit set.

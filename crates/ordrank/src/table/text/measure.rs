@@ -1,8 +1,10 @@
 //! Reading a column as numbers or as dates, and what to tell the user about it.
 
-use super::dates::{Dates, spell_date};
+use super::date_column::Dates;
+use super::dates::{readings, spell_date};
 use super::dictionary::Dictionary;
-use super::numbers::Numbers;
+use super::number_column::Numbers;
+use super::times::elapsed_seconds;
 use super::{Conventions, Decimal, Marks, Notation, is_gap, is_missing, is_number};
 use crate::scale::spell_number;
 use crate::table::Kind;
@@ -67,6 +69,11 @@ impl Measure {
         if let Reader::Numbers(numbers) = &self.reader { Some(numbers) } else { None }
     }
 
+    #[inline]
+    pub(super) fn numbers_mut(&mut self) -> Option<&mut Numbers> {
+        if let Reader::Numbers(numbers) = &mut self.reader { Some(numbers) } else { None }
+    }
+
     pub(super) fn add_marks(&self, name: &str, marks: &mut Marks) {
         if let Some(cell) = self.numbers().and_then(Numbers::assumed_point) {
             marks.assumed_point.get_or_insert_with(|| (name.to_owned(), cell.to_owned()));
@@ -106,6 +113,9 @@ impl Measure {
         if self.numbers().is_some_and(Numbers::lacks_percent_sign) {
             remarks.push("it had percent signs in training, so a bare 0.05 is 5% and a bare 5 is 500%".to_owned());
         }
+        if matches!(&self.reader, Reader::Dates(dates) if dates.has_future_year) {
+            remarks.push("if that is the wrong century, its years need four digits".to_owned());
+        }
         (!remarks.is_empty())
             .then(|| format!("column {name:?} is read as {}: {}", self.plural(), remarks.join(", and ")))
     }
@@ -124,28 +134,8 @@ impl Measure {
     ) -> Error {
         let (cell, is_date) = (quoted(stray.cell), self.kind() == Kind::Date);
         if stray.unread == Unread::Ambiguous {
-            let (doubt, plain, setting, choices) = if is_date {
-                (
-                    "the day or the month may come first",
-                    "write dates as 2024-01-31",
-                    "date_order",
-                    ["day-first", "month-first"],
-                )
-            } else {
-                ("the mark may set off decimals or thousands", "write numbers as 1234.5", "decimal", ["comma", "point"])
-            };
-            let found = Message::new(format!("column {name:?} has {cell} at "))
-                .row(stray.row)
-                .text(format!(", where {doubt}; "));
-            return Error::input(if conventions.has_settings {
-                found
-                    .text("say which with ")
-                    .setting_to(setting, [choices[0]])
-                    .text(" or ")
-                    .setting_to(setting, [choices[1]])
-            } else {
-                found.text(plain)
-            });
+            let found = Message::new(format!("column {name:?} has {cell} at ")).row(stray.row);
+            return Error::input(found.then(self.doubt(stray.cell, conventions)));
         }
         if let Some(unit) = self.numbers().and_then(|numbers| numbers.unit_missed_by(stray.cell)) {
             let found =
@@ -155,11 +145,43 @@ impl Measure {
         let found = Message::new(format!("column {name:?} holds {}, but has {cell} at ", self.plural())).row(stray.row);
         let is_unlike = if is_date { super::is_date(stray.cell) } else { is_number(stray.cell) };
         let found = found.text(if is_unlike { ", which is not written like the others" } else { "" });
+        let needs_order = is_unlike && is_date && readings(stray.cell).is_some_and(|[day, month]| day != month);
+        let found = match conventions.has_settings {
+            true if needs_order => found.text("; correct it, or if all are in its order use ").setting("date_order"),
+            true if !is_unlike => found.text("; correct it, or declare it with ").setting("missing"),
+            _ => found.text("; correct it, or mark it as missing"),
+        };
         Error::input(if may_be_categories {
-            found.text("; correct it, mark it as missing, or read the column with ").setting_to("categorical", [name])
+            found.text(", or read the column with ").setting_to("categorical", [name])
         } else {
-            found.text("; correct it, or mark it as missing")
+            found
         })
+    }
+
+    /// Why a cell has two values, and what settles it.
+    fn doubt(&self, cell: &str, conventions: &Conventions) -> Message {
+        let (doubt, plain, setting, [one, other]) = match self.kind() {
+            Kind::Date if elapsed_seconds(cell.trim()).is_some() => {
+                return Message::new(
+                    ", and only some of its times have seconds, so that 59:00 may be hours or minutes; write them all as 0:59:00",
+                );
+            }
+            Kind::Date => (
+                "the day or the month may come first",
+                "write dates as 2024-01-31",
+                "date_order",
+                ["day-first", "month-first"],
+            ),
+            _ => {
+                ("the mark may set off decimals or thousands", "write numbers as 1234.5", "decimal", ["comma", "point"])
+            }
+        };
+        let doubt = Message::new(format!(", where {doubt}; "));
+        if conventions.has_settings {
+            doubt.text("say which with ").setting_to(setting, [one]).text(" or ").setting_to(setting, [other])
+        } else {
+            doubt.text(plain)
+        }
     }
 }
 

@@ -1,16 +1,23 @@
 //! What the text of a cell means, and what kind of column a run of cells makes.
 
 mod builder;
+mod codes;
+mod date_column;
 mod dates;
+mod declared_gaps;
 mod dictionary;
+mod digits;
 mod measure;
+mod number_column;
 mod numbers;
+mod times;
 mod units;
 mod verdict;
 mod words;
 
 pub use builder::ColumnBuilder;
 pub use dates::{DateOrder, is_date, spell_date};
+pub use declared_gaps::DeclaredGaps;
 pub use numbers::{Decimal, decimal_of_column, is_number, with_decimal_point};
 pub use units::is_unit;
 pub use words::{is_gap, is_missing, parse_boolean};
@@ -40,9 +47,11 @@ pub struct Conventions {
     pub likely_decimal: Option<Decimal>,
     /// Whether `likely_decimal` is only a default, which no cell of the table has shown.
     pub is_decimal_assumed: bool,
+    /// Whether the table comes from where a point sets off thousands, as semicolons between its cells suggest.
+    pub doubts_points: bool,
     /// Whether 01/02/2024 is in February or in January.
     pub date_order: Option<DateOrder>,
-    /// Whether the front-end has the settings `decimal` and `date_order`, so that errors can point to them.
+    /// Whether the front-end has the settings `decimal`, `date_order` and `missing`, so that errors can point to them.
     pub has_settings: bool,
 }
 
@@ -51,6 +60,7 @@ impl Conventions {
         decimal: None,
         likely_decimal: Some(Decimal::Point),
         is_decimal_assumed: true,
+        doubts_points: false,
         date_order: None,
         has_settings: false,
     };
@@ -71,6 +81,9 @@ pub struct Notation {
     date_order: Option<DateOrder>,
     #[serde(skip_serializing_if = "String::is_empty")]
     unit: String,
+    /// What the user declared to be missing.
+    #[serde(skip_serializing_if = "DeclaredGaps::is_empty")]
+    pub missing: DeclaredGaps,
 }
 
 impl Notation {

@@ -3,14 +3,16 @@
 const CURRENCY_SIGNS: &str = "$€£¥₹₩₽₺₪₫₴₦฿¢￥";
 const CURRENCIES: &[&str] = &[
     "US$", "R$", "A$", "C$", "HK$", "NZ$", "USD", "EUR", "GBP", "CHF", "JPY", "CNY", "INR", "CAD", "AUD", "SEK", "NOK",
-    "DKK", "PLN", "CZK", "BRL", "kr", "kr.", "zł", "Kč", "Ft", "Rs", "Rs.", "円", "元",
+    "DKK", "PLN", "CZK", "BRL", "kr", "kr.", "zł", "Kč", "Ft", "Rs", "Rs.", "円", "元", "원", "MX$", "S$", "NT$",
+    "MXN", "RUB", "руб", "руб.", "грн", "TL", "TRY", "Rp", "IDR", "RM", "ZAR", "KRW", "HUF", "RON", "lei", "AED",
+    "SGD", "HKD", "NZD",
 ];
 /// A closed list, because `6o` is a typo and `5 k` is not 5.
 const UNITS: &[&str] = &[
     "%", "°", "°C", "°F", "℃", "mg", "g", "kg", "t", "oz", "lb", "lbs", "µm", "mm", "cm", "m", "km", "in", "ft", "mi",
     "m²", "m2", "sqft", "ha", "ml", "mL", "l", "L", "cc", "ms", "s", "sec", "min", "h", "days", "weeks", "months",
     "years", "km/h", "mph", "m/s", "W", "kW", "kWh", "hp", "V", "Hz", "kcal", "mmHg", "bpm", "ppm", "KB", "MB", "GB",
-    "pcs",
+    "pcs", "mg/dL", "g/dL", "mg/L", "g/L", "mmol/L", "kg/m²", "hPa", "bar", "psi", "dB", "rpm",
 ];
 /// Other spellings of one unit, each with the usual one.
 const SYNONYMS: &[(&str, &str)] = &[
@@ -18,6 +20,12 @@ const SYNONYMS: &[(&str, &str)] = &[
     ("week", "weeks"),
     ("month", "months"),
     ("year", "years"),
+    ("yr", "years"),
+    ("yrs", "years"),
+    ("hr", "h"),
+    ("hrs", "h"),
+    ("mins", "min"),
+    ("secs", "s"),
     ("hour", "h"),
     ("hours", "h"),
     ("minute", "min"),

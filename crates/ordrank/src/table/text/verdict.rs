@@ -1,8 +1,9 @@
 //! The rules that tell values from categories, and categories from identifiers.
 
+use super::dates::resembles_date;
 use super::dictionary::Dictionary;
 use super::is_missing;
-use super::measure::Unread;
+use super::measure::{Unread, quoted};
 
 /// More distinct values than this are measurements, not the levels of a category.
 pub(super) const FEW_VALUES: usize = 24;
@@ -91,4 +92,27 @@ pub(super) fn reason_to_leave_out(cells: &Dictionary, counts: &[usize]) -> Optio
     } else {
         (lone * 5 >= rows * 4).then_some("looks like an identifier, as its values hardly repeat")
     }
+}
+
+/// What a column of text holds, if it seems to be measurements or dates in a spelling that is not known.
+pub(super) fn unknown_spelling(cells: &Dictionary) -> Option<String> {
+    let present = || cells.iter().map(str::trim).filter(|cell| !is_missing(cell));
+    let first = present().next().filter(|_| cells.len() >= 10)?;
+    if present().all(resembles_date) {
+        return Some(format!("dates such as {}, which should be written as 2024-01-31 09:30", quoted(first)));
+    }
+    fn parts(cell: &str) -> Option<(&str, &str, &str)> {
+        let (before, rest) = cell.split_at(cell.find(|c: char| c.is_ascii_digit())?);
+        let (number, after) = rest.split_at(rest.rfind(|c: char| c.is_ascii_digit())? + 1);
+        super::is_number(number).then_some((before.trim_end_matches('-'), number, after))
+    }
+    let (before, _, after) = parts(first)?;
+    let is_alike = |cell| parts(cell).is_some_and(|parts| (parts.0, parts.2) == (before, after));
+    // `u17`, `Store 17` and `17.jpg` are names.
+    let has_fractions = || present().filter_map(parts).any(|parts| parts.1.contains(['.', ',']));
+    let is_measured =
+        || (1..=12).contains(&(before.len() + after.len())) && (after.starts_with(' ') || has_fractions());
+    let unit = quoted(format!("{before}{after}").trim());
+    (present().all(is_alike) && is_measured())
+        .then(|| format!("numbers such as {}, which should be written without {unit}", quoted(first)))
 }

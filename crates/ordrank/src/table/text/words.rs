@@ -6,11 +6,21 @@ fn is_among(cell: &str, spellings: &[&str]) -> bool {
 
 /// Whether a cell spells a missing value. `None` does not: it is a real rank or category in many tables.
 pub fn is_missing(cell: &str) -> bool {
-    const SPELLINGS: &[&str] = &["", "na", "n/a", "nan", "-nan", "null", "(null)", "<na>", "?", "\\n"];
-    const SPREADSHEET_ERRORS: &[&str] =
-        &["#n/a", "#na", "#nv", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"];
+    const SPELLINGS: &[&str] = &["", "na", "n/a", "nan", "-nan", "null", "(null)", "[null]", "<na>", "?", "\\n"];
     let cell = cell.trim();
-    is_among(cell, SPELLINGS) || cell == "NaT" || (cell.starts_with('#') && is_among(cell, SPREADSHEET_ERRORS))
+    is_among(cell, SPELLINGS) || cell == "NaT" || is_spreadsheet_error(cell)
+}
+
+/// Whether a cell is `#N/A`, `#DIV/0!` or the like, in any language.
+fn is_spreadsheet_error(cell: &str) -> bool {
+    let Some(name) = cell.strip_prefix('#') else { return cell.len() == 7 && cell.starts_with("Err:5") };
+    let is_shouted =
+        name.ends_with(['!', '?']) && name.contains(char::is_uppercase) && !name.contains(char::is_lowercase);
+    (is_shouted && !name.contains(' '))
+        || is_among(
+            name,
+            &["n/a", "na", "nv", "n/d", "n/b", "Н/Д", "div/0!", "value!", "ref!", "name?", "num!", "null!"],
+        )
 }
 
 /// Whether a cell among numbers or dates stands for no value. Among words, many of these would be categories.
@@ -21,6 +31,9 @@ pub fn is_gap(cell: &str) -> bool {
         "missing",
         "unknown",
         "undefined",
+        "(blank)",
+        "0000-00-00",
+        "0000-00-00 00:00:00",
         "n.a.",
         "n.a",
         "-",
@@ -32,7 +45,8 @@ pub fn is_gap(cell: &str) -> bool {
         "..",
         "...",
     ];
-    is_missing(cell) || is_among(cell.trim(), SPELLINGS)
+    // Stata has a letter for each reason.
+    is_missing(cell) || is_among(cell.trim(), SPELLINGS) || matches!(cell.trim().as_bytes(), [b'.', b'a'..=b'z'])
 }
 
 /// False and true as programs, people and the commonest translations of spreadsheets write them.
@@ -44,6 +58,9 @@ const BOOLEANS: &[[&str; 2]] = &[
     ["falsch", "wahr"],
     ["faux", "vrai"],
     ["falso", "verdadero"],
+    ["falso", "verdadeiro"],
+    ["falso", "vero"],
+    ["onwaar", "waar"],
 ];
 
 /// The truth value that a word, 0 or 1 spells.

@@ -1,16 +1,20 @@
-//! Makes a column of cells that arrive one at a time, in 4 or 8 bytes a row.
+//! Makes a column of cells that arrive one at a time, in 1 to 8 bytes a row.
+
+mod inference;
 
 use std::collections::HashSet;
 use std::mem::take;
+use std::ops::Range;
 
+use super::codes::Codes;
 use super::dictionary::Dictionary;
-use super::measure::{Measure, Stray, Unread, quoted};
-use super::verdict::{Census, FEW_VALUES, Verdict, reason_to_leave_out};
+use super::measure::{Measure, Stray, Unread};
+use super::verdict::FEW_VALUES;
 use super::words::are_booleans;
-use super::{Conventions, Marks, Notation, Role, is_gap, is_missing, parse_boolean, with_decimal_point};
+use super::{Conventions, DeclaredGaps, Marks, Notation, Role, is_gap, is_missing, parse_boolean, with_decimal_point};
 use crate::scale::fold;
 use crate::table::{Field, Kind, NO_LEVEL};
-use crate::{Column, Context, Error, Message, Result};
+use crate::{Column, Context, Result};
 
 /// A column that is being read.
 ///
@@ -21,6 +25,7 @@ pub struct ColumnBuilder {
     name: String,
     wanted: Wanted,
     conventions: Conventions,
+    /// That of training, with what has since been declared missing.
     trained: Notation,
     spellings: Dictionary,
     store: Store,
@@ -42,7 +47,7 @@ enum Wanted {
 
 #[derive(Debug)]
 enum Store {
-    Codes(Vec<u32>),
+    Codes(Codes),
     /// With the row and the spelling of each cell that could not be read so far.
     Values {
         values: Vec<f64>,
@@ -77,7 +82,7 @@ impl ColumnBuilder {
     fn wanting(name: &str, wanted: Wanted, conventions: Conventions) -> Self {
         let next_trial =
             if matches!(wanted, Wanted::Any { .. } | Wanted::Values(_)) { 2 * FEW_VALUES } else { usize::MAX };
-        let (spellings, store) = (Dictionary::default(), Store::Codes(Vec::new()));
+        let (spellings, store) = (Dictionary::default(), Store::Codes(Codes::default()));
         Self {
             name: name.to_owned(),
             wanted,
@@ -90,9 +95,17 @@ impl ColumnBuilder {
         }
     }
 
+    /// Reads these spellings as missing too.
+    #[must_use]
+    pub fn with_missing(mut self, missing: &DeclaredGaps) -> Self {
+        self.trained.missing = self.trained.missing.with(missing.words());
+        self
+    }
+
     /// Adds a cell of text.
     #[inline]
     pub fn push(&mut self, cell: &str) {
+        let cell = if !self.trained.missing.is_empty() && self.is_declared_missing(cell) { "" } else { cell };
         match &mut self.store {
             Store::Values { values, measure, unread } => {
                 let value = measure.read(cell).unwrap_or_else(|_| {
@@ -110,15 +123,35 @@ impl ColumnBuilder {
         }
     }
 
+    /// Adds the cells that lie at these places in `text`, as [`push`](Self::push) would and several times as fast.
+    pub fn extend(&mut self, text: &str, mut cells: impl Iterator<Item = Range<usize>> + Clone) {
+        if !self.trained.missing.is_empty() {
+            return cells.for_each(|cell| self.push(&text[cell]));
+        }
+        while let Store::Codes(codes) = &mut self.store {
+            if !self.spellings.code_all(text, &mut cells, codes, self.next_trial) {
+                return;
+            }
+            self.try_values();
+        }
+        while let Store::Values { values, measure, .. } = &mut self.store {
+            let other = match measure.numbers_mut() {
+                Some(numbers) => numbers.read_bare(text, &mut cells, values),
+                None => cells.next(),
+            };
+            let Some(cell) = other else { return };
+            self.push(&text[cell]);
+        }
+    }
+
     /// Adds a number or a date from a format that has types. Returns false if it must be pushed as text instead.
     #[inline]
     pub fn push_value(&mut self, kind: &Kind, value: f64) -> bool {
-        if !matches!(&self.wanted, Wanted::Values(wanted) if wanted == kind) {
+        if !matches!(&self.wanted, Wanted::Values(wanted) if wanted == kind) || self.trained.missing.has_number(value) {
             return false;
         }
         if matches!(self.store, Store::Codes(_)) {
-            let mut measure = Measure::new(kind, &self.spellings, &self.conventions, &self.trained);
-            let readings = self.read_spellings(&mut measure);
+            let (measure, readings) = self.read_as(kind);
             self.keep_values(measure, &readings);
         }
         if let Store::Values { values, .. } = &mut self.store {
@@ -127,56 +160,25 @@ impl ColumnBuilder {
         true
     }
 
-    /// The column for training, or `None` if it is left out, with a note.
-    pub fn finish(&mut self, cx: &Context) -> Result<Option<Column>> {
-        let Wanted::Any { may_leave_out } = self.wanted else { return self.take(cx).map(Some) };
-        let mixed = match self.judge() {
-            Some((Verdict::Values, _)) => return self.take(cx).map(Some),
-            Some((Verdict::Mixed, note)) => note,
-            _ => None,
-        };
-        self.keep_codes();
-        let reason = reason_to_leave_out(&self.spellings, &self.counts());
-        if let Some(reason) = reason.filter(|_| may_leave_out) {
-            if let Some(mixed) = mixed {
-                let found = Message::new(format!("column {:?} has ", self.name)).then(mixed);
-                let way_out = "; correct it, leave the column out, or read it with ";
-                return Err(Error::input(found.text(way_out).setting_to("categorical", [&self.name])));
-            }
-            let note = Message::new(format!("column {:?} {reason}, and is left out", self.name));
-            let is_empty = self.spellings.iter().all(is_missing);
-            cx.note(if is_empty {
-                note
-            } else {
-                note.text("; to keep it, use ").setting_to("categorical", [&self.name])
-            });
-            return Ok(None);
-        }
-        if let Some(mixed) = mixed {
-            cx.note(Message::new(format!("column {:?} is read as categories, for it has ", self.name)).then(mixed));
-        }
-        self.wanted = if self.spellings.iter().all(is_missing) {
-            Wanted::Values(Kind::Number)
-        } else if are_booleans(self.spellings.iter()) {
-            Wanted::Booleans
-        } else {
-            Wanted::Categories(HashSet::new())
-        };
-        self.take(cx).map(Some)
-    }
-
     /// The rows since the last call, as a column of the known kind. Rows in errors count from that call too.
     pub fn take(&mut self, cx: &Context) -> Result<Column> {
-        if let (Wanted::Values(kind), Store::Codes(_)) = (&self.wanted, &self.store) {
-            let mut measure = Measure::new(kind, &self.spellings, &self.conventions, &self.trained);
-            let readings = self.read_spellings(&mut measure);
+        let mut column = self.take_cells(cx)?;
+        column.field.notation.missing = self.trained.missing.clone();
+        Ok(column)
+    }
+
+    fn take_cells(&mut self, cx: &Context) -> Result<Column> {
+        if let (Wanted::Values(kind), Store::Codes(_), false) =
+            (&self.wanted, &self.store, self.has_truths_for_numbers())
+        {
+            let (measure, readings) = self.read_as(kind);
             self.keep_values(measure, &readings);
         }
         let spellings = take(&mut self.spellings);
         let (values, measure, unread) = match &mut self.store {
             Store::Values { values, measure, unread } => (values, measure, unread),
             Store::Codes(codes) => {
-                let codes = take(codes);
+                let codes = take(codes).into_vec();
                 return self.coded(&spellings, codes);
             }
         };
@@ -209,9 +211,19 @@ impl ColumnBuilder {
         self.spellings.iter().any(|seen| seen.trim() == cell)
     }
 
+    fn is_declared_missing(&self, cell: &str) -> bool {
+        let respelt = (self.conventions.has_decimal_comma() && cell.contains(',')).then(|| with_decimal_point(cell));
+        self.trained.missing.has(cell) || respelt.flatten().is_some_and(|cell| self.trained.missing.has(&cell))
+    }
+
+    /// Whether a column of numbers has `TRUE` and `FALSE`, which is how another program saves 1 and 0.
+    fn has_truths_for_numbers(&self) -> bool {
+        matches!(self.wanted, Wanted::Values(Kind::Number)) && are_booleans(self.spellings.iter())
+    }
+
     /// Truth values if they are wanted and every cell is one, and otherwise categories.
     fn coded(&self, spellings: &Dictionary, mut codes: Vec<u32>) -> Result<Column> {
-        if matches!(self.wanted, Wanted::Booleans) {
+        if matches!(self.wanted, Wanted::Booleans | Wanted::Values(_)) {
             let truth = |cell| parse_boolean(cell).map(Some).or_else(|| is_gap(cell).then_some(None));
             if let Some(truths) = spellings.iter().map(truth).collect::<Option<Vec<_>>>() {
                 return Ok(Column::booleans(&self.name, codes.iter().map(|&code| truths[code as usize])));
@@ -243,69 +255,28 @@ impl ColumnBuilder {
             _ => vec![Kind::Number, Kind::Date],
         };
         for kind in kinds {
-            let mut measure = Measure::new(&kind, &self.spellings, &self.conventions, &self.trained);
-            let readings = self.read_spellings(&mut measure);
+            let (measure, readings) = self.read_as(&kind);
             if readings.iter().filter(|reading| reading.is_err()).count() * 10 <= readings.len() {
                 return self.keep_values(measure, &readings);
             }
         }
     }
 
-    /// Whether the whole column holds values, which it then keeps, and if it is mixed, its first word and row.
-    fn judge(&mut self) -> Option<(Verdict, Option<Message>)> {
-        let counts = self.counts();
-        if let Store::Values { values, measure, .. } = &self.store {
-            let mut measure = Measure::clone(measure);
-            let rows = values.iter().filter(|value| !value.is_nan()).count();
-            let readings = self.read_spellings(&mut measure);
-            return Some((
-                Census::of_values(rows).with(&readings, &counts).verdict(),
-                self.first_word(&measure, &readings),
-            ));
-        }
-        for kind in [Kind::Number, Kind::Date] {
-            let mut measure = Measure::new(&kind, &self.spellings, &self.conventions, &self.trained);
-            let readings = self.read_spellings(&mut measure);
-            match Census::default().with(&readings, &counts).verdict() {
-                Verdict::Words => {}
-                Verdict::Mixed => return Some((Verdict::Mixed, self.first_word(&measure, &readings))),
-                Verdict::Values => {
-                    self.keep_values(measure, &readings);
-                    return Some((Verdict::Values, None));
-                }
-            }
-        }
-        None
-    }
-
-    fn first_word(&self, measure: &Measure, readings: &[Result<f64, Unread>]) -> Option<Message> {
-        let word = readings.iter().position(|reading| *reading == Err(Unread::Word))?;
-        let row = match &self.store {
-            Store::Codes(codes) => codes.iter().position(|&code| code as usize == word)?,
-            Store::Values { unread, .. } => unread.iter().find(|entry| entry.1 as usize == word)?.0,
-        };
-        let found = Message::new(format!("{} at ", quoted(self.spellings.get(word)))).row(row);
-        Some(found.text(format!(" among its {}", measure.plural())))
+    /// The spellings so far as numbers or as dates, and the reader that they have taught.
+    fn read_as(&self, kind: &Kind) -> (Measure, Vec<Result<f64, Unread>>) {
+        let mut measure = Measure::new(kind, &self.spellings, &self.conventions, &self.trained);
+        let readings = self.read_spellings(&mut measure);
+        (measure, readings)
     }
 
     fn read_spellings(&self, measure: &mut Measure) -> Vec<Result<f64, Unread>> {
         self.spellings.iter().map(|cell| measure.read(cell)).collect()
     }
 
-    /// The number of rows of each spelling.
-    fn counts(&self) -> Vec<usize> {
-        let mut counts = vec![0; self.spellings.len()];
-        match &self.store {
-            Store::Codes(codes) => codes.iter().for_each(|&code| counts[code as usize] += 1),
-            Store::Values { unread, .. } => unread.iter().for_each(|&(_, code)| counts[code as usize] += 1),
-        }
-        counts
-    }
-
     fn keep_values(&mut self, measure: Measure, readings: &[Result<f64, Unread>]) {
         let Store::Codes(codes) = &self.store else { return };
         let (spellings, mut unread) = (take(&mut self.spellings), Vec::new());
-        let value = |(row, &code): (usize, &u32)| {
+        let value = |(row, code): (usize, u32)| {
             readings[code as usize].unwrap_or_else(|_| {
                 unread.push((row, self.spellings.code(spellings.get(code as usize))));
                 f64::NAN
@@ -313,14 +284,5 @@ impl ColumnBuilder {
         };
         let values = codes.iter().enumerate().map(value).collect();
         self.store = Store::Values { values, measure: Box::new(measure), unread };
-    }
-
-    /// Turns back to spellings, for a column that began with values only.
-    fn keep_codes(&mut self) {
-        let Store::Values { values, measure, unread } = &self.store else { return };
-        let spell = |&value: &f64| if value.is_nan() { String::new() } else { measure.spell(value) };
-        let mut codes: Vec<u32> = values.iter().map(|value| self.spellings.code(&spell(value))).collect();
-        unread.iter().for_each(|&(row, code)| codes[row] = code);
-        self.store = Store::Codes(codes);
     }
 }
