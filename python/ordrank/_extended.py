@@ -32,7 +32,8 @@ class Extended:
         """One line for each row of `rows`, with the cut in `ks` at its end. There, as in `reduce`, k counts from 1."""
         cut = (ks[:, None] == np.arange(self.cuts) if self.one_hot else ks[:, None] + 1).astype(np.int16)
         if sparse.issparse(self.data):
-            return sparse.hstack([self.data[rows], type(self.data)(cut)], format="csr")
+            # Older SciPy stacks arrays into a matrix.
+            return type(self.data)(sparse.hstack([self.data[rows], sparse.csr_matrix(cut)], format="csr"))
         if isinstance(self.data, np.ndarray):
             chosen = self.data[rows]
             return np.hstack([chosen.astype(object) if chosen.dtype.kind in "UST" else chosen, cut])

@@ -11,7 +11,7 @@ from sklearn.exceptions import DataConversionWarning
 
 from . import _columns
 from ._columns import NO_LEVEL, Cells, spell
-from ._engine import is_missing
+from ._engine import is_missing, leading_number
 from ._features import Given
 from ._notes import warn
 from ._types import Array, Data, Order
@@ -125,10 +125,12 @@ def order_for_fit(y: Cells, order: Order) -> list[Any] | None:
     if len(words) < 2 or set(words) == {"false", "true"} or any(number(word) is not None for word in words):
         return None
     found = list(words.values())
-    guess = [found[at] for at in sorting(found)]
+    alphabetical = [found[at] for at in sorting(found)]
+    guess = sorted(alphabetical, key=lambda label: leading_number(spell(label)))
+    how = "in alphabetical order, which is likely to be" if guess == alphabetical else "by their numbers, which may be"
     warn(
-        f"THE ORDER OF THE LABELS IS UNKNOWN, so they are taken in alphabetical order, which is likely to be wrong; "
-        f"put them lowest first: order={guess[:1000]!r}"
+        f"THE ORDER OF THE LABELS IS UNKNOWN, so they are taken {how} wrong; "
+        f"rearrange them, lowest first, in order={guess[:1000]!r}"
     )
     return guess
 

@@ -53,7 +53,9 @@ pub fn run(args: impl IntoIterator<Item: Into<OsString> + Clone>) -> u8 {
     };
     output::file::clean_up_on_interrupt();
     let session = Session::new(&cli.common);
-    match cli.command.run(&session) {
+    let outcome = cli.command.run(&session);
+    session.clear_progress();
+    match outcome {
         Ok(()) | Err(Failure::ClosedPipe) => 0,
         Err(Failure::Stopped(reason)) => {
             session.error(&reason);

@@ -82,7 +82,6 @@ impl Session {
     }
 
     pub fn error(&self, text: &str) {
-        self.clear_progress();
         self.console.progress.say(&format!("error: {}", printable(text)));
     }
 

@@ -33,6 +33,12 @@ mod _engine {
         ordrank::internal::fold(text)
     }
 
+    /// The number that a label such as `25%` starts with, or infinity.
+    #[pyo3::pyfunction]
+    fn leading_number(label: &str) -> f64 {
+        ordrank::internal::leading_number(label)
+    }
+
     /// Whether a text spells a missing value.
     #[pyo3::pyfunction]
     fn is_missing(text: &str) -> bool {

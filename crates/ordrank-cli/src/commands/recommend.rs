@@ -89,9 +89,7 @@ impl Recommend {
                 }
                 records.end_line()?;
             }
-            if !records.is_on_terminal() {
-                session.cx.progress("recommending", done as u64, users.len() as u64);
-            }
+            session.cx.progress("recommending", done as u64, users.len() as u64);
         }
         records.finish(session)
     }

@@ -4,13 +4,13 @@ use std::io::{self, Write};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use super::text::printable;
 
 /// Work that ends sooner than this shows no bar.
 const PATIENCE: Duration = Duration::from_millis(400);
-const BETWEEN_FRAMES: Duration = Duration::from_millis(80);
+const BETWEEN_FRAMES: Duration = Duration::from_millis(100);
 const BETWEEN_LINES: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, PartialEq)]
@@ -21,43 +21,38 @@ pub enum Style {
 }
 
 pub struct Progress {
-    style: Style,
     started: Instant,
     state: Mutex<State>,
 }
 
 struct State {
-    /// The time since the start before which nothing more is shown.
+    style: Style,
+    /// The time since the start before which no further line is written.
     due: Duration,
     bar: Option<ProgressBar>,
 }
 
 impl Progress {
     pub fn new(style: Style) -> Self {
-        let due = if style == Style::Bar { PATIENCE } else { Duration::ZERO };
-        Self { style, started: Instant::now(), state: Mutex::new(State { due, bar: None }) }
+        Self { started: Instant::now(), state: Mutex::new(State { style, due: Duration::ZERO, bar: None }) }
     }
 
     pub fn update(&self, stage: &str, done: u64, total: u64) {
         // A worker never waits for the screen.
         let Ok(mut state) = self.state.try_lock() else { return };
         let now = self.started.elapsed();
-        if now < state.due {
-            return;
-        }
         let (stage, percent) = (printable(stage), (100.0 * done as f64 / total.max(1) as f64) as u64);
-        match self.style {
-            Style::Hidden => {}
-            Style::Lines => {
+        match state.style {
+            Style::Lines if now >= state.due => {
                 state.due = now + BETWEEN_LINES;
                 write_line(&format!("progress: {stage} {percent}% ({} s)", now.as_secs()));
             }
             Style::Bar => {
-                state.due = now + BETWEEN_FRAMES;
                 let bar = state.bar.get_or_insert_with(|| new_bar(now));
-                bar.update(|state| state.set_pos(percent));
                 bar.set_message(stage.into_owned());
+                bar.set_position(percent);
             }
+            _ => {}
         }
     }
 
@@ -69,10 +64,13 @@ impl Progress {
         }
     }
 
+    /// Takes the bar off the screen for good.
     pub fn clear(&self) {
-        if let Some(bar) = self.state().bar.take() {
-            bar.finish_and_clear();
+        let mut state = self.state();
+        if state.style == Style::Bar {
+            state.style = Style::Hidden;
         }
+        state.bar.take().inspect(ProgressBar::finish_and_clear);
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -80,10 +78,23 @@ impl Progress {
     }
 }
 
+/// It appears after [`PATIENCE`], and its clock runs on through a long step.
 fn new_bar(elapsed: Duration) -> ProgressBar {
     let style = ProgressStyle::with_template("{elapsed:>4} [{bar:30}] {pos:>3}% {wide_msg}");
-    let bar = ProgressBar::new(100).with_style(style.expect("the template is valid").progress_chars("=> "));
-    bar.with_elapsed(elapsed).with_finish(indicatif::ProgressFinish::AndClear)
+    let bar = ProgressBar::with_draw_target(Some(100), ProgressDrawTarget::hidden())
+        .with_style(style.expect("the template is valid").progress_chars("=> "))
+        .with_elapsed(elapsed);
+    let shown = bar.clone();
+    // Without a thread to spare, the work goes on without a bar.
+    let _ = std::thread::Builder::new().spawn(move || {
+        std::thread::sleep(PATIENCE);
+        shown.set_draw_target(ProgressDrawTarget::stderr());
+        while !shown.is_finished() {
+            shown.tick();
+            std::thread::sleep(BETWEEN_FRAMES);
+        }
+    });
+    bar
 }
 
 /// Unlike `eprintln!`, this survives a closed standard error.

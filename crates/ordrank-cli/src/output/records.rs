@@ -37,6 +37,9 @@ impl Destination {
             return Err(Failure::new(format!("this command writes plain text, not .{other}; name the output .csv")));
         }
         let output = Output::create(self.path())?;
+        if output.is_terminal() {
+            session.clear_progress();
+        }
         // A pipe often ends on a screen too, but its reader may need the line ends within a cell.
         let is_unsafe: fn(char) -> bool = match () {
             () if output.is_terminal() => is_control,
@@ -78,10 +81,6 @@ impl Records {
     pub fn number(&mut self, number: f64) {
         push_number(&mut self.line, if self.for_people { rounded(number) } else { number });
         self.line.push(b',');
-    }
-
-    pub fn is_on_terminal(&self) -> bool {
-        self.output.is_terminal()
     }
 
     pub fn end_line(&mut self) -> Result {

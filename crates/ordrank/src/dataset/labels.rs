@@ -147,7 +147,7 @@ impl<'a> Labels<'a> {
 }
 
 /// The number that a label such as `25%`, `$1,000` or `1 Very bad` starts with, to guess an order by; else infinity.
-fn leading_number(label: &str) -> f64 {
+pub fn leading_number(label: &str) -> f64 {
     let label = label.replace('−', "-");
     let start = label.trim_start_matches(|c: char| !c.is_alphanumeric() && c != '-');
     let end = start.char_indices().find(|&(at, c)| !(c.is_ascii_digit() || ".,".contains(c) || (c == '-' && at == 0)));

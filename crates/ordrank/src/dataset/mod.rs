@@ -4,6 +4,7 @@ mod labels;
 mod leaks;
 pub(crate) mod notes;
 
+pub use labels::leading_number;
 pub(crate) use labels::too_few_labels;
 use labels::{Labels, UNLABELLED};
 
