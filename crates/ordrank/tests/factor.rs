@@ -180,6 +180,40 @@ fn unknown_users_and_items_fall_back_on_what_is_known() {
 }
 
 #[test]
+fn a_few_users_and_items_that_fill_every_batch_are_learned_at_a_high_rate_too() {
+    let (world, mut rng) = (World::new(), rng(13));
+    let ranks = [[0, 4, 2], [4, 1, 3]];
+    let rating = |_| {
+        let (user, item) = (rng.random_range(0..2), rng.random_range(0..3));
+        Rating { user, item, rank: if rng.random_bool(0.2) { rng.random_range(0..5) } else { ranks[user][item] } }
+    };
+    let ratings: Vec<Rating> = (0..1003).map(rating).collect();
+    let medians: Vec<usize> = ratings.iter().map(|r| ranks[r.user][r.item]).collect();
+    for others in [vec![], world.descriptions(&ratings)] {
+        let data = dataset(&ratings, others);
+        for rate in ["0.1", "0.3"] {
+            let ranker = plain_fit(&data, &[("learning_rate", rate), ("l2", "0.01")]);
+            assert_eq!(ranker.predict(data.table(), &Context::default()).unwrap().ranks(), medians, "rate {rate}");
+        }
+    }
+}
+
+#[test]
+fn columns_that_are_mostly_zero_describe_a_new_item_too() {
+    let world = World::new();
+    let flags = |ratings: &[Rating]| {
+        let flag = |at: usize| {
+            let has = |r: &Rating| f64::from((world.traits[r.item][at / 4] + 2.0) as usize == at % 4);
+            Column::numbers(format!("flag {at}"), ratings.iter().map(has).collect::<Vec<_>>())
+        };
+        (0..8).map(flag).collect()
+    };
+    let (old, new) = (world.ratings(10_000, 0..110, 4), world.ratings(4000, 110..ITEMS, 5));
+    let paid = cost(&plain_fit(&dataset(&old, flags(&old)), &[]), &dataset(&new, flags(&new)));
+    assert!(paid < 1.2 * world.least_cost(&new), "{paid} against {}", world.least_cost(&new));
+}
+
+#[test]
 fn recommending_is_predicting_every_item_and_sorting() {
     let (world, cx) = (World::new(), Context::default());
     let ratings = world.ratings(10_000, 0..ITEMS, 10);
@@ -226,7 +260,7 @@ fn mistakes_are_explained() {
     let ratings = world.ratings(100, 0..ITEMS, 12);
     let data = dataset(&ratings, world.descriptions(&ratings));
     let refusal = |trainer: Trainer| trainer.fit(&data, &cx).unwrap_err();
-    assert_mentions(refusal(Trainer::new("factor").unwrap()), &["identifies the user"]);
+    assert_mentions(refusal(Trainer::new("factor").unwrap()), &["columns of the user and the item", "who"]);
     assert_mentions(refusal(trainer(&[("item", "wat")])), &["wat", "what"]);
     assert_mentions(refusal(trainer(&[("item", "who")])), &["same column"]);
     assert_mentions(refusal(trainer(&[("item", "pace")])), &["pace", "categories"]);

@@ -28,7 +28,7 @@ impl Catalogue {
             return Ok(None);
         }
         let (mut first_rows, mut varies) = (vec![None; columns.item.known], vec![false; features.width()]);
-        each_row(examples, cx, |row| {
+        each_row(0..examples.rows(), cx, |row| {
             let values = features.row(row);
             let Some(first) = first_rows.get_mut(columns.item.code(values)) else { return };
             let first = features.row(*first.get_or_insert(row));
@@ -48,7 +48,7 @@ impl Catalogue {
         let unknown = columns.user.known;
         let (mut sums, mut effect) = (vec![[0.0; 2]; unknown + 1], vec![0.0; 1 + model.factors]);
         if !of_rows.is_empty() {
-            each_row(examples, cx, |row| {
+            each_row(0..examples.rows(), cx, |row| {
                 let (values, weight) = (features.row(row), examples.weight(row));
                 effect.fill(0.0);
                 model.add_inputs(values, &of_rows, &mut effect);

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::intact;
 use crate::params::Params;
-use crate::table::Schema;
+use crate::table::{Output, Schema};
 use crate::{Encoder, Error, Extended, Message, Result, Row};
 
 /// A standardised number counts as no further out than this, so that one stray value cannot swamp a user's taste.
@@ -49,6 +49,9 @@ pub(super) struct Columns {
     pub item: Identifiers,
     /// `None` if there are no other columns.
     encoder: Option<Encoder>,
+    /// The rising columns of numbers that are scaled but not centred, as their mean is within one standard deviation
+    /// of zero already. Their zeros, such as the genres that a film lacks, then take no time.
+    uncentred: Vec<usize>,
     #[serde(skip)]
     pub others: Vec<Other>,
     /// The number of inputs that the other columns become.
@@ -62,6 +65,7 @@ pub(super) struct Other {
     pub column: usize,
     /// The encoder's outputs before it that belong to identifiers, and so are no inputs.
     skipped: usize,
+    uncentred: bool,
 }
 
 impl Columns {
@@ -74,7 +78,12 @@ impl Columns {
             return Err(Error::input(both.text(" name the same column; give each its own")));
         }
         let encoder = (schema.width() > 2).then(|| Encoder::standardising(examples));
-        let mut columns = Self { user, item, encoder, others: Vec::new(), inputs: 0 };
+        let near_zero = |(column, output)| match output {
+            Output::Number { mean, spread, .. } if mean.abs() < spread => Some(column),
+            _ => None,
+        };
+        let uncentred = encoder.iter().flat_map(Encoder::outputs).filter_map(near_zero).collect();
+        let mut columns = Self { user, item, encoder, uncentred, others: Vec::new(), inputs: 0 };
         columns.number_inputs();
         Ok(columns)
     }
@@ -93,7 +102,8 @@ impl Columns {
         for (output, (column, _)) in self.encoder.iter().flat_map(Encoder::outputs).enumerate() {
             if column != self.user.column && column != self.item.column {
                 if self.others.last().is_none_or(|last| last.column != column) {
-                    self.others.push(Other { column, skipped: output - self.inputs });
+                    let uncentred = self.uncentred.binary_search(&column).is_ok();
+                    self.others.push(Other { column, skipped: output - self.inputs, uncentred });
                 }
                 self.inputs += 1;
             }
@@ -105,7 +115,11 @@ impl Columns {
     pub fn encode(&self, row: Row<'_>, others: &[Other], mut entry: impl FnMut(usize, f32)) {
         let Some(encoder) = &self.encoder else { return };
         for other in others {
-            encoder.encode_value(other.column, row.get(other.column), true, |output, value| {
+            let value = row.get(other.column);
+            if other.uncentred && value == 0.0 {
+                continue;
+            }
+            encoder.encode_value(other.column, value, !other.uncentred, |output, value| {
                 entry(output - other.skipped, value.clamp(-FARTHEST, FARTHEST) as f32);
             });
         }

@@ -3,6 +3,9 @@
 //! The blocks of one diagonal share no user and no item, so threads can take them at once. The grid
 //! depends on the data alone, which is why the number of threads changes nothing.
 
+use std::ops::Range;
+
+use rand::Rng;
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
@@ -12,11 +15,13 @@ use crate::{Context, Extended, Result};
 /// A smaller block is not worth handing to a thread.
 const LEAST_BLOCK: usize = 4000;
 const MOST_GROUPS: usize = 32;
+/// Neighbouring seats, few enough that their records stay in the processor's nearest cache.
+const BENCH: usize = 32;
 /// The rows between two looks at whether the work was cancelled.
 const STRETCH: usize = 1 << 20;
 
 /// One row, in the twelve bytes that training keeps of it.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Rating {
     /// The user's seat in its group.
     pub user: u32,
@@ -30,8 +35,8 @@ pub(super) struct Rating {
 pub(super) struct Seating {
     /// For each code, its group and its seat there.
     pub places: Vec<(u32, u32)>,
-    /// The summed weight of each code's rows.
-    pub weights: Vec<f64>,
+    /// For each [`position`](Self::position), the code and the summed weight of its rows; no weight if unknown.
+    pub occupants: Vec<(usize, f64)>,
     /// The seats in each group.
     pub seats: usize,
 }
@@ -40,15 +45,20 @@ impl Seating {
     /// Deals the codes to the groups back and forth, busiest first, so that the groups have about as many rows.
     fn new(examples: &Extended<'_>, ids: Identifiers, groups: usize, cx: &Context) -> Result<Self> {
         let mut weights = vec![0.0; ids.known + 1];
-        each_row(examples, cx, |row| weights[ids.code(examples.features().row(row))] += examples.weight(row))?;
-        let mut codes: Vec<usize> = (0..weights.len()).collect();
-        codes.sort_by(|&a, &b| weights[b].total_cmp(&weights[a]));
-        let mut places = vec![(0, 0); codes.len()];
-        for (turn, code) in codes.into_iter().enumerate() {
+        each_row(0..examples.rows(), cx, |row| {
+            weights[ids.code(examples.features().row(row))] += examples.weight(row)
+        })?;
+        let mut busiest: Vec<(f64, usize)> = weights.iter().copied().zip(0..).collect();
+        busiest.par_sort_by(|a, b| b.0.total_cmp(&a.0));
+        let seats = weights.len().div_ceil(groups);
+        let (mut places, mut occupants) = (vec![(0, 0); weights.len()], vec![(0, 0.0); groups * seats]);
+        for (turn, (weight, code)) in busiest.into_iter().enumerate() {
             let (seat, along) = (turn / groups, turn % groups);
-            places[code] = (if seat % 2 == 0 { along } else { groups - 1 - along } as u32, seat as u32);
+            let group = if seat % 2 == 0 { along } else { groups - 1 - along };
+            places[code] = (group as u32, seat as u32);
+            occupants[group * seats + seat] = (code, if code < ids.known { weight } else { 0.0 });
         }
-        Ok(Self { seats: places.len().div_ceil(groups), places, weights })
+        Ok(Self { places, occupants, seats })
     }
 
     /// The position of a code when the groups lie one after another.
@@ -62,42 +72,91 @@ pub(super) struct Grid {
     pub groups: usize,
     pub users: Seating,
     pub items: Seating,
-    /// Whether [`Rating::case`] is a rank.
-    pub by_rank: bool,
-    /// Each in a random order.
-    blocks: Vec<Vec<Rating>>,
+    /// Block after block.
+    ratings: Vec<Rating>,
+    /// Where each block starts, and the last one ends.
+    starts: Vec<usize>,
 }
 
 impl Grid {
-    pub fn new(examples: &Extended<'_>, columns: &Columns, cx: &Context) -> Result<Self> {
+    /// With `ranks_suffice`, each [`Rating::case`] is a rank.
+    pub fn new(examples: &Extended<'_>, columns: &Columns, ranks_suffice: bool, cx: &Context) -> Result<Self> {
         let groups = (1 << (examples.rows() / LEAST_BLOCK).max(1).isqrt().ilog2()).min(MOST_GROUPS);
         let seat = |ids| Seating::new(examples, ids, groups, cx);
         let (users, items) = rayon::join(|| seat(columns.user), || seat(columns.item));
         let (users, items) = (users?, items?);
-        let by_rank = columns.others.is_empty() && examples.targets().depends_on_rank_alone();
         let locate = |row: usize| {
             let values = examples.features().row(row);
             let (user_group, user) = users.places[columns.user.code(values)];
             let (item_group, item) = items.places[columns.item.code(values)];
-            (user_group as usize * groups + item_group as usize, user, item)
+            let case = if ranks_suffice { examples.rank(row) } else { row } as u32;
+            (user_group as usize * groups + item_group as usize, Rating { user, item, case })
         };
-        // Counting first spares the slack of growing vectors, which at this size is a gigabyte.
-        let mut sizes = vec![0; groups * groups];
-        each_row(examples, cx, |row| sizes[locate(row).0] += 1)?;
-        let mut blocks: Vec<Vec<Rating>> = sizes.into_iter().map(Vec::with_capacity).collect();
-        each_row(examples, cx, |row| {
-            let (block, user, item) = locate(row);
-            blocks[block].push(Rating { user, item, case: if by_rank { examples.rank(row) } else { row } as u32 });
-        })?;
-        blocks.par_iter_mut().enumerate().try_for_each(|(at, block)| {
-            block.shuffle(&mut cx.rng(Stream::Block.numbered(at)));
+        let (mut ratings, starts) = sort_into_blocks(examples.rows(), groups * groups, locate, cx)?;
+        let mut rest = &mut ratings[..];
+        let blocks: Vec<_> = starts.windows(2).filter_map(|ends| rest.split_off_mut(..ends[1] - ends[0])).collect();
+        blocks.into_par_iter().enumerate().try_for_each(|(at, block)| {
+            // The larger table is the one that would not stay in the cache.
+            let seat = |rating: &Rating| if users.seats >= items.seats { rating.user } else { rating.item };
+            arrange(block, users.seats.max(items.seats), seat, &mut cx.rng(Stream::Block.numbered(at)));
             cx.check()
         })?;
-        Ok(Self { groups, users, items, by_rank, blocks })
+        Ok(Self { groups, users, items, ratings, starts })
     }
 
     pub fn block(&self, user_group: usize, item_group: usize) -> &[Rating] {
-        &self.blocks[user_group * self.groups + item_group]
+        let at = user_group * self.groups + item_group;
+        &self.ratings[self.starts[at]..self.starts[at + 1]]
+    }
+}
+
+/// A counting sort, which needs no memory beyond its result. It is stable, so the number of threads changes nothing.
+fn sort_into_blocks(
+    rows: usize,
+    blocks: usize,
+    locate: impl Fn(usize) -> (usize, Rating) + Sync,
+    cx: &Context,
+) -> Result<(Vec<Rating>, Vec<usize>)> {
+    let length = rows.div_ceil(rayon::current_num_threads());
+    let shares: Vec<_> = (0..rows).step_by(length).map(|first| first..rows.min(first + length)).collect();
+    let count = |share: &Range<usize>| {
+        let mut sizes = vec![0; blocks];
+        each_row(share.clone(), cx, |row| sizes[locate(row).0] += 1).map(|()| sizes)
+    };
+    let sizes: Vec<Vec<usize>> = shares.par_iter().map(count).collect::<Result<_>>()?;
+    let mut ratings: Vec<Rating> = rayon::iter::repeat_n(Rating::default(), rows).collect();
+    let (mut rest, mut starts) = (&mut ratings[..], vec![0]);
+    let mut places: Vec<Vec<_>> = shares.iter().map(|_| Vec::new()).collect();
+    for block in 0..blocks {
+        for (places, sizes) in places.iter_mut().zip(&sizes) {
+            places.push(rest.split_off_mut(..sizes[block]).unwrap_or_default().iter_mut());
+        }
+        starts.push(rows - rest.len());
+    }
+    shares.into_par_iter().zip(places).try_for_each(|(share, mut places)| {
+        each_row(share, cx, |row| {
+            let (block, rating) = locate(row);
+            if let Some(place) = places[block].next() {
+                *place = rating;
+            }
+        })
+    })?;
+    Ok((ratings, starts))
+}
+
+/// Puts a block in a random order that finishes with one bench of seats before it turns to another.
+fn arrange(block: &mut [Rating], seats: usize, seat: impl Fn(&Rating) -> u32, rng: &mut impl Rng) {
+    let bench = |rating: &Rating| seat(rating) as usize / BENCH;
+    let mut turns: Vec<usize> = (0..seats.div_ceil(BENCH)).collect();
+    turns.shuffle(rng);
+    block.shuffle(rng);
+    // First the size of each bench, and then the place of its next rating.
+    let mut next = vec![0; turns.len()];
+    block.iter().for_each(|rating| next[bench(rating)] += 1);
+    turns.into_iter().fold(0, |start, bench| start + std::mem::replace(&mut next[bench], start));
+    for rating in Vec::from(&*block) {
+        block[next[bench(&rating)]] = rating;
+        next[bench(&rating)] += 1;
     }
 }
 
@@ -105,7 +164,8 @@ impl Grid {
 #[derive(Clone, Copy)]
 pub(super) enum Stream {
     Block,
-    Start,
+    Users,
+    Items,
     Epoch,
 }
 
@@ -116,10 +176,47 @@ impl Stream {
 }
 
 #[inline]
-pub(super) fn each_row(examples: &Extended<'_>, cx: &Context, mut visit: impl FnMut(usize)) -> Result<()> {
-    for first in (0..examples.rows()).step_by(STRETCH) {
+pub(super) fn each_row(rows: Range<usize>, cx: &Context, mut visit: impl FnMut(usize)) -> Result<()> {
+    for first in rows.clone().step_by(STRETCH) {
         cx.check()?;
-        (first..examples.rows().min(first + STRETCH)).for_each(&mut visit);
+        (first..rows.end.min(first + STRETCH)).for_each(&mut visit);
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn rating(row: usize) -> Rating {
+        Rating { user: (row * 7919 % 1000) as u32, item: 0, case: row as u32 }
+    }
+
+    fn cases(ratings: &[Rating]) -> Vec<usize> {
+        ratings.iter().map(|rating| rating.case as usize).collect()
+    }
+
+    #[test]
+    fn blocks_keep_their_rows_in_order_on_any_number_of_threads() {
+        let block = |row: usize| row * row % 7;
+        for (rows, threads) in [(1, 3), (1001, 1), (1001, 3)] {
+            let cx = Context::default().with_threads(threads);
+            let (ratings, starts) = cx.run(|| sort_into_blocks(rows, 7, |row| (block(row), rating(row)), &cx)).unwrap();
+            for at in 0..7 {
+                let wanted: Vec<usize> = (0..rows).filter(|&row| block(row) == at).collect();
+                assert_eq!(cases(&ratings[starts[at]..starts[at + 1]]), wanted);
+            }
+        }
+    }
+
+    #[test]
+    fn arranging_loses_no_rating_and_goes_bench_by_bench() {
+        let mut block: Vec<Rating> = (0..5000).map(rating).collect();
+        arrange(&mut block, 1000, |rating| rating.user, &mut Context::default().rng(0));
+        let runs = block.chunk_by(|a, b| a.user as usize / BENCH == b.user as usize / BENCH);
+        assert_eq!(runs.count(), 1000_usize.div_ceil(BENCH));
+        assert!(!cases(&block[..20]).is_sorted());
+        block.sort_by_key(|rating| rating.case);
+        assert!(cases(&block).into_iter().eq(0..5000));
+    }
 }

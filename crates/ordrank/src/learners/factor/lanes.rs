@@ -1,34 +1,50 @@
-//! Vectors in whole cache lines.
+//! Vectors in lines of eight numbers, which is what one AVX2 register holds.
 
-pub(super) const LANES: usize = 16;
+pub(super) const LANES: usize = 8;
 
 #[derive(Clone, Copy, Default)]
-#[repr(C, align(64))]
+#[repr(C, align(32))]
 pub(super) struct Line(pub [f32; LANES]);
+
+impl Line {
+    #[inline(always)]
+    pub fn of(lane: impl Fn(usize) -> f32) -> Self {
+        let mut line = Self::default();
+        for at in 0..LANES {
+            line.0[at] = lane(at);
+        }
+        line
+    }
+}
 
 /// The lines that hold this many numbers.
 pub(super) fn lines(numbers: usize) -> usize {
     numbers.div_ceil(LANES)
 }
 
-pub(super) fn values(lines: &[Line]) -> impl Iterator<Item = f32> {
-    lines.iter().flat_map(|line| line.0)
+pub(super) fn values(lines: &[Line]) -> &[f32] {
+    // SAFETY: a line is its floats and nothing else.
+    unsafe { std::slice::from_raw_parts(lines.as_ptr().cast(), lines.len() * LANES) }
+}
+
+pub(super) fn values_mut(lines: &mut [Line]) -> &mut [f32] {
+    // SAFETY: as in `values`.
+    unsafe { std::slice::from_raw_parts_mut(lines.as_mut_ptr().cast(), lines.len() * LANES) }
 }
 
 #[inline]
-pub(super) fn fill(lines: &mut [Line], values: impl IntoIterator<Item = f32>) {
-    lines.iter_mut().flat_map(|line| &mut line.0).zip(values).for_each(|(lane, value)| *lane = value);
+pub(super) fn fill(lines: &mut [Line], values: impl Iterator<Item = f32>) {
+    values_mut(lines).iter_mut().zip(values).for_each(|(lane, value)| *lane = value);
 }
 
-/// Asks for lines that will soon be needed.
+/// Asks for a line that will soon be needed.
 #[inline(always)]
-pub(super) fn prefetch(lines: &[Line]) {
+pub(super) fn prefetch(line: *const Line) {
     #[cfg(target_arch = "x86_64")]
-    for line in lines {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        // SAFETY: every x86-64 processor has this instruction, and it changes no memory.
-        unsafe { _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(line).cast()) };
+    // SAFETY: every x86-64 processor has this instruction, and it changes no memory and never faults.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(line.cast());
     }
     #[cfg(not(target_arch = "x86_64"))]
-    let _ = lines;
+    let _ = line;
 }

@@ -64,9 +64,9 @@ impl Tastes {
     }
 
     pub(super) fn is_bounded(&self) -> bool {
-        [&self.users, &self.items, &self.inputs]
-            .into_iter()
-            .all(|table| table.iter().all(|value| value.abs() < LARGEST))
+        // No early exit, so that the scan is vectorised.
+        let bounded = |table: &[f32]| table.iter().fold(true, |all, value| all & (value.abs() < LARGEST));
+        bounded(&self.users) && bounded(&self.items) && bounded(&self.inputs)
     }
 
     /// The columns of the users and of the items.

@@ -2,7 +2,7 @@
 //!
 //! Each block trains a copy of its own, and the copies are averaged after each diagonal.
 
-use super::lanes::Line;
+use super::lanes::{self, Line};
 use super::simd::{Portable, Simd};
 
 const NOT_COPIED: u32 = u32::MAX;
@@ -14,7 +14,7 @@ pub(super) struct Shared {
     /// A record for each input.
     pub inputs: Vec<Line>,
     /// The lines of a record.
-    pub stride: usize,
+    stride: usize,
 }
 
 /// One block's copy. It takes an input's record only on meeting it, since a category may have many levels.
@@ -39,6 +39,12 @@ pub(super) struct Revision {
 }
 
 impl Shared {
+    pub fn new(starting_thresholds: &[f64], inputs: usize, stride: usize) -> Self {
+        let mut thresholds = vec![Line::default(); lanes::lines(starting_thresholds.len())];
+        lanes::fill(&mut thresholds, starting_thresholds.iter().map(|&theta| theta as f32));
+        Self { thresholds, seen: 0.0, inputs: vec![Line::default(); inputs * stride], stride }
+    }
+
     pub fn draft(&self) -> Draft<'_> {
         Draft {
             original: self,

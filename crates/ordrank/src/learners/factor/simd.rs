@@ -17,7 +17,11 @@ pub(super) trait Simd: Copy {
     fn max(self, a: Line, b: Line) -> Line;
     /// `a` times two to the power that lies in the lowest bits of `b`.
     fn scale(self, a: Line, b: Line) -> Line;
-    fn sum(self, a: Line) -> f32;
+    fn sqrt(self, a: Line) -> Line;
+    /// The sum of each line, in a lane of its own.
+    fn sums(self, lines: &[Line; LANES]) -> Line;
+    /// For each lane, the number of lanes with the same key.
+    fn crowds(self, keys: [u32; LANES]) -> Line;
 
     /// a + y · b
     #[inline(always)]
@@ -31,26 +35,26 @@ pub(super) trait Simd: Copy {
         self.add_scaled(self.mul(self.splat(x), a), y, b)
     }
 
+    /// Adds the products of `a` and `b` to `sums`, lane by lane.
     #[inline(always)]
-    fn dot(self, a: &[Line], b: &[Line]) -> f32 {
-        let mut sums = self.splat(0.0);
+    fn add_products(self, mut sums: Line, a: &[Line], b: &[Line]) -> Line {
         for (&a, &b) in a.iter().zip(b) {
             sums = self.add(sums, self.mul(a, b));
         }
-        self.sum(sums)
+        sums
     }
 
     /// 1 / (1 + eˣ) to within 0.0005, which is ample for a gradient.
     #[inline(always)]
     fn falling_sigmoid(self, x: Line) -> Line {
-        let (one, rounder) = (self.splat(1.0), self.splat(ROUNDER));
+        let (pivot, rounder) = (self.splat(2.907), self.splat(ROUNDER));
         let power = self.mul(self.splat(std::f32::consts::LOG2_E), x);
         let power = self.min(self.max(power, self.splat(-30.0)), self.splat(30.0));
         let rounded = self.add(power, rounder);
         let rest = self.sub(power, self.sub(rounded, rounder));
-        let bend = self.mul(self.mul(rest, rest), self.add_scaled(self.splat(0.242_23), 0.055_92, rest));
-        let of_rest = self.add(self.add_scaled(one, std::f32::consts::LN_2, rest), bend);
-        self.div(one, self.add(one, self.scale(of_rest, rounded)))
+        // 2ʳ is nearly (c + r) / (c − r) for r within ±½, so one division serves both it and the sigmoid.
+        let (up, down) = (self.add(pivot, rest), self.sub(pivot, rest));
+        self.div(down, self.add(down, self.scale(up, rounded)))
     }
 }
 
@@ -62,7 +66,7 @@ macro_rules! lane_by_lane {
         #[inline(always)]
         fn $name(self, a: Line, b: Line) -> Line {
             let operation: fn(f32, f32) -> f32 = $operation;
-            Line(std::array::from_fn(|lane| operation(a.0[lane], b.0[lane])))
+            Line::of(|lane| operation(a.0[lane], b.0[lane]))
         }
     )*};
 }
@@ -84,9 +88,18 @@ impl Simd for Portable {
     }
 
     #[inline(always)]
-    fn sum(self, Line(a): Line) -> f32 {
-        let quarter: [f32; 4] = std::array::from_fn(|lane| (a[lane] + a[lane + 8]) + (a[lane + 4] + a[lane + 12]));
-        (quarter[0] + quarter[2]) + (quarter[1] + quarter[3])
+    fn sqrt(self, a: Line) -> Line {
+        Line(a.0.map(f32::sqrt))
+    }
+
+    #[inline(always)]
+    fn sums(self, lines: &[Line; LANES]) -> Line {
+        Line(lines.map(|Line(a)| ((a[0] + a[1]) + (a[2] + a[3])) + ((a[4] + a[5]) + (a[6] + a[7]))))
+    }
+
+    #[inline(always)]
+    fn crowds(self, keys: [u32; LANES]) -> Line {
+        Line::of(|lane| keys.iter().map(|&key| u32::from(key == keys[lane])).sum::<u32>() as f32)
     }
 }
 
@@ -98,7 +111,7 @@ mod x86 {
     use std::arch::x86_64::*;
     use std::mem::transmute;
 
-    use super::{Line, Simd};
+    use super::{LANES, Line, Simd};
 
     /// Proof that the processor has AVX2.
     #[derive(Clone, Copy)]
@@ -110,23 +123,22 @@ mod x86 {
         }
     }
 
-    macro_rules! half_by_half {
-        ($($name:ident: |$a:ident, $b:ident| $operation:expr;)*) => {$(
+    macro_rules! in_registers {
+        ($($name:ident: |$($line:ident),*| $operation:expr;)*) => {$(
             #[inline(always)]
-            fn $name(self, a: Line, b: Line) -> Line {
-                // SAFETY: `self` proves AVX2, and a line is sixteen floats just as two registers are.
+            fn $name(self, $($line: Line),*) -> Line {
+                // SAFETY: `self` proves AVX2, and a line is eight floats just as a register is.
                 unsafe {
-                    let (a, b) = (transmute::<Line, [__m256; 2]>(a), transmute::<Line, [__m256; 2]>(b));
-                    let low = { let ($a, $b) = (a[0], b[0]); $operation };
-                    let high = { let ($a, $b) = (a[1], b[1]); $operation };
-                    transmute::<[__m256; 2], Line>([low, high])
+                    $(let $line = transmute::<Line, __m256>($line);)*
+                    transmute::<__m256, Line>($operation)
                 }
             }
         )*};
     }
 
     impl Simd for Avx2 {
-        half_by_half! {
+        in_registers! {
+            sqrt: |x| _mm256_sqrt_ps(x);
             add: |x, y| _mm256_add_ps(x, y);
             sub: |x, y| _mm256_sub_ps(x, y);
             mul: |x, y| _mm256_mul_ps(x, y);
@@ -141,19 +153,35 @@ mod x86 {
 
         #[inline(always)]
         fn splat(self, value: f32) -> Line {
-            // SAFETY: as in `half_by_half`.
-            unsafe { transmute::<[__m256; 2], Line>([_mm256_set1_ps(value), _mm256_set1_ps(value)]) }
+            // SAFETY: as in `in_registers`.
+            unsafe { transmute::<__m256, Line>(_mm256_set1_ps(value)) }
         }
 
         #[inline(always)]
-        fn sum(self, a: Line) -> f32 {
-            // SAFETY: as in `half_by_half`.
+        fn sums(self, lines: &[Line; LANES]) -> Line {
+            // SAFETY: as in `in_registers`.
             unsafe {
-                let [low, high] = transmute::<Line, [__m256; 2]>(a);
-                let half = _mm256_add_ps(low, high);
-                let quarter = _mm_add_ps(_mm256_castps256_ps128(half), _mm256_extractf128_ps::<1>(half));
-                let pair = _mm_add_ps(quarter, _mm_movehl_ps(quarter, quarter));
-                _mm_cvtss_f32(_mm_add_ss(pair, _mm_movehdup_ps(pair)))
+                let [a, b, c, d, e, f, g, h] = transmute::<[Line; LANES], [__m256; LANES]>(*lines);
+                let first = _mm256_hadd_ps(_mm256_hadd_ps(a, b), _mm256_hadd_ps(c, d));
+                let last = _mm256_hadd_ps(_mm256_hadd_ps(e, f), _mm256_hadd_ps(g, h));
+                let low = _mm256_permute2f128_ps::<0x20>(first, last);
+                let high = _mm256_permute2f128_ps::<0x31>(first, last);
+                transmute::<__m256, Line>(_mm256_add_ps(low, high))
+            }
+        }
+
+        #[inline(always)]
+        fn crowds(self, keys: [u32; LANES]) -> Line {
+            // SAFETY: as in `in_registers`.
+            unsafe {
+                let (keys, mut crowds) = (transmute::<[u32; LANES], __m256i>(keys), _mm256_setzero_si256());
+                for mut others in [keys, _mm256_permute2x128_si256::<1>(keys, keys)] {
+                    for _ in 0..LANES / 2 {
+                        crowds = _mm256_sub_epi32(crowds, _mm256_cmpeq_epi32(keys, others));
+                        others = _mm256_shuffle_epi32::<0b00_11_10_01>(others);
+                    }
+                }
+                transmute::<__m256, Line>(_mm256_cvtepi32_ps(crowds))
             }
         }
     }
@@ -164,7 +192,7 @@ mod tests {
     use super::*;
 
     fn samples() -> impl Iterator<Item = Line> {
-        let line = |step: i32| Line(std::array::from_fn(|lane| step as f32 / 6.0 + (lane as f32).sin()));
+        let line = |step: i32| Line::of(|lane| step as f32 / 6.0 + (lane as f32).sin());
         (-300..300).map(line).chain([-1e30, 1e30].map(|far| Portable.splat(far)))
     }
 
@@ -182,7 +210,11 @@ mod tests {
         for x in samples() {
             let y = Portable.falling_sigmoid(x);
             assert_eq!(avx2.falling_sigmoid(x).0, y.0);
-            assert_eq!(avx2.dot(&[x, y], &[y, y]), Portable.dot(&[x, y], &[y, y]));
+            assert_eq!(avx2.sqrt(y).0, Portable.sqrt(y).0);
+            let lines = std::array::from_fn(|lane| Portable.add_scaled(x, lane as f32, y));
+            assert_eq!(avx2.sums(&lines).0, Portable.sums(&lines).0);
+            let keys = x.0.map(|value| (3.0 * value) as i32 as u32);
+            assert_eq!(avx2.crowds(keys).0, Portable.crowds(keys).0);
         }
     }
 }

@@ -1,93 +1,19 @@
 //! Stochastic gradient descent over the ratings of one block.
 //!
-//! A user, an item and an input each have a record: a head line, then the factors, and for a user then
-//! the offsets of their thresholds from the shared ones.
+//! One rating's step is a long chain in which each operation waits for the last. So the ratings go in batches,
+//! one to a lane: all are scored, and then all take their steps.
 
-use super::columns::Columns;
+// A lane indexes many arrays at once.
+#![allow(clippy::needless_range_loop)]
+
 use super::grid::Rating;
+use super::inputs::Inputs;
 use super::lanes::{self, LANES, Line, prefetch};
+use super::questions::Questions;
+use super::records::{BIAS, Layout, RARITY, SEEN, put_in_order};
+use super::rules::{BIAS_PRIOR, BIAS_RATE, FACTOR_PRIOR, PACE, Rules, SHARED_PACE, SHARED_RATE, kept, share, step};
 use super::shared::Draft;
 use super::simd::{Portable, Simd};
-use crate::Extended;
-use crate::numeric::thresholds::pool_adjacent;
-
-/// The lanes of a head line: the bias or slope,
-pub(super) const BIAS: usize = 0;
-/// the weight of the rows met so far, by which the steps shrink,
-pub(super) const SEEN: usize = 4;
-/// and one over the weight of all its rows, which spreads a prior over them.
-pub(super) const RARITY: usize = 8;
-
-/// How many ratings ahead the records are fetched.
-const AHEAD: usize = 4;
-/// No weight makes a step longer than this, in units of the curvature of the loss.
-const LONGEST_STEP: f32 = 0.5;
-
-/// A record's steps shrink like one over the root of the rows that it has met, once those are more than 1 / `PACE`.
-const PACE: f32 = 0.02;
-/// The same for the shared thresholds, which start near their best.
-const SHARED_PACE: f32 = 0.1;
-/// The steps of the shared thresholds, of biases and of slopes, beside those of the factors.
-const SHARED_RATE: f32 = 0.5;
-const BIAS_RATE: f32 = 0.15;
-const SLOPE_RATE: f32 = 2.0;
-/// Penalties that do not grow with a user's or an item's ratings, and so hold back those that have few.
-const BIAS_PRIOR: f32 = 4.0;
-const FACTOR_PRIOR: f32 = 7.0;
-
-/// What stays the same through a fit.
-pub(super) struct Rules<'a> {
-    pub examples: Extended<'a>,
-    pub columns: Columns,
-    pub factor_lines: usize,
-    pub learning_rate: f32,
-    pub l2: f32,
-    pub threshold_l2: f32,
-    /// What row weights and cost steps are multiplied by, so that a typical row's loss has a curvature of one.
-    pub units: [f64; 2],
-    /// The questions of each rank, where they depend on nothing else.
-    pub by_rank: Option<Vec<Questions>>,
-}
-
-/// The questions of one row.
-#[derive(Clone)]
-pub(super) struct Questions {
-    weight: f32,
-    /// The step beyond which this row would overshoot.
-    longest_step: f32,
-    /// The cost steps and the right answers.
-    lines: Vec<[Line; 2]>,
-}
-
-impl Questions {
-    pub fn blank(cuts: usize) -> Self {
-        Self { weight: 0.0, longest_step: 0.0, lines: vec![Default::default(); lanes::lines(cuts)] }
-    }
-
-    pub fn read(&mut self, examples: &Extended<'_>, row: usize, [per_weight, per_step]: [f64; 2]) {
-        let (rank, steps) = (examples.rank(row), examples.steps(row));
-        for (k, step) in steps.iter().enumerate() {
-            let [steps, answers] = &mut self.lines[k / LANES];
-            (steps.0[k % LANES], answers.0[k % LANES]) = ((step * per_step) as f32, f32::from(rank > k));
-        }
-        self.weight = (examples.weight(row) * per_weight) as f32;
-        self.longest_step = LONGEST_STEP / (0.125 * per_step * steps.iter().sum::<f64>()).max(1.0) as f32;
-    }
-
-    /// The length of this row's step for a record that has met rows of weight `seen`.
-    #[inline(always)]
-    fn step(&self, rate: f32, seen: f32, pace: f32) -> f32 {
-        let step = rate * self.weight / (1.0 + seen * pace).sqrt();
-        if step < self.longest_step { step } else { self.longest_step }
-    }
-}
-
-/// What a step under a penalty leaves of a parameter.
-#[inline(always)]
-fn kept(step: f32, penalty: f32) -> f32 {
-    let kept = 1.0 - step * penalty;
-    if kept > 0.0 { kept } else { 0.0 }
-}
 
 /// The parameters that one block may change.
 pub(super) struct Reach<'a, 's> {
@@ -111,115 +37,213 @@ pub(super) fn descend(rules: &Rules<'_>, ratings: &[Rating], reach: Reach<'_, '_
 }
 
 #[inline(always)]
-fn descend_with(simd: impl Simd, rules: &Rules<'_>, ratings: &[Rating], Reach { users, items, shared }: Reach<'_, '_>) {
-    let (examples, factor_lines, cuts) = (&rules.examples, rules.factor_lines, rules.examples.cuts());
-    let (item_stride, user_stride) = (1 + factor_lines, 1 + factor_lines + lanes::lines(cuts));
-    let (mut own_questions, mut inputs) = (Questions::blank(cuts), Vec::new());
-    let mut described = vec![Line::default(); factor_lines];
-    let (has_inputs, convex) = (rules.columns.inputs > 0, examples.targets().is_convex());
-
-    for (at, rating) in ratings.iter().enumerate() {
-        if let Some(soon) = ratings.get(at + AHEAD) {
-            prefetch(&users[soon.user as usize * user_stride..][..user_stride]);
+fn descend_with(simd: impl Simd, rules: &Rules<'_>, ratings: &[Rating], mut reach: Reach<'_, '_>) {
+    let (layout, convex) = (rules.layout, rules.examples.targets().is_convex());
+    let described = rules.columns.inputs > 0;
+    let (blank, mut inputs) = (Questions::blank(layout.cuts), <[Inputs; LANES]>::default());
+    let mut own_questions = vec![blank.clone(); if rules.by_rank.is_none() { LANES } else { 0 }];
+    for first in (0..ratings.len()).step_by(LANES) {
+        let (ratings, later) = ratings[first..].split_at(LANES.min(ratings.len() - first));
+        let mut batch = Batch { users: [0; LANES], items: [0; LANES], questions: [&blank; LANES] };
+        for (questions, rating) in own_questions.iter_mut().zip(ratings) {
+            questions.read(&rules.examples, rating.case as usize, rules.units);
         }
-        let (user, rest) = users[rating.user as usize * user_stride..][..user_stride].split_at_mut(1);
-        let (taste, offsets) = rest.split_at_mut(factor_lines);
-        let (item, traits) = items[rating.item as usize * item_stride..][..item_stride].split_at_mut(1);
-        let (user, item) = (&mut user[0].0, &mut item[0].0);
-        let questions = match &rules.by_rank {
-            Some(by_rank) => &by_rank[rating.case as usize],
-            None => {
-                own_questions.read(examples, rating.case as usize, rules.units);
-                &own_questions
+        for (lane, rating) in ratings.iter().enumerate() {
+            batch.users[lane] = rating.user as usize * layout.user_lines();
+            batch.items[lane] = rating.item as usize * layout.item_lines();
+            batch.questions[lane] = match &rules.by_rank {
+                Some(by_rank) if described => &by_rank[rules.examples.rank(rating.case as usize)],
+                Some(by_rank) => &by_rank[rating.case as usize],
+                None => &own_questions[lane],
+            };
+        }
+        let inputs = &mut inputs[..if described { ratings.len() } else { 0 }];
+        let taste = |lane: usize| batch.users[lane] + 1..batch.users[lane] + layout.item_lines();
+
+        let mut scores = batch.scores(simd, layout, &reach);
+        if !inputs.is_empty() {
+            let mut parts = [Line::default(); LANES];
+            for (lane, (inputs, rating)) in inputs.iter_mut().zip(ratings).enumerate() {
+                parts[lane] = inputs.score(simd, rules, rating.case as usize, &reach.users[taste(lane)], reach.shared);
             }
-        };
-
-        let mut score = user[BIAS] + item[BIAS] + simd.dot(taste, traits);
-        let mut length = 0.0;
-        if has_inputs {
-            inputs.clear();
-            let row = examples.features().row(rating.case as usize);
-            rules.columns.encode(row, &rules.columns.others, |input, x| inputs.push((shared.meet(input), x)));
-            described.fill(Line::default());
-            for &(start, x) in &inputs {
-                let record = &shared.records[start..][..item_stride];
-                (score, length) = (score + x * record[0].0[BIAS], length + x * x);
-                for (sum, &line) in described.iter_mut().zip(&record[1..]) {
-                    *sum = simd.add_scaled(*sum, x, line);
-                }
-            }
-            score += simd.dot(taste, &described);
+            scores = simd.add(scores, simd.sums(&parts));
         }
-
-        let user_step = questions.step(rules.learning_rate, user[SEEN], PACE);
-        let item_step = questions.step(rules.learning_rate, item[SEEN], PACE);
-        let shared_step = questions.step(SHARED_RATE * rules.learning_rate, shared.seen, SHARED_PACE);
-
-        // The pull on the score is the sum of the questions' weighted errors.
-        let offsets_kept = kept(user_step, rules.threshold_l2 * user[RARITY]);
-        let mut pulls = simd.splat(0.0);
-        for ((&[steps, answers], common), own) in questions.lines.iter().zip(&mut shared.thresholds).zip(&mut *offsets)
-        {
-            let yes = simd.falling_sigmoid(simd.sub(simd.add(*common, *own), simd.splat(score)));
-            let errors = simd.mul(steps, simd.sub(answers, yes));
-            *common = simd.add_scaled(*common, -shared_step, errors);
-            *own = simd.mix(offsets_kept, *own, -user_step * offsets_kept, errors);
-            pulls = simd.add(pulls, errors);
+        let steps = batch.steps(simd, rules, &mut reach);
+        let pulls = batch.move_thresholds(simd, layout, scores, &steps, &mut reach);
+        for (lane, inputs) in inputs.iter().enumerate() {
+            inputs.learn(simd, rules, batch.questions[lane], pulls.0[lane], &reach.users[taste(lane)], reach.shared);
         }
-        let pull = simd.sum(pulls);
+        batch.move_factors(simd, layout, pulls, &steps, later, &mut reach);
+        for (lane, inputs) in inputs.iter().enumerate() {
+            inputs.attract(simd, steps.user.length.0[lane] * pulls.0[lane], &mut reach.users[taste(lane)]);
+            inputs.leave(reach.shared);
+        }
         if !convex {
-            keep_in_order(&mut shared.thresholds, offsets, cuts);
+            batch.order_thresholds(layout, &mut reach);
         }
-
-        for &(start, x) in &inputs {
-            let (head, vector) = shared.records[start..][..item_stride].split_at_mut(1);
-            let head = &mut head[0].0;
-            let step = questions.step(rules.learning_rate, head[SEEN], PACE) / f32::max(length, 1.0);
-            head[BIAS] += SLOPE_RATE * step * pull * x;
-            head[SEEN] += questions.weight;
-            let vector_kept = kept(step, rules.l2 * x * x);
-            for (line, &taste) in vector.iter_mut().zip(&*taste) {
-                *line = simd.mix(vector_kept, *line, step * pull * x, taste);
-            }
-        }
-        let taste_kept = kept(user_step, rules.l2 + FACTOR_PRIOR * user[RARITY]);
-        let traits_kept = kept(item_step, rules.l2 + FACTOR_PRIOR * item[RARITY]);
-        for (taste, traits) in taste.iter_mut().zip(traits) {
-            let (p, q) = (*taste, *traits);
-            *taste = simd.mix(taste_kept, p, user_step * pull, q);
-            *traits = simd.mix(traits_kept, q, item_step * pull, p);
-        }
-        if has_inputs {
-            for (taste, &described) in taste.iter_mut().zip(&described) {
-                *taste = simd.add_scaled(*taste, user_step * pull, described);
-            }
-        }
-        let move_bias = |head: &mut [f32; LANES], step: f32| {
-            head[BIAS] = (head[BIAS] + step * pull) * kept(step, BIAS_PRIOR * head[RARITY]);
-            head[SEEN] += questions.weight;
-        };
-        move_bias(user, BIAS_RATE * user_step);
-        move_bias(item, BIAS_RATE * item_step);
-        shared.seen += questions.weight;
     }
 }
 
-/// Pools the shared thresholds, and then one user's, where they have crossed.
-fn keep_in_order(thresholds: &mut [Line], offsets: &mut [Line], cuts: usize) {
-    let at = |lines: &[Line], k: usize| lines[k / LANES].0[k % LANES];
-    if !(0..cuts).map(|k| at(thresholds, k)).is_sorted() {
-        let pooled = in_order(lanes::values(thresholds).take(cuts));
-        lanes::fill(thresholds, pooled);
+/// A rating in each lane. Lanes that are left over have questions of no weight, and so move nothing.
+struct Batch<'a> {
+    /// Where the records start.
+    users: [usize; LANES],
+    items: [usize; LANES],
+    questions: [&'a Questions; LANES],
+}
+
+/// For each rating of a batch, the lengths of its steps, and what the penalties leave of the parameters.
+struct Steps {
+    user: RecordSteps,
+    item: RecordSteps,
+    offsets_kept: Line,
+    shared: Line,
+    weights: Line,
+}
+
+struct RecordSteps {
+    length: Line,
+    factors_kept: Line,
+    bias_kept: Line,
+}
+
+impl Batch<'_> {
+    #[inline(always)]
+    fn scores(&self, simd: impl Simd, layout: Layout, reach: &Reach<'_, '_>) -> Line {
+        let (lines, mut parts) = (layout.item_lines(), [Line::default(); LANES]);
+        let only_bias = Line::of(|lane| f32::from(lane == BIAS));
+        for lane in 0..LANES {
+            let (user, item) = (&reach.users[self.users[lane]..][..lines], &reach.items[self.items[lane]..][..lines]);
+            let biases = simd.mul(only_bias, simd.add(user[0], item[0]));
+            parts[lane] = simd.add_products(biases, &user[1..], &item[1..]);
+        }
+        simd.sums(&parts)
     }
-    let own = (0..cuts).map(|k| at(thresholds, k) + at(offsets, k));
-    if !own.clone().is_sorted() {
-        let pooled = in_order(own);
-        lanes::fill(offsets, pooled.into_iter().zip(lanes::values(thresholds)).map(|(own, common)| own - common));
+
+    /// Also counts the batch as seen by the shared thresholds.
+    #[inline(always)]
+    fn steps(&self, simd: impl Simd, rules: &Rules<'_>, reach: &mut Reach<'_, '_>) -> Steps {
+        let weights = Line::of(|lane| self.questions[lane].weight);
+        let first = simd.mul(simd.splat(rules.learning_rate), weights);
+        let longest = Line::of(|lane| self.questions[lane].longest_step);
+        let (user, rarity) = RecordSteps::new(simd, rules, first, longest, reach.users, &self.users);
+        let (item, _) = RecordSteps::new(simd, rules, first, longest, reach.items, &self.items);
+        let offsets_kept = kept(simd, user.length, simd.mul(simd.splat(rules.threshold_l2), rarity));
+        let first = simd.mul(simd.splat(SHARED_RATE), first);
+        let shared = step(simd, first, longest, SHARED_PACE, simd.splat(reach.shared.seen));
+        reach.shared.seen += weights.0.iter().sum::<f32>();
+        Steps { user, item, offsets_kept, shared, weights }
+    }
+
+    /// Gives the pull on each score, which is the sum of its questions' weighted errors.
+    #[inline(always)]
+    fn move_thresholds(
+        &self,
+        simd: impl Simd,
+        layout: Layout,
+        scores: Line,
+        steps: &Steps,
+        reach: &mut Reach<'_, '_>,
+    ) -> Line {
+        let mut pulls = [Line::default(); LANES];
+        for (line, common) in reach.shared.thresholds.iter_mut().enumerate() {
+            let (offsets, mut yes) = (&mut reach.users[layout.item_lines() + line..], [*common; LANES]);
+            // Short loops let the processor overlap the lanes.
+            for lane in 0..LANES {
+                yes[lane] = simd.sub(simd.add(yes[lane], offsets[self.users[lane]]), simd.splat(scores.0[lane]));
+            }
+            for yes in &mut yes {
+                *yes = simd.falling_sigmoid(*yes);
+            }
+            let mut moved = *common;
+            for lane in 0..LANES {
+                let [cost_steps, answers] = self.questions[lane].lines[line];
+                let errors = simd.mul(cost_steps, simd.sub(yes[lane], answers));
+                moved = simd.add_scaled(moved, steps.shared.0[lane], errors);
+                let own = &mut offsets[self.users[lane]];
+                *own = simd.mul(
+                    simd.splat(steps.offsets_kept.0[lane]),
+                    simd.add_scaled(*own, steps.user.length.0[lane], errors),
+                );
+                pulls[lane] = simd.sub(pulls[lane], errors);
+            }
+            *common = moved;
+        }
+        simd.sums(&pulls)
+    }
+
+    /// Moves the factors and the biases. `later` are the ratings after this batch.
+    #[inline(always)]
+    fn move_factors(
+        &self,
+        simd: impl Simd,
+        layout: Layout,
+        pulls: Line,
+        steps: &Steps,
+        later: &[Rating],
+        reach: &mut Reach<'_, '_>,
+    ) {
+        let (lines, user_lines) = (layout.item_lines(), layout.user_lines());
+        let (user_pushes, item_pushes) = (simd.mul(steps.user.length, pulls), simd.mul(steps.item.length, pulls));
+        for lane in 0..LANES {
+            // The next batch's records are fetched bit by bit, since a burst of requests would stall.
+            let soon = later.get(lane).copied().unwrap_or_default();
+            let next_user = reach.users.as_ptr().wrapping_add(soon.user as usize * user_lines);
+            let next_item = reach.items.as_ptr().wrapping_add(soon.item as usize * lines);
+            let (user, taste) = reach.users[self.users[lane]..][..lines].split_at_mut(1);
+            let (item, traits) = reach.items[self.items[lane]..][..lines].split_at_mut(1);
+            let (user_push, item_push) = (user_pushes.0[lane], item_pushes.0[lane]);
+            let (taste_kept, traits_kept) = (steps.user.factors_kept.0[lane], steps.item.factors_kept.0[lane]);
+            for (line, (taste, traits)) in taste.iter_mut().zip(traits).enumerate() {
+                prefetch(next_user.wrapping_add(line + 1));
+                prefetch(next_item.wrapping_add(line + 1));
+                let (p, q) = (*taste, *traits);
+                *taste = simd.mix(taste_kept, p, user_push, q);
+                *traits = simd.mix(traits_kept, q, item_push, p);
+            }
+            prefetch(next_user);
+            prefetch(next_item);
+            prefetch(next_user.wrapping_add(user_lines - 1));
+            for (Line(head), push, own) in
+                [(&mut user[0], user_push, &steps.user), (&mut item[0], item_push, &steps.item)]
+            {
+                head[BIAS] = (head[BIAS] + BIAS_RATE * push) * own.bias_kept.0[lane];
+                head[SEEN] += steps.weights.0[lane];
+            }
+        }
+    }
+
+    /// Pools the shared thresholds, and then each user's, where they have crossed.
+    fn order_thresholds(&self, layout: Layout, reach: &mut Reach<'_, '_>) {
+        let common = &mut lanes::values_mut(&mut reach.shared.thresholds)[..layout.cuts];
+        put_in_order(common);
+        for lane in 0..LANES {
+            let own = lanes::values_mut(&mut reach.users[self.users[lane] + layout.item_lines()..]);
+            if !common.iter().zip(&*own).map(|(common, offset)| common + offset).is_sorted() {
+                own.iter_mut().zip(&*common).for_each(|(own, common)| *own += common);
+                put_in_order(&mut own[..common.len()]);
+                own.iter_mut().zip(&*common).for_each(|(own, common)| *own -= common);
+            }
+        }
     }
 }
 
-/// The nearest rising thresholds.
-pub(super) fn in_order(thresholds: impl Iterator<Item = f32>) -> Vec<f32> {
-    let pooled = pool_adjacent(thresholds.map(|theta| [f64::from(theta), 1.0]), |[sum, count]| sum / count);
-    pooled.into_iter().map(|theta| theta as f32).collect()
+impl RecordSteps {
+    /// With the records' rarities.
+    #[inline(always)]
+    fn new(
+        simd: impl Simd,
+        rules: &Rules<'_>,
+        first: Line,
+        longest: Line,
+        records: &[Line],
+        starts: &[usize; LANES],
+    ) -> (Self, Line) {
+        let seen = Line::of(|lane| records[starts[lane]].0[SEEN]);
+        let rarity = Line::of(|lane| records[starts[lane]].0[RARITY]);
+        let length = step(simd, first, share(simd, longest, simd.crowds(starts.map(|start| start as u32))), PACE, seen);
+        let factors_kept = kept(simd, length, simd.add_scaled(simd.splat(rules.l2), FACTOR_PRIOR, rarity));
+        let bias_kept = kept(simd, length, simd.mul(simd.splat(BIAS_RATE * BIAS_PRIOR), rarity));
+        (Self { length, factors_kept, bias_kept }, rarity)
+    }
 }
