@@ -1,7 +1,6 @@
 """The factor learner beside scikit-surprise on MovieLens, and on generated files shaped like the Netflix Prize."""
 
 import argparse
-import statistics
 import sys
 import tempfile
 from pathlib import Path
@@ -14,6 +13,7 @@ from pyarrow import csv
 
 from harness import options, tables
 from harness.command import Run, run, settings
+from harness.data import Array
 
 PARTS = ["accuracy", "speed", "threads", "scale"]
 USERS, ITEMS = 480_189, 17_770
@@ -36,10 +36,17 @@ def split_movielens(data: Path, folder: Path) -> tuple[Path, Path]:
     return paths
 
 
+def draw(rng: np.random.Generator, shares: Array, count: int, least: int) -> Array:
+    """`count` positions in `shares`, in a random order, with each position at least `least` times."""
+    times = least + rng.multinomial(count - least * len(shares), shares / shares.sum())
+    return rng.permutation(np.repeat(np.arange(len(shares)), times))
+
+
 def generate(path: Path, rows: int) -> None:
     """Ratings of rank 8, by users whose activity and of items whose popularity are log-normal.
 
     At 100 million rows the median user has about 100 ratings and the busiest item about 230,000, as in the Prize.
+    Every user and every item has a rating, if there are rows enough.
     """
     rng = np.random.default_rng(0)
     activity, popularity = rng.lognormal(0, 1.25, USERS).clip(max=180), rng.lognormal(0, 2.4, ITEMS).clip(max=400)
@@ -50,10 +57,8 @@ def generate(path: Path, rows: int) -> None:
     with csv.CSVWriter(path, schema) as writer:
         for first in range(0, rows, 1_000_000):
             count = min(1_000_000, rows - first)
-            user, item = (
-                rng.permutation(np.repeat(np.arange(len(shares)), rng.multinomial(count, shares / shares.sum())))
-                for shares in (activity, popularity)
-            )
+            least = int(first == 0 and count >= USERS)
+            user, item = (draw(rng, shares, count, least) for shares in (activity, popularity))
             match = np.einsum("ij,ij->i", tastes.take(user, axis=0), traits.take(item, axis=0))
             score = (user_bias[user] + item_bias[item] + match + rng.logistic(size=count)) * spread[user]
             writer.write_table(pa.table([user, item, 1 + np.searchsorted([-4.3, -2.6, -0.4, 1.8], score)], schema))
@@ -82,27 +87,27 @@ def speed(chosen: argparse.Namespace, folder: Path) -> None:
     plain = [*settings(factors=FACTORS, epochs=EPOCHS), "--folds", 0, "--threads", 1]
     rows = []
     for name, ratings in files.items():
-        ours = min(train(chosen.ordrank, ratings, *plain).cpu for _ in range(chosen.repeats))
         peer = [chosen.surprise, "-P", PEER, "time", ratings, FACTORS, EPOCHS]
-        fit, whole = min(run(*peer).json for _ in range(chosen.repeats))
-        rows.append(
-            [name, *map(tables.seconds, (ours, fit, whole)), tables.times(fit / ours), tables.times(whole / ours)]
-        )
-    title = f"CPU seconds on one thread, {FACTORS} factors and {EPOCHS} epochs"
-    header = ["data", "ordrank, whole command", "SVD, fit", "SVD, reading and fit", "against the fit", "against both"]
+        turns = [(train(chosen.ordrank, ratings, *plain), run(*peer).json) for _ in range(chosen.repeats)]
+        ours = np.min([[done.json["fit_seconds"], done.cpu] for done, _ in turns], axis=0)
+        theirs = np.min([seconds for _, seconds in turns], axis=0)
+        cells = [[tables.seconds(a), tables.seconds(b), tables.times(b / a)] for a, b in zip(ours, theirs, strict=True)]
+        rows.append([name, *cells[0], *cells[1]])
+    title = f"CPU seconds on one thread, {FACTORS} factors and {EPOCHS} epochs; ordrank's fit is in wall seconds"
+    header = ["data", "ordrank, fit", "SVD, fit", "faster", "ordrank, whole command", "SVD, reading and fit", "faster"]
     tables.show(title, header, rows)
 
 
 def threads(chosen: argparse.Namespace, folder: Path) -> None:
     ratings, models = folder / "ratings.csv", [folder / "one.json", folder / "two.json"]
     generate(ratings, 2_000_000)
-    one, two = (
-        statistics.median(
-            train(chosen.ordrank, ratings, "--folds", 0, "--threads", count, "-o", model).json["fit_seconds"]
-            for _ in range(chosen.repeats)
-        )
-        for count, model in enumerate(models, 1)
-    )
+
+    def seconds(count: int) -> Any:
+        done = train(chosen.ordrank, ratings, "--folds", 0, "--threads", count, "-o", models[count - 1])
+        return done.json["fit_seconds"]
+
+    # Taking turns spreads any drift of the machine over both sides.
+    one, two = np.median([[seconds(1), seconds(2)] for _ in range(chosen.repeats)], axis=0)
     same = models[0].read_bytes() == models[1].read_bytes()
     row = [tables.seconds(one), tables.seconds(two), tables.times(one / two), "yes" if same else "NO"]
     tables.show("Wall seconds of one fit on 2 million rows", ["one thread", "two", "gain", "same model"], [row])
@@ -113,11 +118,21 @@ def scale(chosen: argparse.Namespace, folder: Path) -> None:
     for millions in chosen.millions:
         generate(folder / "ratings.csv", round(millions * 1e6))
         options.note(f"training on {millions:g} million rows")
-        done = train(chosen.ordrank, folder / "ratings.csv", *fixed, "-o", folder / "model.json")
+        done = train(chosen.ordrank, folder / "ratings.csv", *fixed, "--progress", "-o", folder / "model.json")
         times = map(tables.seconds, (done.wall, done.cpu, done.cpu / millions))
         facts = [str(done.json["params"]["epochs"]), tables.number(done.json["held_out_cost"])]
-        rows.append([f"{millions:g}", *facts, *times, f"{done.peak_mib:.0f}"])
-    header = ["million rows", "epochs", "held-out MAE", "wall s", "CPU s", "CPU s a million", "peak MiB"]
+        rows.append([f"{millions:g}", *facts, *times, f"{done.peak_mib:.0f}", str(done.stderr.count("progress:"))])
+        options.note(" | ".join(rows[-1]))
+    header = [
+        "million rows",
+        "epochs",
+        "held-out MAE",
+        "wall s",
+        "CPU s",
+        "CPU s a million",
+        "peak MiB",
+        "progress lines",
+    ]
     tables.show("The whole command: reading, a hold-out, the final fit and saving", header, rows)
 
 
