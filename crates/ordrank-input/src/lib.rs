@@ -25,6 +25,7 @@ mod sparse;
 #[cfg(feature = "spreadsheets")]
 mod spreadsheet;
 mod stream;
+mod summary;
 #[cfg(any(feature = "parquet", feature = "spreadsheets"))]
 mod unwind;
 

@@ -58,6 +58,7 @@ fn dates_are_days_since_1970() {
         "Wed Jan 31 2024 05:30:00 GMT+0530 (India Standard Time)",
         "31/Jan/2024:01:00:00 +0100",
         "31JAN2024:00:00:00",
+        "31-janv-24",
         "31-JAN-24 12.00.00.000000 AM",
         "2024-01-31-00.00.00.000000",
         "31.1.2024 0.00",
@@ -179,6 +180,7 @@ fn the_spellings_of_spreadsheets_and_statistics_programs_are_values() {
         (&["29 yrs", "1 year"], "29 1"),
         (&["1", "#WERT!", "#N/D", "Err:502", "[NULL]", ".a", "2"], "1 ? ? ? ? ? 2"),
         (&["1899-12-30 6:00:00", "12:00:00"], "0.25 0.5"),
+        (&["360:00.0", "22:30.0"], "0.25 0.015625"),
         (&["WAAR", "ONWAAR"], "1 0"),
         (&["Set-10", "Gen-12"], "'Set-10' 'Gen-12'"),
         (&["2-", "3+"], "'2-' '3+'"),
@@ -227,6 +229,7 @@ fn between_semicolons_a_point_may_set_off_thousands() {
 fn values_in_an_unknown_spelling_are_neither_identifiers_nor_silent_categories() {
     column((0..20).map(|n| format!("{n} cubits"))).assert_refused(&["\"0 cubits\"", "without \"cubits\""]);
     column((1..21).map(|n| format!("{n} tammikuuta 2024 9:30"))).assert_refused(&["dates such as"]);
+    column((1..21).map(|n| format!("{n}-Jun"))).assert_refused(&["dates such as \"1-Jun\""]);
     let repeated = column((0..60).map(|n| format!("R {}.50", n % 12)));
     repeated.data();
     assert_mentions(&repeated.notes(), &["categories", "without \"R\""]);

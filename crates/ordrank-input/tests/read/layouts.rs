@@ -69,3 +69,15 @@ fn files_that_were_joined_or_saved_again_still_match() {
     assert_eq!(file(text.replace('\n', "\r\n")).schema(), file(text).schema());
     file("\"x,y\"\n\"1,a\"\n\"2,b\"\n").assert_refused(&["whole line is in quotes"]);
 }
+
+#[test]
+fn a_summary_row_without_a_word_is_pointed_out() {
+    let notes = |last: &str| {
+        let table = file(format!("x,y\n{}9,{last}\n", "1,1\n2,2\n3,2\n".repeat(4)));
+        table.data();
+        table.notes()
+    };
+    assert_mentions(&notes("20"), &["label 20", "sum"]);
+    assert_mentions(&notes("1.67"), &["label 1.67", "mean"]);
+    assert_eq!([notes("3"), notes("1.5")], ["", ""]);
+}

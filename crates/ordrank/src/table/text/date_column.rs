@@ -87,7 +87,7 @@ impl Dates {
     }
 
     fn lone_time(&mut self, cell: &str, days: f64) -> Result<f64, Unread> {
-        let has_seconds = cell.matches(':').count() > 1;
+        let has_seconds = cell.matches([':', '.']).count() > 1;
         self.has_seconds |= has_seconds;
         self.has_many_hours |= !has_seconds && days > 1.0;
         if self.has_seconds && self.has_many_hours { Err(Unread::Ambiguous) } else { Ok(days) }

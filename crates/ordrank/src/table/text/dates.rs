@@ -111,8 +111,15 @@ fn with_century(year: u16) -> u16 {
     year + if year < 69 { 2000 } else { 1900 }
 }
 
-/// Whether a cell that cannot be read has a year and a time of day, and little else.
+/// Whether a cell that cannot be read is like `17-Jun`, or has a year and a time of day and little else.
 pub(super) fn resembles_date(cell: &str) -> bool {
+    if let Some((day, month)) = cell.split_once('-')
+        && day.len() <= 2
+        && day.parse::<u8>().is_ok()
+        && month_number(month, true).is_some()
+    {
+        return true;
+    }
     let has_clock = cell.as_bytes().windows(4).any(|run| matches!(run, [b'0'..=b'9', b':', b'0'..=b'5', b'0'..=b'9']));
     let digits = cell.bytes().filter(u8::is_ascii_digit).count();
     has_clock && has_full_year(cell) && digits <= 18 && cell.chars().filter(|c| c.is_alphabetic()).count() <= 16
@@ -157,7 +164,8 @@ fn calendar_days(date: &str) -> Option<[Option<NaiveDate>; 2]> {
     if let [b'0'..=b'9', b'0'..=b'9', b'A'..=b'z', b'A'..=b'z', b'A'..=b'z', b'0'..=b'9', ..] = date.as_bytes() {
         return calendar_days(&format!("{} {} {}", &date[..2], &date[2..5], &date[5..]));
     }
-    // Without a full year, `Set-10` and `Gen-12` are more likely codes than Italian months.
+    // Without a day or a full year, `Set-10` and `Gen-12` are more likely codes than Italian months.
+    let is_whole = has_full_year(date) || date.matches('-').count() == 2;
     let (mut numbers, mut named_month) = (Vec::with_capacity(3), None);
     for word in date
         .split([' ', '\u{a0}', ',', '-', '/', '.', '年', '月', '日', '년', '월', '일'])
@@ -166,7 +174,7 @@ fn calendar_days(date: &str) -> Option<[Option<NaiveDate>; 2]> {
         let digits = ["st", "nd", "rd", "th"].iter().find_map(|ending| word.strip_suffix(ending)).unwrap_or(word);
         if digits.bytes().all(|byte| byte.is_ascii_digit()) {
             numbers.push((digits.parse::<u16>().ok()?, digits.len()));
-        } else if let Some(month) = month_number(word, !has_full_year(date)).filter(|_| named_month.is_none()) {
+        } else if let Some(month) = month_number(word, !is_whole).filter(|_| named_month.is_none()) {
             named_month = Some(month);
         } else if !["at", "de"].contains(&word) && word.parse::<Weekday>().is_err() {
             return None;

@@ -99,11 +99,14 @@ fn offset_hours(offset: &str) -> Option<f64> {
     is_offset.then_some(if signed.starts_with('-') { -size } else { size })
 }
 
-/// The seconds of `25:10` or `100:00:30`, whose hours may go beyond a day.
+/// The seconds of `25:10` or `100:00:30`, whose hours may go beyond a day, or of a stopwatch's `25:10.5`.
 pub(super) fn elapsed_seconds(time: &str) -> Option<f64> {
     let (hours, rest) = time.split_once(':')?;
     let is_bare = hours.len() <= 4 && time.bytes().all(|byte| byte.is_ascii_digit() || b":.".contains(&byte));
     let hours = hours.parse::<u16>().ok().filter(|_| is_bare)?;
+    if rest.contains('.') && !rest.contains(':') {
+        return Some(f64::from(hours) * 60.0 + Time::of(&format!("0:00:{rest}"))?.seconds);
+    }
     Some(f64::from(hours) * 3600.0 + Time::of(&format!("0:{rest}"))?.seconds)
 }
 
