@@ -48,6 +48,10 @@ mod avx2 {
 
     /// The most digits that always fit in a `u64`.
     const MOST_DIGITS: usize = 19;
+    /// The most digits that always fit in an `f64`.
+    const EXACT_DIGITS: usize = 15;
+    const TENS: [f64; EXACT_DIGITS + 1] =
+        [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
     /// For each number of decimal places `k`, the top 64 bits of `10^-k`, and the biased exponent that goes with them.
     const TENTHS: [(u64, u32); MOST_DIGITS + 1] = {
         let (mut table, mut places) = ([(1 << 63, 1023 + 2); MOST_DIGITS + 1], 1);
@@ -81,10 +85,11 @@ mod avx2 {
         let (mut batch, mut numbers) = ([Digits::default(); 32], [0.0; 32]);
         // Two short loops let the processor work on more cells at once than one long one does.
         loop {
-            let (mut count, mut declined) = (0, None);
+            let (mut count, mut declined, mut are_short) = (0, None, true);
             while count < batch.len()
                 && let Some(cell) = rest.next()
             {
+                are_short &= cell.end <= cell.start + EXACT_DIGITS;
                 let Some(digits) = Digits::of(text, cell.clone(), mark) else {
                     declined = Some(cell);
                     break;
@@ -94,7 +99,7 @@ mod avx2 {
             }
             // An iterator's own loop would be compiled without this function's features.
             for at in 0..count {
-                numbers[at] = batch[at].value();
+                numbers[at] = if are_short { batch[at].short_value() } else { batch[at].value() };
             }
             values.extend_from_slice(&numbers[..count]);
             match declined {
@@ -142,6 +147,14 @@ mod avx2 {
             let eights = _mm256_madd_epi16(_mm256_packus_epi32(fours, fours), _mm256_set1_epi32(1 << 16 | 10_000));
             let (high, low) = (_mm256_extract_epi32::<1>(eights) as u32, _mm256_extract_epi64::<2>(eights) as u64);
             (others == 0).then_some(Self { low, high, places: (after_mark * has_mark) as u8, is_negative })
+        }
+
+        /// The nearest `f64` to a number of at most [`EXACT_DIGITS`], which only the division rounds.
+        #[inline(always)]
+        fn short_value(&self) -> f64 {
+            let whole = (self.low & 0xffff_ffff) * 10_u64.pow(8) + (self.low >> 32);
+            let size = whole.cast_signed() as f64 / TENS[usize::from(self.places) % TENS.len()];
+            f64::from_bits(size.to_bits() | u64::from(self.is_negative) << 63)
         }
 
         /// The nearest `f64`.
