@@ -27,10 +27,6 @@ fn damaged(cause: impl std::fmt::Display) -> Error {
     crate::unwind::damaged(FORMAT, cause)
 }
 
-fn unsupported(codec: &str) -> Error {
-    Error::input(format!("this {FORMAT} is compressed with {codec}; write it with Snappy, zstd, gzip, LZ4 or none"))
-}
-
 pub(crate) fn open(mut stream: Stream, dialect: &Dialect) -> Result<Opened> {
     guarded(FORMAT, || {
         let (size, file): (u64, Box<dyn FileReader>) = match stream.file.take() {
@@ -153,8 +149,9 @@ impl Parquet {
                 Err(Error::input(format!("column {:?} is {NESTED}; make plain columns of it", self.names[column])))
             }
             (leaf, _) => match group.metadata().column(leaf).compression() {
-                Compression::BROTLI(_) => Err(unsupported("Brotli")),
-                Compression::LZO => Err(unsupported("LZO")),
+                Compression::LZO => {
+                    Err(Error::input(format!("this {FORMAT} is compressed with LZO; write it with Snappy or zstd")))
+                }
                 _ => group.get_column_reader(leaf).map_err(damaged),
             },
         };

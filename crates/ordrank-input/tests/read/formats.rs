@@ -104,6 +104,6 @@ fn parquet_gives_types_and_the_order() {
 
 #[test]
 #[cfg(feature = "parquet")]
-fn an_unsupported_codec_is_refused_with_those_that_work() {
-    file(crate::support::fixture("brotli.parquet")).assert_refused(&["Brotli", "Snappy, zstd, gzip, LZ4"]);
+fn brotli_is_unpacked() {
+    assert_eq!(file(crate::support::fixture("brotli.parquet")).shown(), "x=1 2");
 }
