@@ -23,6 +23,7 @@ def survey(rng: np.random.Generator, count: int) -> Any:
     team = rng.choice(["finance", "research", "sales", "support"], count)
     years = rng.integers(20, size=count)
     mood = 0.8 * heard + 0.5 * paid - 0.5 * late + 0.05 * years - (team == "support") + rng.logistic(0, 0.6, count)
+    morale = pd.Series(np.take(["poor", "fair", "good", "great"], ranks(mood, [0.15, 0.45, 0.8])))
     return pd.DataFrame(
         {
             "Respondent": [f"R{number:03}" for number in range(1, count + 1)],
@@ -31,9 +32,7 @@ def survey(rng: np.random.Generator, count: int) -> Any:
             "I am heard": np.take(AGREEMENT, heard),
             "I am paid fairly": pd.Series(np.take(AGREEMENT, paid)).mask(rng.random(count) < 0.03),
             "I work late": np.take(FREQUENCY, late),
-            "Morale": pd.Series(np.take(["poor", "fair", "good", "great"], ranks(mood, [0.15, 0.45, 0.8]))).mask(
-                rng.random(count) < 0.02
-            ),
+            "Morale": morale.mask(rng.random(count) < 0.02).mask(rng.random(count) < 0.02, "rather not say"),
         }
     )
 
