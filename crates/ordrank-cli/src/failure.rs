@@ -90,6 +90,7 @@ fn flag(name: &str, values: &[String]) -> String {
         _ if is_column && values.is_empty() => return format!("--set {name}=COL"),
         _ if is_parameter && values.is_empty() => return format!("--set {name}"),
         _ if is_parameter => return format!("--set {}", shell_word(&format!("{name}={}", lists::join(values)))),
+        "order" if let Some(range) = lists::as_range(values) => return format!("--order {range}"),
         "row_costs" => "--cost-columns".to_owned(),
         "rank_weights" => "--balanced".to_owned(),
         _ => format!("--{}", name.replace('_', "-")),

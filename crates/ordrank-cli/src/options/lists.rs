@@ -58,6 +58,13 @@ pub fn join(items: &[String]) -> String {
     items.iter().map(quoted).collect::<Vec<_>>().join(",")
 }
 
+/// The range that reads back as `labels`, if they are a run of whole numbers too long to spell out.
+pub fn as_range(labels: &[String]) -> Option<String> {
+    let first: i64 = labels.first()?.parse().ok()?;
+    let is_run = labels.iter().zip(first..=i64::MAX).all(|(label, number)| *label == number.to_string());
+    (is_run && labels.len() > 7).then(|| format!("{first}..{}", labels[labels.len() - 1]))
+}
+
 /// The scale of `--order`: its labels, or a range of whole numbers that may also fall.
 pub fn scale(order: &List) -> Result<Scale> {
     let [range] = &order.items[..] else { return Ok(Scale::new(&order.items)?) };
@@ -91,6 +98,12 @@ mod tests {
     fn joined_items_read_back() {
         let awkward = ["a,b", "\"c\"", "d\ne"].map(str::to_owned);
         assert_eq!(items(&join(&awkward)), awkward);
+    }
+
+    #[test]
+    fn only_a_long_run_of_numbers_is_spelt_as_a_range() {
+        assert_eq!(as_range(&items("1,2,3,4,5,6,7,8,9")).as_deref(), Some("1..9"));
+        assert_eq!([as_range(&items("1,2,3")), as_range(&items("1,2,3,4,5,6,7,9"))], [None, None]);
     }
 
     #[test]
