@@ -1,5 +1,6 @@
 //! Bounds on input, far above real use, that keep a damaged or hostile file from taking all memory.
 
+use ordrank::internal::is_available;
 use ordrank::{Error, Result};
 
 /// The bytes of one cell.
@@ -32,11 +33,7 @@ pub(crate) fn too_large_a_cell(line: u64) -> Error {
 
 /// Refuses to go on when the system would not grant `cells` more numbers, since a failed allocation aborts.
 pub(crate) fn check_memory(cells: usize) -> Result<()> {
-    // The reservation is never touched, so it costs no memory.
-    let mut probe = Vec::<f64>::new();
-    let granted = probe.try_reserve_exact(cells).is_ok();
-    std::hint::black_box(probe);
-    if granted {
+    if is_available(cells.saturating_mul(size_of::<f64>())) {
         return Ok(());
     }
     Err(Error::input(format!(
