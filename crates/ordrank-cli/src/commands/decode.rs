@@ -85,6 +85,9 @@ impl Decode {
                 }
                 Ok(0.5)
             }
+            None if numbers().all(|&number| number == 1.0 || number == 2.0) => Err(Failure::new(
+                "every answer is 1 or 2, which would all be a yes; if 2 is the yes, add --yes-above 1.5".to_owned(),
+            )),
             None => Ok(0.0),
         }
     }

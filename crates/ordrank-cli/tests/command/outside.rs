@@ -42,6 +42,7 @@ fn answers_that_do_not_add_up_are_refused() {
     for (answers, words) in [
         ("1\n0\n1\n", &["3 answers", "--order"][..]),
         ("", &["0 answers"]),
+        ("2\n1\n", &["1 or 2", "--yes-above 1.5"]),
         ("1\n\n0\n", &["line 2", "empty"]),
         ("NA\n1\n0\n", &["line 1", "\"NA\""]),
         ("1\nnan\n", &["line 2"]),
@@ -116,4 +117,11 @@ fn liblinear_becomes_a_ranker() {
     let ours = desk.ok("predict m.json test.csv").column("prediction");
     assert_eq!((theirs.len(), ours.len()), (533, 533));
     assert!(theirs.iter().zip(&ours).filter(|(theirs, ours)| theirs != ours).count() <= 5);
+}
+
+#[test]
+fn large_numbers_reach_an_outside_classifier_unchanged() {
+    let desk = Desk::new();
+    desk.write("times.csv", "ms,y\n1700000000000,1\n1800000000000,2\n");
+    assert_eq!(desk.ok("reduce times.csv --target y").numbers("ms"), [1.7e12, 1.8e12]);
 }

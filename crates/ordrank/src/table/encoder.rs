@@ -7,7 +7,7 @@ use crate::error::intact;
 use crate::format::packed;
 use crate::{Extended, Result};
 
-/// No encoded value is further from zero than this, so that sums of squares stay finite even in `f32`.
+/// No learner gets a value further from zero than this, so that sums of squares stay finite even in `f32`.
 pub(crate) const FARTHEST: f64 = 1e12;
 
 /// Turns rows of [`Features`](crate::Features) into plain numbers, for learners that need them.
@@ -27,6 +27,9 @@ pub struct Encoder {
     #[serde(with = "packed")]
     spreads: Vec<f64>,
     centred: bool,
+    /// Whether values go beyond [`FARTHEST`], as they must for a program outside.
+    #[serde(skip)]
+    is_unbounded: bool,
 }
 
 /// What one output of an [`Encoder`] stands for.
@@ -50,10 +53,11 @@ impl Encoder {
 
     /// As [`standardising`](Self::standardising), but numbers keep their own units.
     pub fn unscaled(examples: &Extended<'_>) -> Self {
-        Self::fit(examples, false)
+        Self { is_unbounded: true, ..Self::fit(examples, false) }
     }
 
-    fn fit(examples: &Extended<'_>, centred: bool) -> Self {
+    /// The encoder of a built-in learner, which standardises numbers if they are to be `centred`.
+    pub(crate) fn fit(examples: &Extended<'_>, centred: bool) -> Self {
         let features = examples.features();
         let moments = super::moments(examples);
         let levels: Vec<u32> =
@@ -65,7 +69,7 @@ impl Encoder {
         let means = moments.iter().map(|column| column.mean).collect();
         let spread = |deviation: f64| if centred && deviation > 0.0 { deviation } else { 1.0 };
         let spreads = moments.iter().map(|column| spread(column.deviation)).collect();
-        Self { starts, levels, means, spreads, centred }
+        Self { starts, levels, means, spreads, centred, is_unbounded: false }
     }
 
     pub(crate) fn is_standardising(&self) -> bool {
@@ -96,7 +100,7 @@ impl Encoder {
         }
         // One output for each column: a loop that the compiler can vectorise.
         for (((out, &value), &mean), &spread) in out.iter_mut().zip(values).zip(&self.means).zip(&self.spreads) {
-            *out = scaled(value, mean, if self.centred { mean } else { 0.0 }, spread);
+            *out = self.scaled(value, mean, if self.centred { mean } else { 0.0 }, spread);
         }
     }
 
@@ -182,7 +186,7 @@ impl Encoder {
         let (start, end, levels) =
             (self.starts[column] as usize, self.starts[column + 1] as usize, self.levels[column] as usize);
         if levels == 0 {
-            entry(start, scaled(value, self.means[column], centre, self.spreads[column]));
+            entry(start, self.scaled(value, self.means[column], centre, self.spreads[column]));
         } else if value >= 0.0 && (value as usize) < levels {
             entry(start + value as usize, 1.0);
         }
@@ -190,9 +194,10 @@ impl Encoder {
             entry(end - 1, 1.0);
         }
     }
-}
 
-#[inline]
-fn scaled(value: f64, mean: f64, centre: f64, spread: f64) -> f64 {
-    ((if value.is_nan() { mean } else { value } - centre) / spread).clamp(-FARTHEST, FARTHEST)
+    #[inline]
+    fn scaled(&self, value: f64, mean: f64, centre: f64, spread: f64) -> f64 {
+        let farthest = if self.is_unbounded { f64::MAX } else { FARTHEST };
+        ((if value.is_nan() { mean } else { value } - centre) / spread).clamp(-farthest, farthest)
+    }
 }

@@ -39,8 +39,7 @@ impl<'a> Prepared<'a> {
         if rows > MOST_ROWS || rows * examples.cuts() > MOST_QUESTIONS {
             return too_large(format!("{rows} rows of {} ranks", examples.cuts() + 1));
         }
-        let encoder =
-            if params.flag("standardize") { Encoder::standardising(&examples) } else { Encoder::unscaled(&examples) };
+        let encoder = Encoder::fit(&examples, params.flag("standardize"));
         let sparse = Points::suits_sparse(&encoder, features);
         if !sparse && rows * encoder.width() > MOST_DENSE_VALUES {
             return too_large(format!("{rows} rows of {} columns", encoder.width()));

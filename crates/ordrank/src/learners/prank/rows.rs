@@ -18,7 +18,7 @@ pub(super) struct Rows {
 
 impl Rows {
     pub(super) fn new(examples: &Extended<'_>, standardize: bool, cx: &Context) -> Result<Self> {
-        let encoder = if standardize { Encoder::standardising(examples) } else { Encoder::unscaled(examples) };
+        let encoder = Encoder::fit(examples, standardize);
         let (centres, factors) = if standardize {
             scaling(examples, &encoder)
         } else {
