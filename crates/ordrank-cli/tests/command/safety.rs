@@ -35,7 +35,9 @@ fn training_that_cannot_fit_in_memory_is_refused_with_a_learner_that_can() {
     let capped = |arguments: &str| desk.shell(&format!("ulimit -v 500000; \"$0\" train {arguments} --threads 1"));
     desk.write("wide.svm", (0..12).map(|row| format!("{} 1:{row} 16777216:1\n", row / 4)).collect::<String>());
     desk.write("tall.csv", (0..60_000).fold("x,y\n".to_owned(), |text, row| text + &format!("{row},{}\n", row % 1000)));
-    for (arguments, cause) in [("wide.svm -l svm", "16777216 inputs"), ("tall.csv -t y -l logistic", "1000 ranks")] {
+    for (arguments, cause) in
+        [("wide.svm -l svm", "16777216 inputs"), ("tall.csv -t y -l logistic --folds 0", "1000 ranks")]
+    {
         let run = capped(arguments);
         assert_eq!(run.status, Some(2), "{}", run.err);
         says(&run.err, &[cause, "memory", "--learner boost"]);

@@ -17,7 +17,7 @@ pub(crate) struct Footprint {
 
 impl Footprint {
     /// That of a learner with some vectors of weights, one weight for each input.
-    pub(crate) const OF_WEIGHTS: Self = Self { per_input: 280, per_question: 0 };
+    pub(crate) const OF_WEIGHTS: Self = Self { per_input: 280, per_question: 8 };
     /// That of a learner that keeps only what it splits on.
     pub(crate) const OF_SPLITS: Self = Self { per_input: 0, per_question: 0 };
 }

@@ -19,7 +19,7 @@ mod training;
 
 use serde_json::Value;
 
-use super::{About, Algorithm, Frame, Model};
+use super::{About, Algorithm, Footprint, Frame, Model};
 use crate::params::{Domain, Parameter, Params};
 use crate::validation::{Fold, Trial};
 use crate::{Context, Extended, Result};
@@ -91,6 +91,11 @@ impl Algorithm for Factor {
             Ok(Trial::refitting(self, examples, params.with("epochs", epochs)?, margins))
         };
         candidates.iter().map(trial).collect()
+    }
+
+    fn footprint(&self, params: &Params) -> Footprint {
+        // The factors of a user or an item, in training and in the model.
+        Footprint { per_input: 12 * params.whole("factors"), per_question: 0 }
     }
 
     fn load(&self, saved: Value, frame: Frame<'_>) -> Result<Box<dyn Model>> {
