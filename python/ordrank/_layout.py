@@ -3,7 +3,7 @@
 import difflib
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -76,7 +76,8 @@ def for_training(given: Given, identifiers: Collection[str]) -> Features:
         return matrix
     names = given.names or _default_names(given.width)
     _refuse_twins(names)
-    return given.cells(dict(enumerate(names)), identifiers)
+    columns = given.cells(dict(enumerate(names)), identifiers)
+    return [replace(cells, kind="identifiers") if cells.name in identifiers else cells for cells in columns]
 
 
 def _positions(names: list[str], wanted: Collection[str], trained: list[str]) -> list[int]:

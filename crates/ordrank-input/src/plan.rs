@@ -22,6 +22,8 @@ pub struct Roles {
     pub ignore: Vec<String>,
     /// Features that hold categories, whatever they look like.
     pub categorical: Vec<String>,
+    /// Features that identify users or items.
+    pub identifiers: Vec<String>,
     /// The column of row weights.
     pub weight: Option<String>,
     /// The columns of each row's own costs, in the order of the scale.
@@ -105,7 +107,7 @@ impl<'a> Plan<'a> {
             return Ok(());
         }
         let features = self.choose_features(roles, target, cx)?;
-        let is_numeric = |&(column, role): &(usize, Role)| role != Role::Categorical && self.can_be_sparse(column);
+        let is_numeric = |&(column, role): &(usize, Role)| !role.is_categorical() && self.can_be_sparse(column);
         if header.storage == Storage::Sparse && features.iter().all(is_numeric) {
             self.add_sparse(features.iter().map(|&(column, _)| (column, header.columns[column].name.clone())));
             return Ok(());
@@ -113,7 +115,9 @@ impl<'a> Plan<'a> {
         for (column, role) in features {
             let heading = &header.columns[column];
             let builder = match &heading.kind {
-                Some(kind) if role != Role::Categorical || matches!(kind, Kind::Category { .. }) => {
+                Some(kind)
+                    if !role.is_categorical() || matches!((role, kind), (Role::Categorical, Kind::Category { .. })) =>
+                {
                     ColumnBuilder::like(&Field::new(&heading.name, kind.clone()), header.conventions)
                 }
                 _ => ColumnBuilder::new(&heading.name, role, header.conventions),
@@ -136,6 +140,9 @@ impl<'a> Plan<'a> {
         for name in &roles.categorical {
             said[header.find(name)?] = Role::Categorical;
         }
+        for name in &roles.identifiers {
+            said[header.find(name)?] = Role::Identifiers;
+        }
         let mut ignored = vec![false; said.len()];
         for name in &roles.ignore {
             header.find_all(name)?.into_iter().for_each(|column| ignored[column] = true);
@@ -146,7 +153,7 @@ impl<'a> Plan<'a> {
             let is_group = roles.group.as_ref().is_some_and(|name| header.find(name).ok() == Some(column));
             match heading.usage {
                 _ if ignored[column] => false,
-                _ if said[column] == Role::Categorical => !self.taken[column] || is_group,
+                _ if said[column].is_categorical() => !self.taken[column] || is_group,
                 _ if self.taken[column] => false,
                 Usage::Aside(what) => {
                     cx.note(format!("column {:?} is {what}, and is left out", heading.name));

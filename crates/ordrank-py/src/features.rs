@@ -46,6 +46,7 @@ impl Cells {
         match (self.kind.as_str(), known) {
             ("text" | "category", Some(field)) => text::column_as(field, cells).map(Some),
             ("category", None) => text::infer_column(&self.name, cells, Role::Categorical, cx),
+            ("identifiers", None) => text::infer_column(&self.name, cells, Role::Identifiers, cx),
             ("text", None) => text::infer_column(&self.name, cells, Role::Inferred, cx),
             _ => self.column().map(Some),
         }

@@ -96,6 +96,7 @@ impl Problem {
             features: lists::columns(&self.features, source),
             ignore: lists::columns(&self.ignore, source),
             categorical: lists::columns(&self.categorical, source),
+            identifiers: Vec::new(),
             weight: self.weight.clone(),
             cost_columns: lists::columns(&self.cost_columns, source),
             group: None,
@@ -137,7 +138,7 @@ impl Fitting {
     ) -> Result<(Rows, Option<Rows>)> {
         let input = problem.open(&problem.data, dialect, session)?;
         let mut roles = Roles { group: self.group.clone(), ..problem.roles(&input.source)? };
-        roles.categorical.extend(trainers.iter().flat_map(|trainer| trainer.identifier_columns()).map(str::to_owned));
+        roles.identifiers.extend(trainers.iter().flat_map(|trainer| trainer.identifier_columns()).map(str::to_owned));
         let training = Rows::read(input, &roles)?;
         let Some(path) = &self.validation else { return Ok((training, None)) };
         let validation =

@@ -189,3 +189,11 @@ fn kappa_and_mean_error_use_the_whole_scale() {
     desk.write("a.csv", "y,x\n0,0\n0,0\n2,2\n2,0\n");
     assert_eq!(desk.json("evaluate m.json a.csv")["amae"], 0.5);
 }
+
+#[test]
+fn a_feature_that_loses_values_to_a_missing_code_is_named() {
+    let desk = Desk::new();
+    desk.write("coded.csv", "age,y\n99,1\n20,1\n30,2\n40,99\n50,2\n");
+    let run = desk.ok("train coded.csv -t y -l logistic --folds 0 --missing 99 --drop-unlabelled");
+    says(&run.err, &["\"age\" loses 1 value to --missing", "skipped 1 row"]);
+}

@@ -73,3 +73,16 @@ fn several_users_each_get_their_own_list() {
     says(&desk.ok("recommend m.json --user 7").err, &["--exclude"]);
     desk.refused("recommend m.json --user 7 --all-users", &["--all-users"]);
 }
+
+#[test]
+fn identifiers_that_differ_in_case_stay_apart() {
+    let desk = Desk::new();
+    let ratings: String = (0..40).map(|film| format!("aB3,{film},5\nAb3,{film},1\n")).collect();
+    desk.write("ratings.csv", format!("who,film,stars\n{ratings}"));
+    desk.ok(&format!("{TRAIN} --folds 0 -o m.json"));
+    desk.write("new.csv", "who,film\nAb3,1\naB3,1\nAB3,1\n");
+    let run = desk.ok("predict m.json new.csv");
+    assert_eq!(run.column("prediction")[..2], ["1", "5"]);
+    says(&run.err, &["new category", "AB3"]);
+    assert_eq!(desk.ok("recommend m.json --user Ab3 --top 1").column("prediction"), ["1"]);
+}

@@ -146,7 +146,8 @@ impl<R: Rows> Body<R> {
         if record.line > self.cleared && self.may_be_footer(record, sinks) && self.is_at_end(sinks, may_follow)? {
             let start: String = self.record.filled().next().unwrap_or_default().chars().take(30).collect();
             let (noun, line) = (R::NOUN, self.record.line);
-            self.cx.note(format!("the table ends above {noun} {line}, where {start:?} starts a footer or a total"));
+            let found = format!("the table ends above {noun} {line}, where {start:?} starts a footer or a total");
+            self.cx.note(format!("{found}; if that is data, move it further up"));
             self.ahead.clear();
             return Ok(false);
         }

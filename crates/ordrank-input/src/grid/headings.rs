@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use ordrank::internal::parse_number;
+
 use super::{Record, is_value};
 use crate::header::{Heading, Usage};
 
@@ -21,7 +23,10 @@ pub(super) fn of(names: Option<&Record>, body: &[Record], is_ragged: bool) -> Ve
         names[0] = name;
     }
     let rows = || body.iter().filter(|row| !row.is_blank());
-    let has_row_names = rows().map(|row| row.get(0)).collect::<HashSet<_>>().len() == rows().count() && !is_empty(0);
+    let is_fraction = |cell: &str| parse_number(&cell.replace(',', ".")).is_some_and(|number| number.fract() != 0.0);
+    let is_measured = rows().filter(|row| is_fraction(row.get(0))).count() * 2 > rows().count();
+    let are_distinct = rows().map(|row| row.get(0)).collect::<HashSet<_>>().len() == rows().count();
+    let has_row_names = are_distinct && !is_empty(0) && !is_measured;
     let numbers = || rows().map(|row| row.get(0).trim().parse::<u64>().ok());
     let is_counted =
         numbers().all(|number| number.is_some()) && numbers().next().flatten().is_some_and(|first| first <= 1);

@@ -242,3 +242,9 @@ fn truth_values_stand_for_the_ones_and_zeros_of_training() {
     let batches = column(["TRUE", "FALSE"]).batches(&column(["0", "1"]).schema(), &[]).unwrap();
     assert_eq!(show(&batches[0].table), "x=1 0");
 }
+
+#[test]
+fn an_unnamed_first_column_of_fractions_is_no_index() {
+    assert_eq!(file(",z,y\n1.06,5,1\n0.93,6,2\n").schema().width(), 2);
+    assert_eq!(file(",z,y\n7,5,1\n3,6,2\n").schema().width(), 1);
+}

@@ -124,3 +124,9 @@ fn every_row_of_full_width_is_predicted_or_refused() {
     let gaps = file(format!("id,x\na,1\n{}b,2\n", "a,1\n,\n,\n".repeat(20_000))).batches(&numbers, &[]).unwrap();
     assert_eq!(gaps.iter().map(|batch| batch.table.rows()).sum::<usize>(), 60_002);
 }
+
+#[test]
+fn a_decimal_point_between_semicolons_is_remembered() {
+    assert_eq!(shown("x;z\n2.125;1\n", &saved("x;z;y\n0.125;1;1\n2.125;1;2\n")).unwrap(), "x=2.125; z=1");
+    assert_mentions(&shown("x;z\n2.125;1\n", &saved("x;z;y\n125;1;1\n2125;1;2\n")).unwrap_err(), &["decimal"]);
+}

@@ -103,7 +103,7 @@ impl Cost {
         };
         let found = format!("the rows have labels beyond the model's scale ({strays}), which it can never predict");
         cx.note(format!(
-            "{found}; they are scored by their distance, without the cost bound and the probability metrics"
+            "{found}; they are scored by their distance, without the 95% upper bound and the probability metrics"
         ));
         Vectors::by_rank(values, scale)
     }

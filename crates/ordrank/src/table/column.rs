@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::collections::HashMap;
 
 use super::{Field, Kind};
-use crate::scale::{fold, parse_number, spell_number};
+use crate::scale::{parse_number, spell_number};
 use crate::{Error, Result};
 
 /// The code of a missing category.
@@ -58,6 +58,13 @@ impl Column {
         };
         let codes = values.into_iter().map(|value| code(value.as_ref())).collect();
         Self { field: Field::new(name, Kind::Category { levels }), values: Values::Codes(codes) }
+    }
+
+    /// The users or the items of the learner `factor`: categories that are different if they differ in case.
+    pub fn identifiers(name: impl Into<String>, values: impl IntoIterator<Item: AsRef<str>>) -> Self {
+        let mut column = Self::categories(name, values);
+        column.field.notation.case_matters = true;
+        column
     }
 
     /// Categories as positions in `levels`, with `u32::MAX` for a missing one.
@@ -130,7 +137,7 @@ impl Column {
         let mut used: Vec<(f64, usize)> = (0..levels.len()).filter(is_used).map(key).collect();
         // Two numbers that differ are told apart without their text.
         let folded: Vec<OnceCell<String>> = vec![OnceCell::new(); levels.len()];
-        let folded = |level: usize| folded[level].get_or_init(|| fold(&levels[level]));
+        let folded = |level: usize| folded[level].get_or_init(|| self.field.notation.key_of(&levels[level]));
         let by_key =
             |a: &(f64, usize), b: &(f64, usize)| a.0.total_cmp(&b.0).then_with(|| folded(a.1).cmp(folded(b.1)));
         // The commonest spelling of a level comes first, and names it.

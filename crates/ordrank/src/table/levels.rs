@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
 use super::Field;
-use crate::scale::{fold, parse_number, spell_number};
+use super::text::Notation;
+use crate::scale::{parse_number, spell_number};
 
 /// An index for each column, built on first use and then kept: a column of identifiers may have millions of levels.
 #[derive(Clone, Default)]
@@ -15,13 +16,14 @@ type Codes = HashMap<String, usize>;
 impl LevelIndex {
     pub(super) fn find(&self, fields: &[Field], column: usize, known: &[String], level: &str) -> Option<usize> {
         let columns = self.0.get_or_init(|| fields.iter().map(|_| OnceLock::new()).collect());
-        let codes = columns[column].get_or_init(|| index(known));
-        codes.get(&fold(level)).or_else(|| codes.get(&respelt(level)?)).copied()
+        let notation = &fields[column].notation;
+        let codes = columns[column].get_or_init(|| index(known, notation));
+        codes.get(&notation.key_of(level)).or_else(|| codes.get(&respelt(level)?)).copied()
     }
 }
 
-fn index(known: &[String]) -> Codes {
-    let mut codes: Codes = known.iter().map(|level| fold(level)).zip(0..).collect();
+fn index(known: &[String], notation: &Notation) -> Codes {
+    let mut codes: Codes = known.iter().map(|level| notation.key_of(level)).zip(0..).collect();
     for (code, level) in known.iter().enumerate() {
         if let Some(spelling) = respelt(level) {
             codes.entry(spelling).or_insert(code);

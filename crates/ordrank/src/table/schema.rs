@@ -121,7 +121,8 @@ impl Schema {
         self.fields.get(column).map(|field| &field.notation.missing).filter(|gaps| !gaps.is_empty())
     }
 
-    /// The code of a level of a categorical column, whatever its case, its outer spaces or its spelling of a number.
+    /// The code of a level of a categorical column, whatever its outer spaces, its spelling of a number or,
+    /// unless it is an identifier, its case.
     pub fn code_of(&self, column: usize, level: &str) -> Option<usize> {
         self.index.find(&self.fields, column, self.levels(column)?, level)
     }
@@ -129,7 +130,8 @@ impl Schema {
     /// The text that all spellings of one level of a categorical column share, be it a known level or a new one.
     pub fn level_key(&self, column: usize, level: &str) -> String {
         let known = self.code_of(column, level).zip(self.levels(column));
-        known.map_or_else(|| crate::scale::fold(level), |(code, levels)| levels[code].clone())
+        let new = || self.fields.get(column).map_or(&Notation::default(), |field| &field.notation).key_of(level);
+        known.map_or_else(new, |(code, levels)| levels[code].clone())
     }
 
     /// The column with this name, or an error that suggests one.

@@ -36,6 +36,15 @@ pub enum Role {
     Named,
     /// It holds categories, whatever they look like.
     Categorical,
+    /// It holds categories in which case matters, as it does in keys such as `aB3x`.
+    Identifiers,
+}
+
+impl Role {
+    /// Whether the column holds categories, whatever its cells look like.
+    pub fn is_categorical(self) -> bool {
+        matches!(self, Self::Categorical | Self::Identifiers)
+    }
 }
 
 /// What is known of how a table writes its numbers and dates.
@@ -81,12 +90,20 @@ pub struct Notation {
     date_order: Option<DateOrder>,
     #[serde(skip_serializing_if = "String::is_empty")]
     unit: String,
+    /// Whether categories that differ in case are different.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) case_matters: bool,
     /// What the user declared to be missing.
     #[serde(skip_serializing_if = "DeclaredGaps::is_empty")]
     pub missing: DeclaredGaps,
 }
 
 impl Notation {
+    /// What all spellings of one category share.
+    pub(crate) fn key_of(&self, level: &str) -> String {
+        if self.case_matters { level.trim().to_owned() } else { crate::scale::fold(level) }
+    }
+
     /// Whether there is nothing to remember, as for bare numbers with a decimal point.
     pub(crate) fn is_plain(&self) -> bool {
         *self == Self::default()

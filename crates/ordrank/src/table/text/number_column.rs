@@ -22,6 +22,8 @@ pub(super) struct Numbers {
     likely: Option<Decimal>,
     /// Whether `1.200` is in doubt; it is a plain number unless something speaks against that.
     doubts_points: bool,
+    /// Whether the table is of a kind in which a point may well set off thousands.
+    is_point_unusual: bool,
     /// Whether the column has been seen to its end, so that no later cell can settle the mark.
     pub(super) may_assume: bool,
     /// The first cell whose point was taken for the decimal mark only by default.
@@ -47,6 +49,7 @@ impl Numbers {
         let had_comma = trained.decimal == Some(Decimal::Comma);
         let is_contradicted = had_comma && conventions.is_decimal_assumed;
         let likely = conventions.likely_decimal.filter(|_| !is_contradicted);
+        let likely = likely.or(trained.decimal.filter(|&decimal| decimal == Decimal::Point));
         // No program that writes fractions puts both 850 and 1.200 in a column.
         let is_padded = || {
             cells.clone().any(|cell| cell.contains('.') && cell.ends_with('0') && readings(cell)[1].is_some())
@@ -56,6 +59,7 @@ impl Numbers {
             decimal,
             likely,
             doubts_points: decimal.or(likely).is_none() && (had_comma || conventions.doubts_points || is_padded()),
+            is_point_unusual: conventions.doubts_points,
             may_assume: false,
             assumed: None,
             signs_last: cells.clone().any(has_trailing_minus),
@@ -67,9 +71,10 @@ impl Numbers {
         }
     }
 
-    /// What a model should remember. A decimal point is the default, and needs no remembering.
+    /// What a model should remember. A decimal point needs no remembering where it is the default.
     pub(super) fn notation(&self) -> Notation {
-        let decimal = self.decimal.or(self.likely).filter(|&decimal| decimal == Decimal::Comma);
+        let decimal =
+            self.decimal.or(self.likely).filter(|&decimal| decimal == Decimal::Comma || self.is_point_unusual);
         Notation { decimal, unit: self.unit.clone(), ..Notation::default() }
     }
 

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::{ColumnBuilder, Store, Wanted};
+use crate::message::counted;
 use crate::table::text::measure::{Measure, Unread, quoted};
 use crate::table::text::verdict::{Census, Verdict, reason_to_leave_out, unknown_spelling};
 use crate::table::text::words::are_booleans;
@@ -13,6 +14,10 @@ use crate::{Column, Context, Error, Message, Result};
 impl ColumnBuilder {
     /// The column for training, or `None` if it is left out, with a note.
     pub fn finish(&mut self, cx: &Context) -> Result<Option<Column>> {
+        if self.declared_missing > 0 {
+            let found = format!("column {:?} loses {} to ", self.name, counted(self.declared_missing, "value"));
+            cx.note(Message::new(found).setting("missing").text(", which holds for every column"));
+        }
         let Wanted::Any { may_leave_out } = self.wanted else { return self.take(cx).map(Some) };
         if let Some(column) = self.take_few_numbers() {
             return Ok(Some(column));

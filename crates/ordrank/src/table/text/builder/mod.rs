@@ -32,6 +32,8 @@ pub struct ColumnBuilder {
     /// The number of spellings at which to try again whether they are values.
     next_trial: usize,
     has_remarked: bool,
+    /// The cells that were declared missing.
+    declared_missing: usize,
 }
 
 #[derive(Debug)]
@@ -60,10 +62,11 @@ impl ColumnBuilder {
     /// A column for training.
     pub fn new(name: &str, role: Role, conventions: Conventions) -> Self {
         let wanted = match role {
-            Role::Categorical => Wanted::Categories(HashSet::new()),
+            Role::Categorical | Role::Identifiers => Wanted::Categories(HashSet::new()),
             _ => Wanted::Any { may_leave_out: role == Role::Inferred },
         };
-        Self::wanting(name, wanted, conventions)
+        let trained = Notation { case_matters: role == Role::Identifiers, ..Notation::default() };
+        Self { trained, ..Self::wanting(name, wanted, conventions) }
     }
 
     /// A column of a known kind. A known level is never read as a missing value.
@@ -92,6 +95,7 @@ impl ColumnBuilder {
             store,
             next_trial,
             has_remarked: false,
+            declared_missing: 0,
         }
     }
 
@@ -105,7 +109,9 @@ impl ColumnBuilder {
     /// Adds a cell of text.
     #[inline]
     pub fn push(&mut self, cell: &str) {
-        let cell = if !self.trained.missing.is_empty() && self.is_declared_missing(cell) { "" } else { cell };
+        let is_declared = !self.trained.missing.is_empty() && self.is_declared_missing(cell);
+        self.declared_missing += usize::from(is_declared);
+        let cell = if is_declared { "" } else { cell };
         match &mut self.store {
             Store::Values { values, measure, unread } => {
                 let value = measure.read(cell).unwrap_or_else(|_| {
@@ -164,6 +170,7 @@ impl ColumnBuilder {
     pub fn take(&mut self, cx: &Context) -> Result<Column> {
         let mut column = self.take_cells(cx)?;
         column.field.notation.missing = self.trained.missing.clone();
+        column.field.notation.case_matters = self.trained.case_matters;
         Ok(column)
     }
 
