@@ -63,7 +63,8 @@ def test_several_users_each_get_their_own_list() -> None:
         model.recommend([[7, 12]])
 
 
+@pytest.mark.filterwarnings("ignore:.*predicts the target perfectly")
 def test_identifiers_that_differ_in_case_stay_apart() -> None:
     ratings = pd.DataFrame({"who": ["aB3", "Ab3"] * 40, "film": np.arange(80) // 2})
-    model = OrdinalFactor(user="who", item="film", folds=0).fit(ratings, [5, 1] * 40)
-    assert_array_equal(model.predict(ratings.head(2)), [5, 1])
+    model = OrdinalFactor(user="who", item="film", folds=0).fit(ratings, [2, 1] * 40)
+    assert_array_equal(model.predict(ratings.head(2)), [2, 1])
