@@ -80,6 +80,13 @@ fn every_learner_has_a_fixture_and_every_fixture_predicts_as_it_did() {
     let paths = std::fs::read_dir(folder()).unwrap().map(|entry| entry.unwrap().path());
     for path in paths.filter(|path| path.extension().is_some_and(|extension| extension == "model")) {
         let wanted: Vec<f64> = serde_json::from_slice(&std::fs::read(path.with_extension("answers")).unwrap()).unwrap();
-        assert_close(&answers(&Ranker::load(&path).unwrap()), &wanted, 1e-5, &path.display().to_string());
+        let (ranker, name) = (Ranker::load(&path).unwrap(), path.display().to_string());
+        assert_close(&answers(&ranker), &wanted, 1e-5, &name);
+
+        // Loading loses nothing. A model of an earlier format is migrated, and so is saved in another shape.
+        let [saved, again] = [std::fs::read(&path).unwrap(), ranker.to_bytes().unwrap()]
+            .map(|bytes| serde_json::from_slice::<serde_json::Value>(&bytes).unwrap());
+        assert_eq!(again["version"], VERSION, "a new format needs new fixtures");
+        assert!(saved["version"] != VERSION || saved == again, "{name} changes when it is saved again");
     }
 }
