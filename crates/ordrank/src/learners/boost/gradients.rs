@@ -3,6 +3,12 @@
 use std::ops::Range;
 
 use super::sums::Sums;
+use crate::numeric::aligned::prefetch;
+
+/// So few rows are still in the cache when they are read again, for the sums by cut.
+const BATCH: usize = 512;
+/// A row is asked for this many rows before its turn, since a leaf's rows lie too far apart for the processor to guess.
+const AHEAD: usize = 32;
 
 pub(super) struct Gradients {
     /// For each row: the sums over all its questions, or in the joint form those up to each cut in turn.
@@ -12,18 +18,33 @@ pub(super) struct Gradients {
 }
 
 impl Gradients {
-    /// Lists the sums of each of `rows` over the questions in `cuts`.
-    pub(super) fn gather(&self, rows: &[u32], cuts: &Range<usize>, out: &mut Vec<Sums>) {
-        let up_to = |row: u32, end: usize| self.sums[row as usize * self.planes + end - 1];
+    /// Lists the sums of each of `rows` over the questions in `cuts`. With several cuts, it also writes `by_cut`:
+    /// the sums of all the rows from the first cut up to each.
+    pub(super) fn gather(&self, rows: &[u32], cuts: &Range<usize>, out: &mut Vec<Sums>, by_cut: &mut [Sums]) {
         out.clear();
-        match cuts.start {
-            0 => out.extend(rows.iter().map(|&row| up_to(row, cuts.end))),
-            start => out.extend(rows.iter().map(|&row| up_to(row, cuts.end) - up_to(row, start))),
+        if self.planes == 1 {
+            return out.extend(rows.iter().map(|&row| self.sums[row as usize]));
+        }
+        out.reserve_exact(rows.len());
+        by_cut.fill(Sums::ZERO);
+        let (first, last) = (cuts.start.saturating_sub(1), cuts.end - 1);
+        for (batch, own) in rows.chunks(BATCH).enumerate() {
+            out.extend(own.iter().enumerate().map(|(at, &row)| {
+                if let Some(&ahead) = rows.get(batch * BATCH + at + AHEAD) {
+                    let sums = self.sums.as_ptr().wrapping_add(ahead as usize * self.planes);
+                    prefetch(sums.wrapping_add(first));
+                    prefetch(sums.wrapping_add(last));
+                }
+                let sums = &self.sums[row as usize * self.planes..];
+                if cuts.start == 0 { sums[last] } else { sums[last] - sums[first] }
+            }));
+            if cuts.len() > 1 {
+                by_cut.iter_mut().zip(self.by_cut(own, cuts)).for_each(|(total, part)| *total += part);
+            }
         }
     }
 
-    /// The sums of all `rows` over the questions from the first of `cuts` up to each of them.
-    pub(super) fn by_cut(&self, rows: &[u32], cuts: &Range<usize>) -> Vec<Sums> {
+    fn by_cut(&self, rows: &[u32], cuts: &Range<usize>) -> Vec<Sums> {
         let first = cuts.start.saturating_sub(1);
         let mut totals = vec![Sums::ZERO; cuts.end - first];
         // Four totals at a time stay in registers.

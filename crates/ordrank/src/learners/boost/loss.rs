@@ -46,10 +46,10 @@ pub(super) struct Totals {
 }
 
 pub(super) struct Loss {
-    /// Zero after the last row.
+    /// Empty if every row has a weight of one.
     weights: Vec<Lanes>,
-    weighs_alike: bool,
-    /// The steps of the cost, negative where the answer is no: K−1 entries for each pattern of a block.
+    /// The steps of the cost, negative where the answer is no and zero after the last row: K−1 entries for each
+    /// pattern of a block.
     steps: Vec<Lanes>,
     /// Where each block's pattern starts. Blocks of one rank share theirs.
     patterns: Vec<usize>,
@@ -63,11 +63,13 @@ impl Loss {
     pub(super) fn new(examples: &Extended<'_>, planes: usize, units: Units) -> Self {
         let (rows, cuts) = (examples.rows(), examples.cuts());
         let blocks = rows.div_ceil(LANES);
-        let (mut weights, mut steps, mut patterns) = (vec![[0.0; LANES]; blocks], Vec::new(), Vec::new());
-        let mut pattern = vec![[0.0; LANES]; cuts];
-        for (block, weights) in weights.iter_mut().enumerate() {
+        let weight = |row: usize| (examples.weight(row) / units.weight) as f32;
+        let mut weights = vec![[0.0; LANES]; if (0..rows).all(|row| weight(row) == 1.0) { 0 } else { blocks }];
+        weights.as_flattened_mut().iter_mut().zip(0..rows).for_each(|(lane, row)| *lane = weight(row));
+        let (mut steps, mut patterns, mut pattern) = (Vec::new(), Vec::new(), vec![[0.0; LANES]; cuts]);
+        for block in 0..blocks {
+            pattern.fill([0.0; LANES]);
             for (lane, row) in (block * LANES..rows).take(LANES).enumerate() {
-                weights[lane] = (examples.weight(row) / units.weight) as f32;
                 for (k, step) in examples.steps(row).iter().enumerate() {
                     pattern[k][lane] = (if examples.rank(row) > k { *step } else { -step } / units.cost) as f32;
                 }
@@ -79,8 +81,7 @@ impl Loss {
         }
         let gradients = Gradients { sums: vec![Sums::ZERO; blocks * LANES * planes], planes };
         let scores = vec![[0.0; LANES]; blocks * planes];
-        let weighs_alike = weights.as_flattened()[..rows].iter().all(|&weight| weight == weights[0][0]);
-        Self { weights, weighs_alike, steps, patterns, scores, gradients }
+        Self { weights, steps, patterns, scores, gradients }
     }
 
     /// Adds `value` to the margins of `rows` in `planes`, and returns the rows' weight, in [`COVER_PART`]s.
@@ -94,8 +95,8 @@ impl Loss {
                 scores[at + planes.end * LANES] -= value;
             }
         }
-        if self.weighs_alike {
-            return rows.len() as i64 * (weights[0] / COVER_PART) as i64;
+        if weights.is_empty() {
+            return rows.len() as i64 * (1.0 / COVER_PART) as i64;
         }
         rows.iter().map(|&row| (weights[row as usize] / COVER_PART) as i64).sum()
     }
@@ -107,7 +108,7 @@ impl Loss {
             let first = stripe * STRIPE / LANES;
             let blocks = Blocks {
                 scores: &self.scores[first * planes..],
-                weights: &self.weights[first..],
+                weights: self.weights.get(first..).unwrap_or_default(),
                 patterns: &self.patterns[first..],
                 steps: &self.steps,
                 planes,
@@ -155,7 +156,8 @@ fn differentiate_blocks(
     let (planes, cuts) = (blocks.planes, thresholds.len());
     let (mut by_cut, mut mass) = (vec![[[0.0; LANES]; 2]; cuts], [0.0; LANES]);
     for (block, out) in out.chunks_exact_mut(LANES * planes).enumerate() {
-        let (weights, steps) = (blocks.weights[block], &blocks.steps[blocks.patterns[block]..][..cuts]);
+        let weights = blocks.weights.get(block).copied().unwrap_or([1.0; LANES]);
+        let steps = &blocks.steps[blocks.patterns[block]..][..cuts];
         let [mut scores, mut residuals, mut curvatures] = [[0.0_f32; LANES]; 3];
         for k in 0..cuts {
             if k < planes {

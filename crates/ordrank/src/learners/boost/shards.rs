@@ -137,11 +137,8 @@ impl<'a> Shards<'a> {
         std::mem::swap(histogram, &mut self.shards[0].histogram);
         self.each(self.sampled(node), |Shard { binned, loss, lists, gathered, histogram }| {
             let rows = lists.sampled(node);
-            loss.gradients.gather(rows, cuts, gathered);
+            loss.gradients.gather(rows, cuts, gathered, &mut histogram[by_cut.clone()]);
             Contents { bins, rows, gradients: gathered, has_help }.fill(binned, columns, &mut histogram[..bins.slots]);
-            if cuts.len() > 1 {
-                histogram[by_cut.clone()].copy_from_slice(&loss.gradients.by_cut(rows, cuts));
-            }
         });
         std::mem::swap(histogram, &mut self.shards[0].histogram);
         for shard in &self.shards[1..] {

@@ -8,6 +8,7 @@ use super::forest::{Forest, Node, Test, Tree};
 use super::loss::{Loss, Units};
 use super::model::BoostModel;
 use super::settings::{PARAMETERS, Settings};
+use super::sums::Sums;
 use super::{booster, saved};
 use crate::learner::margins_of;
 use crate::learners::Frame;
@@ -220,7 +221,9 @@ fn the_derivatives_match_finite_differences() {
         }
         let (rows, mut gathered): (Vec<u32>, _) = ((0..37).collect(), Vec::new());
         for cuts in [0..5, 0..1, 2..4, 4..5] {
-            loss.gradients.gather(&rows, &cuts, &mut gathered);
+            let mut by_cut = vec![Sums::ZERO; cuts.len()];
+            loss.gradients.gather(&rows, &cuts, &mut gathered, &mut by_cut);
+            assert!(cuts.len() == 1 || by_cut[cuts.len() - 1] == gathered.iter().copied().sum());
             for (row, sums) in gathered.iter().enumerate() {
                 let got = [sums.residual(), sums.curvature()].map(|sum| f64::from(sum) / scale * units.weight);
                 assert!(close(got, differences(row..row + 1, cuts.clone())), "row {row}, cuts {cuts:?}");

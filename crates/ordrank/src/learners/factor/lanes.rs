@@ -36,15 +36,3 @@ pub(super) fn values_mut(lines: &mut [Line]) -> &mut [f32] {
 pub(super) fn fill(lines: &mut [Line], values: impl Iterator<Item = f32>) {
     values_mut(lines).iter_mut().zip(values).for_each(|(lane, value)| *lane = value);
 }
-
-/// Asks for a line that will soon be needed.
-#[inline(always)]
-pub(super) fn prefetch(line: *const Line) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: every x86-64 processor has this instruction, and it changes no memory and never faults.
-    unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(line.cast());
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    let _ = line;
-}

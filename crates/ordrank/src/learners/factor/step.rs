@@ -8,12 +8,13 @@
 
 use super::grid::Rating;
 use super::inputs::Inputs;
-use super::lanes::{self, LANES, Line, prefetch};
+use super::lanes::{self, LANES, Line};
 use super::questions::Questions;
 use super::records::{BIAS, Layout, RARITY, SEEN, put_in_order};
 use super::rules::{BIAS_PRIOR, BIAS_RATE, FACTOR_PRIOR, PACE, Rules, SHARED_PACE, SHARED_RATE, kept, share, step};
 use super::shared::Draft;
 use super::simd::{Portable, Simd};
+use crate::numeric::aligned::prefetch;
 
 /// The parameters that one block may change.
 pub(super) struct Reach<'a, 's> {
