@@ -24,9 +24,15 @@ impl Ranker {
             let column = schema.name(users);
             cx.note(format!("column {column:?} had no {user:?} in training; these are the best items for a new user"));
         }
-        let scores = tastes.scores(code);
+        let (scores, names) = (tastes.scores(code), schema.levels(items).unwrap_or_default());
         let mut wanted = vec![true; scores.len()];
         exclude.iter().filter_map(|item| schema.code_of(items, item)).for_each(|item| wanted[item] = false);
+        if let Some(known) = names.first().filter(|_| !exclude.is_empty() && !wanted.contains(&false)) {
+            let column = schema.name(items);
+            cx.note(format!(
+                "none of a user's items to exclude was in training, where column {column:?} had such as {known:?}"
+            ));
+        }
         let mut best: Vec<usize> = (0..scores.len()).filter(|&item| wanted[item]).collect();
         let better = |a: &usize, b: &usize| scores[*b].total_cmp(&scores[*a]).then(a.cmp(b));
         if top < best.len() {
@@ -35,7 +41,6 @@ impl Ranker {
         }
         best.sort_unstable_by(better);
         let margins = best.iter().flat_map(|&item| tastes.margins_for(code, scores[item])).collect();
-        let names = schema.levels(items).unwrap_or_default();
         Ok((best.iter().map(|&item| names[item].as_str()).collect(), Predictions::new(&self.parts, None, margins)))
     }
 

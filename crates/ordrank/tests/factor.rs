@@ -114,6 +114,18 @@ fn it_nears_the_best_ranker_and_needs_both_factors_and_own_thresholds() {
 }
 
 #[test]
+fn held_out_rows_undo_the_shrinking_of_a_strong_penalty() {
+    let (world, cx) = (World::new(), Context::default());
+    let described = |ratings: &[Rating]| dataset(ratings, world.descriptions(ratings));
+    let (train, test) = (described(&world.ratings(8000, 0..ITEMS, 13)), described(&world.ratings(8000, 0..ITEMS, 14)));
+    let settings = [("l2", "0.3"), ("epochs", "30"), ("threshold_l2", "inf")];
+    let stretched = trainer(&settings).fit(&train, &cx).unwrap();
+    let (paid, plain) = (cost(&stretched, &test), cost(&plain_fit(&train, &settings), &test));
+    let of_medians = stretched.evaluate_under(&test, &Cost::absolute(), &cx).unwrap().cost;
+    assert!(paid < 0.98 * plain && paid < 1.02 * of_medians, "{paid} against {plain} and {of_medians}");
+}
+
+#[test]
 fn other_columns_give_a_new_item_a_personal_prediction() {
     let world = World::new();
     let (old, new) = (world.ratings(10_000, 0..110, 4), world.ratings(4000, 110..ITEMS, 5));
@@ -233,6 +245,9 @@ fn recommending_is_predicting_every_item_and_sorting() {
                 order[1..6].iter().flat_map(|item| all.margins()[4 * item..][..4].to_vec()).collect();
             assert_close(predictions.margins(), &wanted, 1e-5, "margins");
             assert_eq!(notes().contains("new user"), user == 999);
+            assert!(!notes().contains("exclude"));
+            ranker.recommend("u7", 5, &["m40"], &cx).unwrap();
+            assert_mentions(notes(), &["items to exclude", "what"]);
             assert!(user == 999 || items.iter().all(|item| world.score(user, item.parse().unwrap()) > 0.0));
         }
         assert_eq!(ranker.recommend("u7", usize::MAX, &[], &cx).unwrap().0.len(), ITEMS);

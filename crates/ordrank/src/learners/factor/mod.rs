@@ -15,6 +15,7 @@ mod rules;
 mod shared;
 mod simd;
 mod step;
+mod stretch;
 mod training;
 
 use serde_json::Value;
@@ -24,6 +25,7 @@ use crate::params::{Domain, Parameter, Params};
 use crate::validation::{Fold, Trial};
 use crate::{Context, Extended, Result};
 pub(crate) use model::Tastes;
+use stretch::Stretch;
 
 static ABOUT: About = About {
     name: "factor",
@@ -67,7 +69,7 @@ impl Algorithm for Factor {
     }
 
     fn fit(&self, examples: &Extended<'_>, params: &Params, cx: &Context) -> Result<Box<dyn Model>> {
-        Ok(Box::new(training::fit(*examples, params, cx)?))
+        Ok(Box::new(training::fit(*examples, params, None, cx)?))
     }
 
     fn candidates(&self, examples: &Extended<'_>, params: &Params) -> Result<Vec<Params>> {
@@ -87,8 +89,15 @@ impl Algorithm for Factor {
         cx: &Context,
     ) -> Result<Vec<Trial<'a>>> {
         let trial = |params: &Params| {
-            let (epochs, margins) = training::cross_fit(folds, params, cx)?;
-            Ok(Trial::refitting(self, examples, params.with("epochs", epochs)?, margins))
+            let (epochs, mut margins) = training::cross_fit(folds, params, cx)?;
+            let stretch = Stretch::fit(folds, &margins);
+            margins.chunks_mut(examples.cuts()).for_each(|margins| stretch.apply_to_margins(margins));
+            let chosen = params.with("epochs", epochs)?;
+            let params = chosen.clone();
+            let finish = move |cx: &Context| -> Result<Box<dyn Model>> {
+                Ok(Box::new(training::fit(examples, &chosen, Some(stretch), cx)?))
+            };
+            Ok(Trial { params, margins, finish: Box::new(finish) })
         };
         candidates.iter().map(trial).collect()
     }

@@ -5,6 +5,7 @@ use rayon::prelude::*;
 use super::catalogue::Catalogue;
 use super::descent::Descent;
 use super::model::Tastes;
+use super::stretch::Stretch;
 use crate::learner::margins_of;
 use crate::numeric::softplus;
 use crate::params::Params;
@@ -21,12 +22,13 @@ const LEAST_EPOCHS_TRIED: usize = 18;
 /// A stop that lowers the loss by a smaller share than this is the last.
 const LEAST_GAIN: f64 = 2e-4;
 
-pub(super) fn fit(examples: Extended<'_>, params: &Params, cx: &Context) -> Result<Tastes> {
+pub(super) fn fit(examples: Extended<'_>, params: &Params, stretch: Option<Stretch>, cx: &Context) -> Result<Tastes> {
     let epochs = params.whole("epochs");
     let stage = cx.stage("fitting factors", epochs * examples.rows());
     let mut descent = Descent::new(examples, params, cx)?;
     descent.advance_to(epochs, &stage, cx)?;
-    let model = descent.model()?;
+    let mut model = descent.model()?;
+    stretch.inspect(|stretch| stretch.apply_to_model(&mut model));
     Ok(Tastes { catalogue: Catalogue::new(&model, &examples, cx)?, ..model })
 }
 
