@@ -15,7 +15,6 @@ from sklearn.exceptions import NotFittedError
 from support import GENERAL, ROOT, WORDS, mixed, python, quick, ranked, words
 
 import ordrank
-from ordrank._registry import learners
 from ordrank._types import Array
 
 pytestmark = pytest.mark.filterwarnings("ignore::ordrank.OrdrankWarning")
@@ -166,8 +165,6 @@ def test_a_model_without_probabilities_exports_none() -> None:
 def test_what_cannot_be_exported() -> None:
     with pytest.raises(NotFittedError):
         quick("logistic").to_onnx()
-    if "factor" not in learners():
-        pytest.skip("this build has no learner that ONNX lacks")
     rows = np.arange(200)
     model = quick("factor", user="user", item="item").fit(pd.DataFrame({"user": rows % 11, "item": rows % 7}), rows % 3)
     with pytest.raises(ValueError, match="no ONNX form"):
@@ -182,6 +179,15 @@ def test_the_command_writes_the_same_file(tmp_path: Path) -> None:
     assert exported.read_bytes() == ordrank.load(saved).to_onnx()
     facts = session_of(exported.read_bytes()).get_modelmeta().custom_metadata_map
     assert (facts["learner"], json.loads(facts["labels"])) == ("boost", WORDS)
+
+
+def test_a_number_that_was_declared_missing(tmp_path: Path) -> None:
+    (X, y), data, saved = ranked(), tmp_path / "data.csv", tmp_path / "model.json"
+    frame = pd.DataFrame(X).add_prefix("x")
+    frame.loc[::5, "x0"], frame.loc[::7, "x1"] = -99, 77
+    frame.assign(y=y).to_csv(data, index=False)
+    python("-m", "ordrank", "train", data, "-t", "y", "-l", "logistic", "--missing=-99,77", "-o", saved)
+    assert_same(ordrank.load(saved), frame)
 
 
 def test_the_example_in_the_manual() -> None:

@@ -44,6 +44,10 @@ impl DeclaredGaps {
         has_word || (!self.numbers.is_empty() && parse_number(cell).is_some_and(|number| self.has_number(number)))
     }
 
+    pub(crate) fn numbers(&self) -> &[f64] {
+        &self.numbers
+    }
+
     pub(crate) fn has_number(&self, number: f64) -> bool {
         self.numbers.contains(&number)
     }
