@@ -15,6 +15,7 @@ from harness.cache import Cache, fingerprint
 from harness.command import settings, workspace
 from harness.costs import mae
 from harness.data import Split
+from harness.stump import LeastErrorStump
 from harness.timing import Result, fit_and_predict, isolated
 
 PEERS = {
@@ -24,8 +25,9 @@ PEERS = {
     "orboost-lr": "skordinal's ORBoost, left-right",
     "c45": "Weka's J48 on the reduced rows",
     "adaboost": "scikit-learn's AdaBoost on the reduced rows",
+    "adaboost-alike": "the same, with stumps of least weighted error",
 }
-ON_REDUCED_ROWS = ("c45", "adaboost")
+ON_REDUCED_ROWS = ("c45", "adaboost", "adaboost-alike")
 
 
 def parameters(learner: str, split: Split) -> dict[str, Any]:
@@ -39,6 +41,7 @@ def parameters(learner: str, split: Split) -> dict[str, Any]:
         "orboost-lr": stumps,
         "c45": {},
         "adaboost": {"rounds": 200},
+        "adaboost-alike": {"rounds": 200},
     }
     return by_learner[learner]
 
@@ -66,7 +69,8 @@ def binary_peer(args: argparse.Namespace, learner: str, split: Split) -> Result:
         if learner == "c45":
             result = weka.j48(args.weka, files.folder, x, answers, new)
         else:
-            model = AdaBoostClassifier(n_estimators=parameters(learner, split)["rounds"], random_state=0)
+            stump = LeastErrorStump() if learner == "adaboost-alike" else None
+            model = AdaBoostClassifier(stump, n_estimators=parameters(learner, split)["rounds"], random_state=0)
             result = fit_and_predict(model, x, answers, new)
     yeses = result["predicted"].reshape(-1, split.ranks - 1).sum(axis=1)
     return {"mae": mae(split.y_test, yeses), "cpu": result["fit_cpu"]}
@@ -84,7 +88,7 @@ def compare(args: argparse.Namespace, learner: str, splits: list[Split]) -> None
         if args.peers_only:
             continue
         with workspace(args.ordrank, split) as files:
-            cpu = files.train(learner, [*settings(**given), "--folds", "0"]).cpu
+            cpu = files.train(learner.removesuffix("-alike"), [*settings(**given), "--folds", "0"]).cpu
             error = mae(split.y_test, files.predict()[0])
         peer_error, peer_cpu = float(peer["mae"]), float(peer["cpu"])
         errors.append(error / peer_error)
