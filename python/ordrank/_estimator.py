@@ -98,8 +98,8 @@ class OrdinalEstimator(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
             self.feature_names_in_: Array = np.array(layout.names, object)
         self.thresholds_: Floats | None = None if parts["thresholds"] is None else np.array(parts["thresholds"])
         record = parts["record"]
-        self.params_ = {name: np.inf if value == "inf" else value for name, value in record["params"].items()}
-        self.search_: list[dict[str, Any]] = record["search"]
+        self.params_ = _with_infinity(record["params"])
+        self.search_ = [tried | {"params": _with_infinity(tried["params"])} for tried in record["search"]]
         self.held_out_: dict[str, Any] | None = record["held_out"] and with_arrays(record["held_out"], labels)
         return self
 
@@ -232,3 +232,8 @@ def with_arrays(metrics: dict[str, Any], labels: Labels) -> dict[str, Any]:
         "baseline_label": own[metrics["baseline_label"]],
         "confusion": np.array(metrics["confusion"]),
     }
+
+
+def _with_infinity(params: dict[str, Any]) -> dict[str, Any]:
+    """JSON has no number for it."""
+    return {name: np.inf if value == "inf" else value for name, value in params.items()}

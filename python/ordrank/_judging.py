@@ -42,7 +42,7 @@ def numbers_of(*sides: Cells) -> list[Any] | None:
     """All the labels that occur, if they are numbers or truth values."""
     if all(side.dtype == bool for side in sides):
         return [False, True]
-    numbers = [_labels.number(level) for side in sides for level in side.coded().levels]
+    numbers = [_engine.parse_number(level) for side in sides for level in side.coded().levels]
     if None in numbers:
         return None
     values = np.unique(np.array(numbers, float))

@@ -1,6 +1,5 @@
 """The user's labels and their order. The engine knows only how they are spelt."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,7 +10,7 @@ from sklearn.exceptions import DataConversionWarning
 
 from . import _columns
 from ._columns import NO_LEVEL, Cells, spell
-from ._engine import is_missing, leading_number
+from ._engine import is_missing, leading_number, parse_number
 from ._features import Given
 from ._notes import warn
 from ._types import Array, Data, Order
@@ -122,7 +121,7 @@ def order_for_fit(y: Cells, order: Order) -> list[Any] | None:
     for code in np.argsort(-used, kind="stable")[: np.count_nonzero(used)]:
         if not is_missing(text := spell(y.values[code])):
             words.setdefault(text.strip().lower(), y.values[code])
-    if len(words) < 2 or set(words) == {"false", "true"} or any(number(word) is not None for word in words):
+    if len(words) < 2 or set(words) == {"false", "true"} or any(parse_number(word) is not None for word in words):
         return None
     found = list(words.values())
     alphabetical = [found[at] for at in sorting(found)]
@@ -140,7 +139,7 @@ def as_labels(y: Cells, order: list[Any], recoded: bool) -> Cells | None:
     if y.kind != "number" or y.rows == 0 or not 0 <= y.numbers.min() <= y.numbers.max() < len(order):
         return None
     present = np.flatnonzero(np.bincount(y.numbers.astype(np.intp))).tolist()
-    known = {number(spell(label)) for label in order}
+    known = {parse_number(spell(label)) for label in order}
     if all(code in known for code in present) or (y.numbers % 1).any():
         return None
     in_sorted_order = [order[at] for at in sorting(order)]
@@ -188,17 +187,10 @@ def _refuse_measurements(y: Cells) -> None:
             )
 
 
-def number(text: str) -> float | None:
-    try:
-        return value if math.isfinite(value := float(text)) else None
-    except ValueError:
-        return None
-
-
 def _cast(spelt: list[str], dtype: np.dtype[Any], order: list[Any] | None) -> Array:
     """The labels in a numeric type, or in the nearest type that holds them all."""
     truths = {"false": 0.0, "true": 1.0}
-    numbers = [truths.get(label.lower(), number(label)) for label in spelt]
+    numbers = [truths.get(label.lower(), parse_number(label)) for label in spelt]
     if None in numbers or (len(set(numbers)) < len(spelt) and dtype.kind not in "iu"):
         return _objects(order or spelt)
     exact = [int(label) if label.lstrip("+-").isdigit() else value for label, value in zip(spelt, numbers, strict=True)]

@@ -15,7 +15,9 @@ from ._registry import learners
 def load(path: str | PathLike[str]) -> BuiltIn:
     """Read a model file from `save` or from the command, as a fitted estimator of its learner's class.
 
-    The estimator's parameters are those that training settled on. Reading a model file runs no code from it.
+    The estimator's parameters are those that training settled on. A model of one of the command's presets predicts
+    as it did, but a new `fit` weighs the questions by `cost` and not as the preset does. Reading a model file runs no
+    code from it.
     """
     contents = Path(path).read_bytes()
     try:
@@ -32,7 +34,7 @@ def load(path: str | PathLike[str]) -> BuiltIn:
     model: BuiltIn = getattr(_learners, learner.class_name)(
         order=labels.spelt if labels.recoded else labels.values.tolist(),
         cost=_cost(parts["cost"], labels.spelt),
-        class_weight=own.get("class_weight", "balanced" if record["ranks_weighted"] else None),
+        class_weight=own.get("class_weight", _class_weight(record["rank_weights"], labels.spelt)),
         folds=None if record["folds"] in (1, 5) else record["folds"],
         recoded=labels.recoded,
         random_state=record["seed"],
@@ -42,6 +44,12 @@ def load(path: str | PathLike[str]) -> BuiltIn:
         if (value := model.params_.get(parameter.name)) not in (None, []):
             setattr(model, parameter.name, value)
     return model
+
+
+def _class_weight(saved: Any, scale: list[str]) -> Any:
+    if isinstance(saved, dict):
+        return dict(zip(scale, saved["given"], strict=True))
+    return "balanced" if saved == "balanced" else None
 
 
 def _cost(saved: dict[str, Any], scale: list[str]) -> Any:

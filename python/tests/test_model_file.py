@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 from sklearn.base import clone
-from support import GENERAL, WORDS, mixed, python, quick, ranked, words
+from support import GENERAL, ROOT, WORDS, mixed, python, quick, ranked, words
 
 import ordrank
 from ordrank import OrdinalLogistic
@@ -72,6 +72,23 @@ def test_a_frame_and_a_file_give_one_model(tmp_path: Path) -> None:
     assert_array_equal(theirs.predict_proba(frame), ours.predict_proba(frame))
     printed = command("predict", tmp_path / "ours.json", data, "--score")
     assert_array_equal(pd.read_csv(io.StringIO(printed))["prediction"], ours.predict(frame))
+
+
+def test_labels_that_only_python_would_read_as_numbers_stay_words(tmp_path: Path) -> None:
+    (frame, y), data, ages = mixed(), tmp_path / "data.csv", np.array(["18_24", "25_34", "35_44"])
+    frame.assign(y=ages[y]).to_csv(data, index=False)
+    command("train", data, "-t", "y", "--order", ",".join(ages), "-l", "logistic", "-o", tmp_path / "model.json")
+    assert_array_equal(ordrank.load(tmp_path / "model.json").order_, ages)
+
+
+def test_rank_weights_that_rust_saved_become_class_weights() -> None:
+    model: Any = ordrank.load(ROOT / "crates/ordrank/tests/fixtures/v1-c45-plain.model")
+    assert model.class_weight == {str(label): rank + 1 for rank, label in enumerate(model.order_)}
+
+
+def test_infinity_is_a_number_in_the_search_too() -> None:
+    model = ordrank.OrdinalSVM(C=[1, np.inf]).fit(*ranked(60))
+    assert {tried["params"]["C"] for tried in model.search_} == {1, np.inf}
 
 
 def test_the_command_reports_bad_usage() -> None:

@@ -3,7 +3,7 @@
 import inspect
 import os
 import pkgutil
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import fields, is_dataclass
 from typing import Any
 
@@ -14,23 +14,27 @@ from support import ROOT, mixed, python
 import ordrank
 import ordrank.dask
 from ordrank._built_in import BuiltIn
+from ordrank._registry import learners
 
 LISTING = ROOT / "promises/python.txt"
 
 
-def parameters(name: str, function: Any) -> Iterator[str]:
+def parameters(name: str, function: Any, free: Container[str] = ()) -> Iterator[str]:
+    """The defaults of the parameters in `free` may change."""
     yield name
     own = [parameter for parameter in inspect.signature(function).parameters.values() if parameter.name != "self"]
     for at, parameter in enumerate(own):
         place = f"{at + 1}: " if parameter.kind == parameter.POSITIONAL_OR_KEYWORD else ""
         stars = "**" if parameter.kind == parameter.VAR_KEYWORD else ""
-        yield f"{name}({place}{stars}{parameter.name}{'' if parameter.default is parameter.empty else '='})"
+        default = "" if parameter.default is parameter.empty else f"={parameter.default!r}"
+        yield f"{name}({place}{stars}{parameter.name}{'=' if parameter.name in free else default})"
 
 
 def members(kind: type) -> Iterator[str]:
     """All that a class of ours adds to what scikit-learn gives it."""
     if issubclass(kind, BaseEstimator):
-        yield from parameters("", kind)
+        own = [learner.parameters for learner in learners().values() if learner.class_name == kind.__name__]
+        yield from parameters("", kind, {parameter.name for declared in own for parameter in declared})
     if is_dataclass(kind):
         yield from (f".{field.name}" for field in fields(kind))
     for name in dir(kind):

@@ -69,3 +69,19 @@ def test_python_gives_back_its_estimator_and_the_type_of_its_labels() -> None:
         assert (list(model.order_), list(model.feature_names_in_)) == ([20, 10, 0], list(X))
         assert model.predict(X).dtype == np.int16
         assert_allclose(model.predict_proba(X.head()), np.loadtxt(path.with_suffix(".csv"), delimiter=","), atol=1e-5)
+
+
+def test_python_remembers_integer_headers_and_class_weights() -> None:
+    n = np.arange(60)
+    X = pd.DataFrame({7: n % 10 / 2, 3: np.array(["a", "b"])[n % 2]})
+    if to_write(newest := FIXTURES / "v1-numbered.model"):
+        y = np.array(ORDER)[(n % 10 + n % 7) // 6]
+        fitted = ordrank.OrdinalLogistic(order=ORDER, class_weight={"high": 2}).fit(X, y)
+        fitted.save(newest)
+        np.savetxt(newest.with_suffix(".csv"), fitted.predict_proba(X.head()), delimiter=",")
+    for path in {newest, *FIXTURES.glob("*-numbered.model")}:
+        model: Any = ordrank.load(path)
+        assert model.class_weight == {"high": 2}
+        assert_allclose(model.predict_proba(X.head()), np.loadtxt(path.with_suffix(".csv"), delimiter=","), atol=1e-5)
+        with pytest.raises(ValueError, match="order"):
+            model.predict(X[[3, 7]])

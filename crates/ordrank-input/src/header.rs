@@ -118,7 +118,12 @@ impl Header {
 
     /// Adds the likely cause to the error for a column that is not there.
     pub(crate) fn explained(&self, name: &str, error: Error) -> Error {
-        if let Some(row) = self.top.iter().find(|row| row.cells().any(|cell| fold(cell) == fold(name))) {
+        // A word that recurs, or that a heading has, is an answer and no name.
+        let mut rows = self.top.iter().filter(|row| row.cells().any(|cell| fold(cell) == fold(name)));
+        let is_in_heading = || self.names().any(|heading| fold(heading).contains(&fold(name)));
+        if let (Some(row), None) = (rows.next(), rows.next())
+            && (name.len() < 4 || !is_in_heading())
+        {
             let hint = Message::new(" (another row has that name; if it is the header, use ");
             return Error::input(error.message().clone().then(hint.setting_to("skip_rows", [row.line - 1]).text(")")));
         }

@@ -33,6 +33,12 @@ mod _engine {
         ordrank::internal::fold(text)
     }
 
+    /// The finite number that a label spells.
+    #[pyo3::pyfunction]
+    fn parse_number(label: &str) -> Option<f64> {
+        ordrank::internal::parse_number(label)
+    }
+
     /// The number that a label such as `25%` starts with, or infinity.
     #[pyo3::pyfunction]
     fn leading_number(label: &str) -> f64 {

@@ -10,4 +10,4 @@ pub use crate::ranker::Parts;
 pub use crate::scale::{MAX_RANKS, even_step, fold, parse_number, spell_number};
 pub use crate::table::{Field, Gaps, Kind, MAX_COLUMNS, NO_LEVEL, Schema, no_such_column, text};
 pub use crate::training::memory::is_available;
-pub use crate::training::{HeldOutRows, MarginCurve, Outcome, PRESETS, Preset, Record, Tried, outside};
+pub use crate::training::{HeldOutRows, MarginCurve, Outcome, PRESETS, Preset, RankWeights, Record, Tried, outside};

@@ -93,6 +93,18 @@ fn the_order_to_rearrange_follows_the_numbers_in_the_labels() {
 }
 
 #[test]
+fn a_column_that_counts_the_rows_is_pointed_out() {
+    let column =
+        |name: &str, of: fn(f64) -> f64| Column::numbers(name, (0..60).map(f64::from).map(of).collect::<Vec<_>>());
+    let columns = [column("ID", |n| 101.0 + n), column("dose", |n| n / 2.0), column("visits", |n| n * n)];
+    let data = Dataset::new(Table::new(columns).unwrap(), column("y", |n| n % 3.0), None).unwrap();
+    let (cx, notes) = listening();
+    Trainer::new("logistic").unwrap().fit(&data, &cx).unwrap();
+    assert_mentions(notes(), &["\"ID\" counts the rows"]);
+    assert_eq!(notes().matches("counts the rows").count(), 1);
+}
+
+#[test]
 fn a_label_that_may_mean_no_answer_is_pointed_out() {
     let skip = ["`missing` = Don't know", "`drop_unlabelled`"];
     assert_mentions(words(&["low", "high", "Don't know"], Some(&["low", "high"])).unwrap_err(), &skip);
@@ -178,7 +190,7 @@ fn columns_and_categories_are_matched_by_name() {
     let got = ranker.predict(&shuffled, &cx).unwrap().margins().to_vec();
     assert_eq!(got[..2], margins(&ranker, data.table())[10..]);
     assert_eq!(got[2..4], got[4..]);
-    assert_mentions(notes(), &["new category in 1 row", "\"new\"", "missing in 2 rows"]);
+    assert_mentions(notes(), &["new category in 1 row", "\"new\"", "missing in 1 row"]);
     assert_mentions(ranker.predict(&Table::new([x(&[1.])]).unwrap(), &cx).unwrap_err(), &["needs the column \"c\""]);
 }
 

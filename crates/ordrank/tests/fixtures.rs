@@ -4,60 +4,135 @@
 
 mod support;
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use ordrank::internal::{Domain, learners};
-use ordrank::{Column, Context, Dataset, Ranker, Table, Trainer};
+use ordrank::{Column, Context, Cost, Dataset, Ranker, Table, Trainer};
 use support::assert_close;
 
 const VERSION: u32 = 1;
 
-/// Made of whole numbers alone, so that no dependency or processor can change it.
-fn rows(range: std::ops::Range<u32>) -> (Table<'static>, Column) {
-    let numbers = |of: fn(u32) -> f64| range.clone().map(of).collect::<Vec<_>>();
-    let names =
-        |name: &str, count: u32| Column::categories(name, range.clone().map(|n| format!("{name}{}", n % count)));
-    let size = Column::numbers("size", numbers(|n| f64::from(n * 37 % 101) / 10.0));
-    let age = Column::numbers("age", numbers(|n| if n % 9 == 0 { f64::NAN } else { f64::from(n * 17 % 23) }));
-    let grade = numbers(|n| f64::from((n * 37 % 101 + n * 17 % 23 * 2 + n % 3 * 20 + n * 7 % 13) / 50));
-    (Table::new([size, age, names("user", 3), names("item", 5)]).unwrap(), Column::numbers("grade", grade))
+/// What a model is trained on. All of it is made of whole numbers, so that no dependency or processor can change it.
+#[derive(Clone, Copy)]
+enum Input {
+    Named,
+    /// As `Named`, with each row's own costs.
+    Priced,
+    Dense,
+    Sparse,
 }
 
+const SPARSE_WIDTH: usize = 1500;
+
+fn numbers(name: &str, rows: &Range<u32>, of: impl Fn(u32) -> f64) -> Column {
+    Column::numbers(name, rows.clone().map(of).collect::<Vec<_>>())
+}
+
+fn grade(n: u32) -> f64 {
+    f64::from((n * 37 % 101 + n * 17 % 23 * 2 + n % 3 * 20 + n * 7 % 13) / 50)
+}
+
+fn table(input: Input, rows: Range<u32>) -> Table<'static> {
+    let size = |n: u32| f64::from(n * 37 % 101) / 10.0;
+    let age = |n: u32| if n.is_multiple_of(9) { f64::NAN } else { f64::from(n * 17 % 23) };
+    let names = |name: &str, count: u32| Column::categories(name, rows.clone().map(|n| format!("{name}{}", n % count)));
+    match input {
+        Input::Named | Input::Priced => {
+            let of_item = numbers("pages", &rows, |n| f64::from(n % 5 * 7 % 11));
+            Table::new([
+                numbers("size", &rows, size),
+                numbers("age", &rows, age),
+                names("user", 3),
+                names("item", 5),
+                of_item,
+            ])
+        }
+        Input::Dense => Table::dense(rows.flat_map(|n| [size(n), age(n)]).collect::<Vec<_>>(), 2),
+        Input::Sparse => {
+            let starts: Vec<usize> = (0..=rows.len()).map(|row| 3 * row).collect();
+            let columns: Vec<u32> = rows.clone().flat_map(|n| [0, 1 + n % 3, 4 + n * 13 % 1400]).collect();
+            let values: Vec<f64> = rows.flat_map(|n| [size(n) + 1.0, 1.0, 2.0]).collect();
+            Table::sparse(starts, columns, values, SPARSE_WIDTH).map(|table| table.with_first_index(1))
+        }
+    }
+    .unwrap()
+}
+
+fn dataset(input: Input) -> Dataset<'static> {
+    let rows = 0..90;
+    let data = Dataset::new(table(input, rows.clone()), numbers("grade", &rows, grade), None).unwrap();
+    let price = |k| numbers(&format!("cost{k}"), &rows, |n| (grade(n) - k as f64).abs() * f64::from(1 + n % 2));
+    let ranks = 0..data.scale().ranks();
+    if matches!(input, Input::Priced) { data.with_costs(ranks.map(price)).unwrap() } else { data }
+}
+
+/// Every kind of answer that the model can give.
 fn answers(ranker: &Ranker) -> Vec<f64> {
-    let (table, cx) = (rows(200..212).0, Context::default());
+    let input = match ranker.parts().schema.width() {
+        2 => Input::Dense,
+        SPARSE_WIDTH => Input::Sparse,
+        _ => Input::Named,
+    };
+    let (table, cx) = (table(input, 200..212), Context::default());
     let predictions = ranker.predict(&table, &cx).unwrap();
-    let ends =
-        predictions.intervals(0.8).unwrap().into_iter().flat_map(|range| [*range.start() as f64, *range.end() as f64]);
+    let ranges = predictions.intervals(0.8).unwrap_or_default();
+    let effects = ranker.explain(&table, &cx).unwrap();
+    let recommended = ranker.recommend("user1", 5, &[], &cx);
     [
         predictions.margins().to_vec(),
-        predictions.probabilities().unwrap(),
-        ends.collect(),
-        ranker.explain(&table, &cx).unwrap().effects().to_vec(),
+        predictions.scores(),
+        predictions.probabilities().unwrap_or_default(),
+        ranges.into_iter().flat_map(|range| [*range.start() as f64, *range.end() as f64]).collect(),
+        effects.effects().iter().take(60).copied().collect(),
+        recommended.map(|(_, best)| best.margins().to_vec()).unwrap_or_default(),
     ]
     .concat()
 }
 
-/// Each learner, and the settings under which one saves a classifier of another shape.
-fn variants() -> Vec<(String, Trainer)> {
-    let others = [("boost", "joint", "true"), ("orboost", "base", "sigmoid"), ("svm", "kernel", "gaussian")];
-    let mut variants = Vec::new();
-    for about in learners() {
-        let mut trainer = Trainer::new(about.name).unwrap().folds(2);
-        for parameter in about.parameters {
-            trainer = match (parameter.name, parameter.domain) {
-                (name, Domain::Identifiers) => trainer.set(name, name),
-                ("rounds", _) => trainer.set("rounds", 20),
-                ("width", _) => trainer.set("width", 8),
-                ("members", _) => trainer.set("members", "logistic").and_then(|trainer| trainer.set("members", "svor")),
-                _ => Ok(trainer),
-            }
-            .unwrap();
+/// A learner with settings that keep its file small.
+fn small(name: &str) -> Trainer {
+    let about = learners().find(|about| about.name == name);
+    let mut trainer = Trainer::new(name).unwrap().folds(2);
+    for parameter in about.iter().flat_map(|about| about.parameters) {
+        trainer = match (parameter.name, parameter.domain) {
+            (name, Domain::Identifiers) => trainer.set(name, name),
+            ("rounds", _) => trainer.set("rounds", 20),
+            ("width", _) => trainer.set("width", 8),
+            ("members", _) => trainer.set("members", "logistic").and_then(|trainer| trainer.set("members", "svor")),
+            _ => Ok(trainer),
         }
-        for (_, name, value) in others.iter().filter(|other| other.0 == about.name) {
-            variants.push((format!("{}-{name}-{value}", about.name), trainer.clone().set(name, value).unwrap()));
-        }
-        variants.push((about.name.to_owned(), trainer));
+        .unwrap();
     }
+    trainer
+}
+
+/// Each learner, and the settings and the input under which a file takes another shape.
+fn variants() -> Vec<(String, Trainer, Input)> {
+    let named = |name: String, trainer: Trainer| (name, trainer, Input::Named);
+    let mut variants: Vec<_> = learners().map(|about| named(about.name.to_owned(), small(about.name))).collect();
+    let kernels = ["gaussian", "stump", "laplacian", "polynomial", "linear"].map(|kernel| ("svm", "kernel", kernel));
+    let others = [("boost", "joint", "true"), ("orboost", "base", "sigmoid"), ("orboost", "base", "perceptron")];
+    for (learner, name, value) in kernels.into_iter().chain(others) {
+        variants.push(named(format!("{learner}-{name}-{value}"), small(learner).set(name, value).unwrap()));
+    }
+    for member in ["joint-boost", "mlp"] {
+        let trainer = Trainer::new("auto").unwrap().folds(2).set("members", member).unwrap();
+        variants.push((format!("auto-{member}"), trainer.cost(Cost::lopsided(3.0, 1.0).unwrap()), Input::Dense));
+    }
+    let ranks = dataset(Input::Named).scale().ranks();
+    let prices = (0..ranks).map(|truth| (0..ranks).map(|k| truth.abs_diff(k).min(2) as f64).collect()).collect();
+    let weights: Vec<f64> = (1..=ranks).map(|rank| rank as f64).collect();
+    let shapes = [
+        ("svm-sparse", small("svm"), Input::Sparse),
+        ("logistic-sparse", small("logistic").balanced(), Input::Sparse),
+        ("boost-sparse", small("boost"), Input::Sparse),
+        ("logistic-priced", small("logistic"), Input::Priced),
+        ("logistic-plain", small("logistic").folds(0), Input::Dense),
+        ("c45-plain", small("c45").folds(0).cost(Cost::matrix(prices)).rank_weights(weights), Input::Dense),
+        ("kernel-ranking", small("kernel-ranking").cost(Cost::classification()), Input::Dense),
+    ];
+    variants.extend(shapes.map(|(name, trainer, input)| (name.to_owned(), trainer, input)));
     variants
 }
 
@@ -67,11 +142,10 @@ fn folder() -> PathBuf {
 
 #[test]
 fn every_learner_has_a_fixture_and_every_fixture_predicts_as_it_did() {
-    for (name, trainer) in variants() {
+    for (name, trainer, input) in variants() {
         let path = folder().join(format!("v{VERSION}-{name}.model"));
         if !path.exists() && std::env::var_os("ORDRANK_WRITE_FIXTURES").is_some() {
-            let (table, target) = rows(0..90);
-            let ranker = trainer.fit(&Dataset::new(table, target, None).unwrap(), &Context::default()).unwrap();
+            let ranker = trainer.fit(&dataset(input), &Context::default()).unwrap();
             ranker.save(&path).unwrap();
             std::fs::write(path.with_extension("answers"), serde_json::to_string(&answers(&ranker)).unwrap()).unwrap();
         }

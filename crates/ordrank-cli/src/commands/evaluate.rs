@@ -35,7 +35,8 @@ pub struct Evaluate {
     /// Skip the rows that have no target; without this they are an error
     #[arg(long)]
     drop_unlabelled: bool,
-    /// Decide by the least expected cost under this cost, and judge by it [default: the model's own]
+    /// Decide by the least expected cost under this cost, and judge by it [default: count the yeses, and judge by the
+    /// model's cost]
     #[arg(long, help_heading = "Costs")]
     cost: Option<CostOption>,
     /// The columns of each row's own costs [default: those of training, if the table has them]

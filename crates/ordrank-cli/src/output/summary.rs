@@ -1,7 +1,7 @@
 //! What `train`, `inspect` and `evaluate` all tell people of a model.
 
 use ordrank::Metrics;
-use ordrank::internal::{Parts, counted, even_step};
+use ordrank::internal::{Parts, RankWeights, counted, even_step};
 
 use crate::options::cost;
 use crate::output::page::Page;
@@ -9,7 +9,7 @@ use crate::output::text;
 
 pub fn model_page(parts: &Parts) -> Page {
     let (record, mut page) = (&parts.record, Page::default());
-    let weighted = if record.ranks_weighted { ", with weighted ranks" } else { "" };
+    let weighted = if record.rank_weights == RankWeights::Even { "" } else { ", with weighted ranks" };
     page.facts([
         ("Learner", format!("{}  {}", record.learner, text::settings(&record.params))),
         ("Data", format!("{}, {}", counted(record.rows, "row"), counted(parts.schema.width(), "column"))),

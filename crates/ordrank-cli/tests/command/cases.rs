@@ -165,7 +165,7 @@ fn every_learner_matches_columns_by_name_and_survives_strange_rows() {
         desk.write("b.csv", "extra,colour,x\na,green,55\nb,,55\nc,red,\nd,red,1e300\ne,blue,-1e300\n");
         let run = desk.ok("predict m.json a.csv --proba");
         assert_eq!(run.out, desk.ok("predict m.json b.csv --proba").out);
-        says(&run.err, &["new category in 1 row", "\"green\"", "missing in 3 rows"]);
+        says(&run.err, &["new category in 1 row", "\"green\"", "missing in 2 rows"]);
         assert_eq!(run.column("prediction")[..2], ["2", "2"]);
         let columns = ["p_0", "p_1", "p_2"].map(|name| run.numbers(name));
         assert!(columns.iter().flatten().all(|p| (0.0..=1.0).contains(p)));

@@ -107,6 +107,14 @@ fn a_missing_header_is_seen_and_can_be_overridden() {
 }
 
 #[test]
+fn a_word_of_a_heading_leads_to_it_and_an_answer_is_not_taken_for_a_header() {
+    let survey = file("age,How satisfied are you?\n31,Satisfied\n45,Neutral\n").target("satisfied");
+    survey.assert_refused(&["did you mean \"How satisfied are you?\""]);
+    assert!(!survey.try_data().unwrap_err().contains("skip_rows"));
+    file("a,b,c\n1,2,3\n1,5,4\nage,mood,y\n31,7,1\n45,8,2\n").assert_refused(&["`skip_rows` = 3"]);
+}
+
+#[test]
 fn no_row_of_data_is_taken_for_a_title_or_a_footer() {
     assert_eq!(file("x,z,y\n,,1\n1,2,2\n3,4,1\n").shown(), "x=? 1 3; z=? 2 4");
     assert_eq!(file("x,y\n?,1\n1,2\n3,1\n").shown(), "x=? 1 3");

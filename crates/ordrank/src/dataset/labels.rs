@@ -4,6 +4,7 @@ use crate::message::{listing, suggestion};
 use crate::scale::{MAX_RANKS, fold, parse_number, same_number};
 use crate::table::NO_LEVEL;
 use crate::table::text::is_missing;
+use crate::table::text::readings;
 use crate::{Column, Error, Message, Result, Scale};
 
 /// The rank of a row without a label.
@@ -152,10 +153,8 @@ pub fn leading_number(label: &str) -> f64 {
     let start = label.trim_start_matches(|c: char| !c.is_alphanumeric() && c != '-');
     let end = start.char_indices().find(|&(at, c)| !(c.is_ascii_digit() || ".,".contains(c) || (c == '-' && at == 0)));
     let digits = start[..end.map_or(start.len(), |(at, _)| at)].trim_end_matches(['.', ',']);
-    let is_grouped =
-        digits.split(',').skip(1).all(|group| group.split('.').next().is_some_and(|group| group.len() == 3));
-    let spelt = digits.replace(',', if is_grouped { "" } else { "." });
-    parse_number(&label).or_else(|| parse_number(&spelt)).unwrap_or(f64::INFINITY)
+    let [with_point, with_comma] = readings(digits);
+    parse_number(&label).or(with_point).or(with_comma).unwrap_or(f64::INFINITY)
 }
 
 /// The way to skip the rows of a label that is no rank, such as "Don't know" or 99.

@@ -3,32 +3,16 @@
 use super::labels::if_no_answer;
 use super::leaks;
 use crate::message::listing;
-use crate::scale::{MAX_RANKS, fold, spell_number};
+use crate::scale::{MAX_RANKS, spell_number};
+use crate::table::{Field, Kind};
 use crate::{Context, Dataset, Extended, Message};
 
 pub(crate) fn report(data: &Dataset<'_>, examples: &Extended<'_>, cx: &Context) {
     gap_in_whole_numbers(data, cx);
     empty_ranks(data, cx);
     constant_columns(examples, cx);
+    row_numbers(examples, cx);
     leaks::report(examples, cx);
-}
-
-/// Points ratings to the learner that is made for them, since the default takes identifiers for measurements.
-pub(crate) fn suggest_factor(examples: &Extended<'_>, cx: &Context) {
-    let fields = examples.features().schema().fields();
-    let named = |words: &[&str]| {
-        fields.iter().map(|field| &field.name).find(|name| {
-            let name = fold(name);
-            words.contains(&name.strip_suffix("id").unwrap_or(&name).trim_end_matches(['_', '-', '.', ' ']))
-        })
-    };
-    let user = named(&["user", "customer", "reviewer", "rater", "member"]);
-    let item = named(&["item", "movie", "film", "product", "book", "song", "track", "business", "recipe"]);
-    if let Some((user, item)) = user.zip(item) {
-        let found = Message::new("these look like ratings of items by users; for a ranker of each user's own, try ");
-        let learner = found.setting_to("learner", ["factor"]).text(" with ");
-        cx.note(learner.setting_to("user", [user]).text(" ").setting_to("item", [item]));
-    }
 }
 
 fn gap_in_whole_numbers(data: &Dataset<'_>, cx: &Context) {
@@ -94,4 +78,23 @@ fn constant_columns(examples: &Extended<'_>, cx: &Context) {
         "nothing can be learned from a constant column: {}",
         listing(constant.iter().map(|&j| features.name(j)))
     ));
+}
+
+fn row_numbers(examples: &Extended<'_>, cx: &Context) {
+    const LEAST_ROWS: usize = 50;
+    let (features, rows) = (examples.features(), examples.rows());
+    if features.is_sparse() || rows < LEAST_ROWS {
+        return;
+    }
+    let counts_rows = |&(column, field): &(usize, &Field)| {
+        let value = |row: usize| features.row(row).get(column);
+        // Some rows may have been dropped, for having no label.
+        field.kind == Kind::Number
+            && value(rows - 1) - value(0) < 1.25 * rows as f64
+            && (1..rows).all(|row| value(row) > value(row - 1) && value(row).fract() == 0.0)
+    };
+    for (_, field) in features.schema().fields().iter().enumerate().filter(counts_rows) {
+        let name = &field.name;
+        cx.note(format!("column {name:?} counts the rows; if it is an identifier, leave it out of the features"));
+    }
 }

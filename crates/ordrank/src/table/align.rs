@@ -37,14 +37,16 @@ impl Table<'_> {
                 && schema.levels(j) == self.schema.levels(j)
                 && schema.declared_gaps(j).is_none_or(|gaps| self.schema.declared_gaps(j) == Some(gaps))
         };
-        let rebuilt = if schema.width() == self.schema.width() && (0..typed).all(same) {
-            None
-        } else {
-            let sources = if by_name { self.sources_by_name(schema)? } else { (0..schema.width()).collect() };
-            Some(self.rebuilt(schema, &sources, gaps)?)
-        };
-        let aligned = Aligned { schema, given: self, rebuilt };
-        gaps.add_missing(aligned.features());
+        if schema.width() == self.schema.width() && (0..typed).all(same) {
+            let aligned = Aligned { schema, given: self, rebuilt: None };
+            gaps.add_missing(aligned.features(), |_, _| false);
+            return Ok(aligned);
+        }
+        let sources = if by_name { self.sources_by_name(schema)? } else { (0..schema.width()).collect() };
+        let aligned = Aligned { schema, given: self, rebuilt: Some(self.rebuilt(schema, &sources, gaps)?) };
+        let has_levels = |column: usize| matches!(schema.kind(column), Kind::Category { .. } | Kind::Boolean);
+        let was_given = |row: usize, column: usize| !self.features().row(row).get(sources[column]).is_nan();
+        gaps.add_missing(aligned.features(), |row, column| has_levels(column) && was_given(row, column));
         Ok(aligned)
     }
 

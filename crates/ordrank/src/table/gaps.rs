@@ -14,13 +14,16 @@ pub struct Gaps {
 }
 
 impl Gaps {
-    pub(super) fn add_missing(&mut self, features: Features<'_>) {
-        for row in (0..features.rows()).map(|row| features.row(row)) {
+    /// `is_new_level` tells, by row and column, the gaps that have a note of their own.
+    pub(super) fn add_missing(&mut self, features: Features<'_>, is_new_level: impl Fn(usize, usize) -> bool) {
+        for (at, row) in (0..features.rows()).map(|at| (at, features.row(at))) {
             // No early exit, so that the scan of a complete row is vectorised.
             if row.as_dense().is_some_and(|values| !values.iter().fold(false, |found, value| found | value.is_nan())) {
                 continue;
             }
-            if let Some((column, _)) = row.entries().find(|(_, value)| value.is_nan()) {
+            if let Some((column, _)) =
+                row.entries().find(|&(column, value)| value.is_nan() && !is_new_level(at, column))
+            {
                 self.rows_with_missing += 1;
                 self.first_column.get_or_insert_with(|| features.name(column).into_owned());
             }

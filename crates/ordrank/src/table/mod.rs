@@ -25,6 +25,7 @@ pub(crate) use moments::of_columns as moments;
 pub use schema::{Field, Kind, MAX_COLUMNS, Schema};
 
 use crate::message::{listing, suggestion};
+use crate::scale::fold;
 use crate::{Error, Message, Result};
 
 /// The input of a ranker: rows of named columns, or a dense or sparse matrix of numbers.
@@ -193,9 +194,13 @@ fn named_schema(fields: Vec<Field>) -> Result<Schema> {
 /// The error for a column that is not among `known`, with the nearest name or else the list.
 pub fn no_such_column(name: &str, known: impl IntoIterator<Item: AsRef<str>, IntoIter: Clone>) -> Error {
     let known = known.into_iter();
-    let hint = match suggestion(name, known.clone()) {
-        nearest if nearest.is_empty() => format!("; the columns are {}", listing(known)),
-        nearest => nearest,
+    // A survey's headings are whole questions, of which the user gives a word.
+    let folded = fold(name);
+    let mut longer = known.clone().filter(|known| folded.len() >= 4 && fold(known.as_ref()).contains(&folded));
+    let hint = match (suggestion(name, known.clone()), longer.next(), longer.next()) {
+        (nearest, ..) if !nearest.is_empty() => nearest,
+        (_, Some(only), None) => format!("; did you mean {:?}?", only.as_ref()),
+        _ => format!("; the columns are {}", listing(known)),
     };
     Error::input(format!("there is no column {name:?}{hint}"))
 }

@@ -1,5 +1,7 @@
 //! Refuses training that cannot fit in memory before it starts, since a failed allocation aborts the process.
 
+use std::sync::LazyLock;
+
 use crate::validation::Fold;
 use crate::{Error, Extended, Message, Result};
 
@@ -46,6 +48,7 @@ pub(super) fn check(footprint: Footprint, examples: &Extended<'_>, folds: &[Fold
 pub fn is_available(bytes: usize) -> bool {
     // Small work is not worth the questions.
     const ALWAYS: usize = 16 << 20;
+    static LIMIT: LazyLock<Option<usize>> = LazyLock::new(system_limit);
     let is_granted = || {
         // The reservation is never touched, so it costs no memory.
         let mut probe = Vec::<u8>::new();
@@ -53,7 +56,7 @@ pub fn is_available(bytes: usize) -> bool {
         std::hint::black_box(probe);
         granted
     };
-    bytes < ALWAYS || (system_limit().is_none_or(|limit| bytes <= limit) && is_granted())
+    bytes < ALWAYS || (LIMIT.is_none_or(|limit| bytes <= limit) && is_granted())
 }
 
 /// Linux may grant any reservation, and then kills a process that uses more than its container or the machine has.

@@ -10,7 +10,7 @@ mod run;
 use std::sync::Arc;
 
 pub use presets::{PRESETS, Preset};
-pub use record::{MarginCurve, Record, Tried};
+pub use record::{MarginCurve, RankWeights, Record, Tried};
 pub use run::{HeldOutRows, Outcome};
 
 use crate::learners::{self, ALGORITHMS, About, Algorithm};
@@ -37,13 +37,6 @@ pub struct Trainer {
 enum Source {
     BuiltIn(&'static dyn Algorithm),
     Custom(Arc<dyn Algorithm>),
-}
-
-#[derive(Clone, Debug, PartialEq)]
-enum RankWeights {
-    Even,
-    Balanced,
-    Given(Vec<f64>),
 }
 
 impl Trainer {

@@ -8,6 +8,18 @@ use crate::learners::Model;
 use crate::numeric::spread;
 use crate::{Context, Extended, Metrics, Result};
 
+/// What the weight of each row is multiplied by, according to its rank.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum RankWeights {
+    /// One.
+    Even,
+    /// What makes all ranks weigh the same.
+    Balanced,
+    /// A number for each rank.
+    Given(Vec<f64>),
+}
+
 /// How a model was trained, and how well that went. It holds no times, so that one seed gives one file.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Record {
@@ -19,8 +31,8 @@ pub struct Record {
     pub rows: usize,
     /// The summed weight of the rows of each rank.
     pub rank_totals: Vec<f64>,
-    /// Whether the ranks were given weights.
-    pub ranks_weighted: bool,
+    /// How much each rank counted.
+    pub rank_weights: RankWeights,
     /// The seed.
     pub seed: u64,
     /// The number of folds; 1 for one hold-out or a validation set, and 0 for one plain fit.

@@ -2,11 +2,11 @@
 
 use serde_json::{Map, Value};
 
-use super::{MarginCurve, RankWeights, Record, Trainer, Tried, memory};
+use super::{MarginCurve, Record, Trainer, Tried, memory};
 use crate::cost::Vectors;
 use crate::dataset::{notes, too_few_labels};
 use crate::explain::Background;
-use crate::learners::{DEFAULT_LEARNER, Model};
+use crate::learners::Model;
 use crate::metrics::{Case, Tally, least};
 use crate::params::Params;
 use crate::ranker::Parts;
@@ -51,8 +51,7 @@ impl Trainer {
     /// Trains a ranker, and keeps the held-out margins.
     #[doc(hidden)]
     pub fn run(&self, data: &Dataset<'_>, validation: Option<&Dataset<'_>>, cx: &Context) -> Result<Outcome> {
-        self.with_folds(data, validation, cx, |examples, folds| {
-            memory::check(self.algorithm().footprint(&self.params), &examples, folds)?;
+        self.with_room(data, validation, cx, |examples, folds| {
             if folds.is_empty() {
                 let model = self.algorithm().fit(&examples, &self.params, cx)?;
                 let own = model.gives_log_odds() && examples.targets().is_symmetric();
@@ -79,8 +78,7 @@ impl Trainer {
         validation: Option<&Dataset<'_>>,
         cx: &Context,
     ) -> Result<(Metrics, Map<String, Value>)> {
-        self.with_folds(data, validation, cx, |examples, folds| {
-            memory::check(self.algorithm().footprint(&self.params), &examples, folds)?;
+        self.with_room(data, validation, cx, |examples, folds| {
             if folds.is_empty() {
                 return Err(crate::validation::needs_folds("estimating the cost"));
             }
@@ -135,9 +133,6 @@ impl Trainer {
             self.with_examples(data, cx, |train| {
                 check_learnable(data, &train)?;
                 notes::report(data, &train, cx);
-                if self.about().name == DEFAULT_LEARNER {
-                    notes::suggest_factor(&train, cx);
-                }
                 if let Some(validation) = validation {
                     let mut gaps = Gaps::default();
                     let aligned = validation.table.aligned(train.features().schema(), &mut gaps)?;
@@ -152,6 +147,20 @@ impl Trainer {
                 let split = Split::new(&train, data.groups.as_deref(), self.folds, cx)?;
                 work(train, &split.folds(&train))
             })
+        })
+    }
+
+    /// As [`Self::with_folds`], if the learner has the memory to train on them.
+    fn with_room<T: Send>(
+        &self,
+        data: &Dataset<'_>,
+        validation: Option<&Dataset<'_>>,
+        cx: &Context,
+        work: impl for<'a> FnOnce(Extended<'a>, &[Fold<'a>]) -> Result<T> + Send,
+    ) -> Result<T> {
+        self.with_folds(data, validation, cx, |examples, folds| {
+            memory::check(self.algorithm().footprint(&self.params), &examples, folds)?;
+            work(examples, folds)
         })
     }
 
@@ -212,7 +221,7 @@ impl Trainer {
             params: params.to_json(),
             rows: examples.rows(),
             rank_totals: data.rank_totals(),
-            ranks_weighted: self.rank_weights != RankWeights::Even,
+            rank_weights: self.rank_weights.clone(),
             seed: cx.seed(),
             folds: 0,
             held_out: None,

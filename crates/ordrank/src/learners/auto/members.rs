@@ -10,6 +10,8 @@ pub(super) struct Member {
     learner: &'static str,
     settings: &'static [(&'static str, &'static str)],
     suits: fn(&Size) -> bool,
+    /// It is worth trying only once the others have shown that the labels are nearly free of noise.
+    pub needs_clean_labels: bool,
 }
 
 /// The slowest come first, so that threads finish together.
@@ -19,25 +21,40 @@ static MEMBERS: &[Member] = &[
         learner: "boost",
         settings: &[("joint", "true")],
         suits: |size| size.questions <= 20_000_000 && size.width <= 2000,
+        needs_clean_labels: false,
     },
-    Member { name: "mlp", learner: "mlp", settings: &[], suits: |size| size.rows <= 500_000 && size.width <= 2000 },
+    Member {
+        name: "mlp",
+        learner: "mlp",
+        settings: &[],
+        suits: |size| size.rows <= 500_000 && size.width <= 2000,
+        needs_clean_labels: false,
+    },
     Member {
         name: "svor",
         learner: "svor",
         settings: &[("tol", "0.01")],
         suits: |size| size.rows <= 6000 && size.questions <= 60_000 && size.width <= 2000,
+        needs_clean_labels: false,
     },
     Member {
         name: "random-boost",
         learner: "boost",
         settings: &[("joint", "true"), ("random_splits", "true"), ("column_sample", "1"), ("learning_rate", "0.08")],
         suits: Size::is_modest,
+        needs_clean_labels: false,
     },
-    Member { name: "boost", learner: "boost", settings: &[], suits: |size| !size.is_modest() },
-    Member { name: "logistic", learner: "logistic", settings: &[], suits: |_| true },
+    Member {
+        name: "boost",
+        learner: "boost",
+        settings: &[],
+        suits: |size| !size.is_modest(),
+        needs_clean_labels: false,
+    },
+    Member { name: "logistic", learner: "logistic", settings: &[], suits: |_| true, needs_clean_labels: false },
     // Labels that follow from a rule have no noise to guard against, and penalties only hide their exceptions.
     Member {
-        name: RULE_BOOST,
+        name: "rule-boost",
         learner: "boost",
         settings: &[
             ("joint", "true"),
@@ -49,10 +66,9 @@ static MEMBERS: &[Member] = &[
             ("column_sample", "1"),
         ],
         suits: Size::is_modest,
+        needs_clean_labels: true,
     },
 ];
-
-const RULE_BOOST: &str = "rule-boost";
 
 struct Size {
     rows: usize,
@@ -83,11 +99,6 @@ impl Member {
             if named.is_empty() { (member.suits)(&size) } else { named.iter().any(|name| name == member.name) }
         };
         Ok(MEMBERS.iter().filter(wanted).collect())
-    }
-
-    /// Whether it is worth trying only once the others have shown that the labels are nearly free of noise.
-    pub(super) fn needs_clean_labels(&self) -> bool {
-        self.name == RULE_BOOST
     }
 
     /// The names of the members that are not among `wanted`.

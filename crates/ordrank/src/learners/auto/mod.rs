@@ -2,6 +2,7 @@
 
 mod members;
 mod model;
+mod ratings;
 mod weights;
 
 use rayon::prelude::*;
@@ -51,10 +52,12 @@ impl Algorithm for Auto {
         candidates: &[Params],
         cx: &Context,
     ) -> Result<Vec<Trial<'a>>> {
+        ratings::suggest_factor(&examples, cx);
         let named = candidates[0].list("members");
         let wanted = Member::wanted(&examples, named)?;
         let reason = if named.is_empty() { "not tried on data of this size" } else { "not asked for" };
-        let mut left_out: Vec<LeftOut> = Member::others(&wanted).map(|name| LeftOut::untried(name, reason)).collect();
+        let mut left_out: Vec<LeftOut> =
+            Member::others(&wanted).map(|name| LeftOut::without_cost(name, reason)).collect();
 
         // Members learn better from even weights, and a lopsided cost only shifts their log-odds.
         let (examples, tilt) = examples.levelled();
@@ -62,13 +65,13 @@ impl Algorithm for Auto {
         let folds = &folds.iter().map(level).collect::<Vec<_>>();
 
         let (later, first): (Vec<_>, Vec<_>) =
-            wanted.into_iter().partition(|member| named.is_empty() && member.needs_clean_labels());
+            wanted.into_iter().partition(|member| named.is_empty() && member.needs_clean_labels);
         let mut results = try_members(&first, examples, folds, cx);
         let mut trials = results.iter().flat_map(|(_, trials)| trials.iter().flatten());
         if trials.any(|trial| share_of_mistakes(folds, &trial.margins) <= CLEAN) {
             results.extend(try_members(&later, examples, folds, cx));
         } else {
-            left_out.extend(later.iter().map(|member| LeftOut::untried(member.name, "not tried on noisy labels")));
+            left_out.extend(later.iter().map(|member| LeftOut::without_cost(member.name, "not tried on noisy labels")));
         }
 
         let (mut fitted, mut refusal) = (Vec::new(), None);
@@ -76,7 +79,7 @@ impl Algorithm for Auto {
             match trials {
                 Ok(trials) => fitted.push((member, trials)),
                 Err(error) if error.kind() == ErrorKind::Input => {
-                    left_out.push(LeftOut::untried(member.name, &error.to_string()));
+                    left_out.push(LeftOut::without_cost(member.name, &error.to_string()));
                     refusal = Some(error);
                 }
                 Err(error) => return Err(error),

@@ -38,7 +38,7 @@ pub(super) struct LeftOut {
 }
 
 impl LeftOut {
-    pub(super) fn untried(name: &str, reason: &str) -> Self {
+    pub(super) fn without_cost(name: &str, reason: &str) -> Self {
         Self { name: name.to_owned(), reason: reason.to_owned(), held_out_cost: None }
     }
 }

@@ -18,6 +18,7 @@ mod words;
 pub use builder::ColumnBuilder;
 pub use dates::{DateOrder, is_date, spell_date};
 pub use declared_gaps::DeclaredGaps;
+pub(crate) use numbers::readings;
 pub use numbers::{Decimal, decimal_of_column, is_number, with_decimal_point};
 pub use units::is_unit;
 pub use words::{is_gap, is_missing, parse_boolean};

@@ -136,7 +136,7 @@ pub(super) fn plain(cell: &str) -> Cow<'_, str> {
 }
 
 /// The value of a cell with a decimal point, and with a decimal comma.
-pub(super) fn readings(cell: &str) -> [Option<f64>; 2] {
+pub(crate) fn readings(cell: &str) -> [Option<f64>; 2] {
     let cell = plain(cell);
     let written = Written::of(&cell);
     [Decimal::Point, Decimal::Comma].map(|decimal| written.as_ref()?.value(decimal))
