@@ -16,8 +16,8 @@ pub(super) fn inspect(bytes: &[u8], cx: &Context) -> Result<Format> {
     for index in 0..archive.len() {
         // The sizes that an archive declares can lie.
         let mut part = archive.by_index(index).map_err(damaged)?;
-        while let count @ 1.. = io::copy(&mut part.by_ref().take(1 << 22), &mut io::sink()).map_err(damaged)? {
-            unpacked += count;
+        while let read @ 1.. = io::copy(&mut part.by_ref().take(1 << 22), &mut io::sink()).map_err(damaged)? {
+            unpacked += read;
             limits::check_unpacked(bytes.len() as u64, unpacked)?;
             cx.check()?;
         }
@@ -37,10 +37,6 @@ pub(super) fn inspect(bytes: &[u8], cx: &Context) -> Result<Format> {
 /// An ods file can repeat a row or a cell any number of times, and all its sheets are laid out in full when it opens.
 fn check_repeats(content: impl Read) -> Result<()> {
     let (mut xml, mut buffer) = (quick_xml::Reader::from_reader(BufReader::new(content)), Vec::new());
-    let number = |tag: &BytesStart<'_>, name: &str| {
-        let attribute = tag.try_get_attribute(name).ok().flatten();
-        attribute.and_then(|count| count.value.parse::<u64>().ok()).unwrap_or(1).min(1 << 31)
-    };
     let (mut earlier, mut rows, mut columns, mut height, mut width) = (0_u64, 0_u64, 0_u64, 0_u64, 0_u64);
     let (mut row_copies, mut copies, mut text) = (1, 1, 0_u64);
     loop {
@@ -54,16 +50,16 @@ fn check_repeats(content: impl Read) -> Result<()> {
             Event::Start(tag) | Event::Empty(tag) => match tag.name().as_ref() {
                 "table:table" => (earlier, rows, height, width) = (earlier + height * width, 0, 0, 0),
                 "table:table-row" => {
-                    row_copies = number(tag, "table:number-rows-repeated");
+                    row_copies = count(tag, "table:number-rows-repeated");
                     (rows, columns) = (rows + row_copies, 0);
                 }
                 "table:table-cell" | "table:covered-table-cell" => {
-                    let column_copies = number(tag, "table:number-columns-repeated");
+                    let column_copies = count(tag, "table:number-columns-repeated");
                     (columns, copies) = (columns + column_copies, row_copies * column_copies);
                     is_filled = ["office:value", "table:formula", "-value="].iter().any(|name| tag.contains(name));
                     text = text.saturating_add((tag.len().saturating_sub(256) as u64).saturating_mul(copies));
                 }
-                "text:s" => text = text.saturating_add(number(tag, "text:c").saturating_mul(copies)),
+                "text:s" => text = text.saturating_add(count(tag, "text:c").saturating_mul(copies)),
                 _ => {}
             },
             _ => {}
@@ -75,4 +71,10 @@ fn check_repeats(content: impl Read) -> Result<()> {
             return Err(too_large());
         }
     }
+}
+
+/// An attribute that counts repeats or spans, and is one if absent.
+pub(super) fn count(tag: &BytesStart<'_>, name: &str) -> u64 {
+    let attribute = tag.try_get_attribute(name).ok().flatten();
+    attribute.and_then(|count| count.value.parse::<u64>().ok()).unwrap_or(1).min(1 << 31)
 }

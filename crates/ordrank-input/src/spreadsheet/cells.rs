@@ -15,6 +15,8 @@ pub(super) struct Cells {
     cells: Vec<Cell>,
     height: usize,
     width: usize,
+    /// The first row with a formula that no program has computed.
+    pub first_without_result: Option<u32>,
 }
 
 #[derive(Clone, Copy)]

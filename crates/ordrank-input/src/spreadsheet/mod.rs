@@ -2,6 +2,7 @@
 
 mod archive;
 mod cells;
+mod ods_merges;
 
 use std::io::Cursor;
 
@@ -42,16 +43,20 @@ pub(crate) fn open(stream: Stream, is_xls: bool, dialect: &Dialect, expected: &[
         Format::Ods => {
             let mut book = Ods::new(Cursor::new(&bytes)).map_err(damaged)?;
             choose(book.sheets_metadata().to_vec(), dialect, cx, |name, cells| {
-                cells.add_range(&book.worksheet_range(name).map_err(damaged)?)
+                cells.add_range(&book.worksheet_range(name).map_err(damaged)?)?;
+                if cells.is_full() { Ok(()) } else { cells.fill_down(&ods_merges::find(&bytes, name)?) }
             })
         }
         _ => {
             let mut book = Xlsx::new(Cursor::new(&bytes)).map_err(damaged)?;
             choose(book.sheets_metadata().to_vec(), dialect, cx, |name, cells| {
                 let mut reader = book.worksheet_cells_reader(name).map_err(damaged)?;
-                while let Some(cell) = reader.next_cell().map_err(damaged)? {
-                    let (row, column) = cell.get_position();
-                    cells.add(row, column, &Data::from(cell.get_value().clone()))?;
+                while let Some(cell) = reader.next_cell_with_formula_metadata().map_err(damaged)? {
+                    let ((row, column), value) = (cell.pos, Data::from(cell.value));
+                    if cell.formula.is_some() && value == Data::Empty {
+                        cells.first_without_result.get_or_insert(row);
+                    }
+                    cells.add(row, column, &value)?;
                     cx.check()?;
                 }
                 drop(reader);
@@ -64,6 +69,11 @@ pub(crate) fn open(stream: Stream, is_xls: bool, dialect: &Dialect, expected: &[
             })
         }
     })?;
+    if let Some(row) = cells.first_without_result {
+        let found =
+            format!("a formula has no saved result, first in row {}, and counts as missing", u64::from(row) + 1);
+        cx.note(format!("{found}; to compute it, open the workbook in a spreadsheet program and save it"));
+    }
     let rows = cells.into_rows(dialect);
     let conventions = Conventions { decimal: Some(rows.decimal), ..dialect.conventions(None) };
     grid::open(rows, dialect, expected, |_| conventions, cx)

@@ -37,10 +37,12 @@ for ending, engine in (("xlsx", "openpyxl"), ("ods", "odf")):
         table.to_excel(book, sheet_name="Data", index=False, startrow=2 if ending == "xlsx" else 1, startcol=1)
         typed = pd.DataFrame({"x": ["1,5", "2,25", 1.234], "y": [1, 2, 3]})
         typed.to_excel(book, sheet_name="Typed as text", index=False)
+        wards = pd.DataFrame({"ward": ["A", None, "B", None], "y": [1, 2, 1, 2]})
+        wards.to_excel(book, sheet_name="Merged", index=False)
         if ending == "xlsx":
-            wards = pd.DataFrame({"ward": ["A", None, "B", None], "y": [1, 2, 1, 2]})
-            wards.to_excel(book, sheet_name="Merged", index=False)
             book.sheets["Merged"].merge_cells("A2:A3")
+        else:
+            book.sheets["Merged"].childNodes[1].firstChild.setAttribute("numberrowsspanned", 2)
 
 # pandas no longer writes xls, so the xlsx file is copied.
 old = xlwt.Workbook()

@@ -111,7 +111,7 @@ fn a_word_of_a_heading_leads_to_it_and_an_answer_is_not_taken_for_a_header() {
     let survey = file("age,How satisfied are you?\n31,Satisfied\n45,Neutral\n").target("satisfied");
     survey.assert_refused(&["did you mean \"How satisfied are you?\""]);
     assert!(!survey.try_data().unwrap_err().contains("skip_rows"));
-    file("a,b,c\n1,2,3\n1,5,4\nage,mood,y\n31,7,1\n45,8,2\n").assert_refused(&["`skip_rows` = 3"]);
+    file("a,b,c\n1,2,3\n1,5,4\nage,mood,y\n31,7,1\n45,8,2\n").assert_refused(&["another row", "skip_rows"]);
 }
 
 #[test]

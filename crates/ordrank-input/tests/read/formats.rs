@@ -80,9 +80,26 @@ fn a_sheet_is_read_as_its_export_would_be() {
 #[test]
 #[cfg(feature = "spreadsheets")]
 fn a_merged_cell_holds_in_each_of_its_rows() {
-    for name in ["book.xlsx", "book.xls"] {
+    for name in ["book.xlsx", "book.xls", "book.ods"] {
         let book = file(crate::support::fixture(name)).with(|file| file.dialect.sheet = Some("Merged".to_owned()));
         assert_eq!(book.shown(), "ward='A' 'A' 'B' ?", "{name}");
+    }
+}
+
+#[test]
+#[cfg(feature = "spreadsheets")]
+fn a_formula_that_was_never_computed_gets_a_note() {
+    for (cell, is_noted) in [("><f>A4</f><v /></c>", true), (" t=\"str\"><f>A4</f><v></v></c>", false)] {
+        let book = crate::limits::rezipped(&crate::support::fixture("book.xlsx"), |_, bytes| {
+            String::from_utf8(bytes)
+                .unwrap()
+                .replace("\"A5\" t=\"inlineStr\" />", &format!("\"A5\"{cell}"))
+                .into_bytes()
+        });
+        let book = file(book).with(|file| file.dialect.sheet = Some("Merged".to_owned()));
+        assert_eq!(book.shown(), "ward='A' 'A' 'B' ?");
+        let notes = book.notes();
+        assert_eq!(notes.contains("no saved result, first in row 5"), is_noted, "{notes}");
     }
 }
 
