@@ -181,13 +181,23 @@ def test_the_command_writes_the_same_file(tmp_path: Path) -> None:
     assert (facts["learner"], json.loads(facts["labels"])) == ("boost", WORDS)
 
 
-def test_a_number_that_was_declared_missing(tmp_path: Path) -> None:
+def test_what_was_declared_missing_is_so_in_typed_columns_too(tmp_path: Path) -> None:
     (X, y), data, saved = ranked(), tmp_path / "data.csv", tmp_path / "model.json"
-    frame = pd.DataFrame(X).add_prefix("x")
-    frame.loc[::5, "x0"], frame.loc[::7, "x1"] = -99, 77
-    frame.assign(y=y).to_csv(data, index=False)
-    python("-m", "ordrank", "train", data, "-t", "y", "-l", "logistic", "--missing=-99,77", "-o", saved)
-    assert_same(ordrank.load(saved), frame)
+    days = pd.to_datetime((19000 + 100 * X[:, 2]).round(), unit="D")
+    gappy = pd.DataFrame({"x": X[:, 0].astype(np.float32), "paid": (X[:, 1] > 0) * 1.0, "day": days})
+    gappy = gappy.mask(np.random.default_rng(0).random(gappy.shape) < 0.1)
+    coded = gappy.fillna({"x": np.float32(-99.9), "paid": -99, "day": pd.Timestamp("1900-01-01")})
+    labels = np.where(np.arange(len(y)) < 5, -99, y)
+    coded.assign(paid=coded["paid"].map({1: "yes", 0: "no", -99: "-99"}), y=labels).to_csv(data, index=False)
+    declared = ['--missing=-99,"-99,9",1 Jan 1900', "--drop-unlabelled"]
+    python("-m", "ordrank", "train", data, "-t", "y", "-l", "logistic", *declared, "-o", saved)
+
+    model: Any = ordrank.load(saved)
+    assert_array_equal(model.predict_score(coded), model.predict_score(gappy))
+    assert_same(model, coded)
+    with pytest.raises(ValueError, match="drop_unlabelled"):
+        model.score(coded, labels)
+    assert model.set_params(drop_unlabelled=True).score(coded, labels) == model.score(gappy[5:], y[5:])
 
 
 def test_the_example_in_the_manual() -> None:

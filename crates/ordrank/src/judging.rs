@@ -10,7 +10,7 @@ use crate::{Column, Context, Cost, Dataset, Error, Metrics, Predictions, Ranker,
 impl Ranker {
     /// Labels `table` on this ranker's scale, for [`evaluate`](Self::evaluate). A number may lie beyond its ends.
     pub fn dataset<'a>(&self, table: Table<'a>, target: Column) -> Result<Dataset<'a>> {
-        Dataset::for_model(table, target, self.scale())
+        Dataset::for_model(table, target, self.scale(), &self.parts.schema)
     }
 
     /// Judges the predictions by the rows' own costs if they have any, and otherwise by the ranker's cost.

@@ -180,6 +180,19 @@ fn weights_count_as_frequencies_and_an_extreme_one_does_no_harm() {
 }
 
 #[test]
+fn heavy_rows_with_other_columns_do_not_diverge() {
+    let world = World::new();
+    let ratings = world.ratings(6000, 0..ITEMS, 15);
+    let weights =
+        Column::numbers("w", ratings.iter().map(|r| if r.rank == 2 { 50.0 } else { 1.0 }).collect::<Vec<_>>());
+    let [described, bare] = [world.descriptions(&ratings), vec![]].map(|others| {
+        let data = dataset(&ratings, others).with_weights(weights.clone()).unwrap();
+        cost(&plain_fit(&data, &[("factors", "64")]), &data)
+    });
+    assert!(described < 1.1 * bare, "{described} against {bare}");
+}
+
+#[test]
 fn unknown_users_and_items_fall_back_on_what_is_known() {
     // User 0 and item 0 each raise a rating, and user 1 and item 1 each lower it.
     let lift = |id: usize| [2, 0].get(id).copied().unwrap_or(1);

@@ -3,8 +3,7 @@
 use crate::message::{listing, suggestion};
 use crate::scale::{MAX_RANKS, fold, parse_number, same_number};
 use crate::table::NO_LEVEL;
-use crate::table::text::is_missing;
-use crate::table::text::readings;
+use crate::table::text::{DeclaredGaps, is_missing, readings};
 use crate::{Column, Error, Message, Result, Scale};
 
 /// The rank of a row without a label.
@@ -16,22 +15,22 @@ pub(super) struct Labels<'a> {
     spellings: &'a [String],
     codes: &'a [u32],
     counts: Vec<usize>,
+    gaps: Option<&'a DeclaredGaps>,
 }
 
 impl<'a> Labels<'a> {
     /// `target` must be categorical.
-    pub(super) fn new(target: &'a Column) -> Self {
+    pub(super) fn new(target: &'a Column, gaps: Option<&'a DeclaredGaps>) -> Self {
         let (spellings, codes) = target.as_codes().unwrap_or_default();
         let mut counts = vec![0; spellings.len()];
         codes.iter().filter(|&&code| code != NO_LEVEL).for_each(|&code| counts[code as usize] += 1);
-        Self { name: target.name(), spellings, codes, counts }
+        Self { name: target.name(), spellings, codes, counts, gaps }
     }
 
     /// The scale of labels that carry their own order: numbers, or false and true.
     pub(super) fn natural_scale(&self) -> Result<Scale> {
-        let mut present: Vec<usize> = (0..self.spellings.len())
-            .filter(|&code| self.counts[code] > 0 && !is_missing(&self.spellings[code]))
-            .collect();
+        let mut present: Vec<usize> =
+            (0..self.spellings.len()).filter(|&code| self.counts[code] > 0 && !self.is_missing(code)).collect();
         // Of the spellings of one label the plainest names it, and among words the commonest.
         present.sort_by_key(|&code| (self.spellings[code].trim().len(), std::cmp::Reverse(self.counts[code])));
         let (numbers, words): (Vec<usize>, Vec<usize>) = present.iter().partition(|&&code| self.number(code).is_some());
@@ -77,7 +76,10 @@ impl<'a> Labels<'a> {
             let outside =
                 |&code: &usize| self.number(code).is_some_and(|n| !same_number(n, end) && (n - end) * side > 0.0);
             let mut labels = self.distinct_numbers(
-                (0..self.spellings.len()).filter(|&code| self.counts[code] > 0).filter(outside).collect(),
+                (0..self.spellings.len())
+                    .filter(|&code| self.counts[code] > 0 && !self.is_missing(code))
+                    .filter(outside)
+                    .collect(),
             );
             if direction < 0.0 {
                 labels.reverse();
@@ -104,7 +106,7 @@ impl<'a> Labels<'a> {
             let label = &self.spellings[code as usize];
             *known = known
                 .or_else(|| scale.rank_of(label).map(|rank| rank as u16))
-                .or_else(|| is_missing(label).then_some(UNLABELLED));
+                .or_else(|| self.is_missing(code as usize).then_some(UNLABELLED));
             let Some(rank) = *known else {
                 let found = Message::new(format!("the label {label:?} at ")).row(row);
                 let scale_is = format!(" of {:?} is not on the scale {}", self.name, listing(scale.labels()));
@@ -117,6 +119,11 @@ impl<'a> Labels<'a> {
             ranks.push(rank);
         }
         Ok(ranks)
+    }
+
+    fn is_missing(&self, code: usize) -> bool {
+        let label = &self.spellings[code];
+        is_missing(label) || self.gaps.is_some_and(|gaps| gaps.has(label))
     }
 
     fn number(&self, code: usize) -> Option<f64> {

@@ -10,7 +10,7 @@ use labels::{Labels, UNLABELLED};
 
 use crate::cost::Vectors;
 use crate::message::counted;
-use crate::table::NO_LEVEL;
+use crate::table::{NO_LEVEL, Schema};
 use crate::{Column, Context, Error, Message, Result, Scale, Table};
 
 /// Labelled rows, to train or to judge a ranker.
@@ -35,16 +35,17 @@ impl<'a> Dataset<'a> {
     /// Labels the rows of `table`. Numbers are ordered by value unless there is an `order`; words need one.
     pub fn new(table: Table<'a>, target: Column, order: Option<Scale>) -> Result<Self> {
         let (target, declared) = (labelling(&table, target)?, order.is_some());
-        let labels = Labels::new(&target);
+        let labels = Labels::new(&target, None);
         let scale = order.map_or_else(|| labels.natural_scale(), Ok)?;
         let ranks = labels.ranks(&scale, Message::new("; correct it, or add it to ").setting("order"))?;
         Ok(Self { declared, ..Self::ranked(table, target.name(), scale, ranks) })
     }
 
-    /// Rows to judge a model by, whose numbers may lie beyond the ends of its scale.
-    pub(crate) fn for_model(table: Table<'a>, target: Column, scale: &Scale) -> Result<Self> {
+    /// Rows to judge a model by, whose numbers may lie beyond the ends of its scale. What its columns take
+    /// for missing is no label either.
+    pub(crate) fn for_model(table: Table<'a>, target: Column, scale: &Scale, schema: &Schema) -> Result<Self> {
         let target = labelling(&table, target)?;
-        let labels = Labels::new(&target);
+        let labels = Labels::new(&target, schema.declared_gaps(0));
         let (scale, labels_below) = labels.widen(scale)?;
         let ranks = labels.ranks(&scale, Message::new("; correct it, or train with it in ").setting("order"))?;
         Ok(Self { labels_below, ..Self::ranked(table, target.name(), scale, ranks) })

@@ -6,7 +6,6 @@ use super::graph::ML;
 use super::proto::{Attribute, Type};
 use super::{Graph, Tensor};
 use crate::scale::{fold, parse_number, spell_number};
-use crate::table::text::DeclaredGaps;
 use crate::table::{Kind, Schema};
 
 /// The name of each input.
@@ -38,17 +37,15 @@ pub(super) fn matrix<'g>(graph: &'g Graph, schema: &Schema, names: &[String]) ->
     let column = |(column, name): (usize, &String)| {
         let number = |doc| graph.input(name, Type::Double, None, doc);
         let values = match schema.kind(column) {
-            Kind::Number => {
-                let codes = schema.declared_gaps(column).into_iter().flat_map(DeclaredGaps::numbers);
-                codes.fold(number("a number; NaN if missing"), |x, &code| x.equals(code).choose(f64::NAN, x))
-            }
+            Kind::Number => number("a number; NaN if missing"),
             Kind::Boolean => number("1 for true and 0 for false; NaN if missing"),
             Kind::Date => number("days since 1970-01-01; NaN if missing"),
             Kind::Category { levels } => {
                 positions(graph.input(name, Type::Text, None, "a category; empty if missing"), levels)
             }
         };
-        values.with_axis(1)
+        let gaps = schema.declared_gaps(column).into_iter().flat_map(|gaps| gaps.values(schema.kind(column)));
+        gaps.fold(values, |x, gap| x.equals(gap).choose(f64::NAN, x)).with_axis(1)
     };
     graph.join(&names.iter().enumerate().map(column).collect::<Vec<_>>())
 }

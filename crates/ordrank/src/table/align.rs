@@ -86,9 +86,9 @@ impl Table<'_> {
                 (None, _) => {}
                 (Some(_), given) => recode(cells, given, schema, column, gaps),
             }
-            if let (Some(declared), Kind::Number) = (schema.declared_gaps(column), schema.kind(column)) {
+            if let Some(declared) = schema.declared_gaps(column) {
                 let cells = values.iter_mut().skip(column).step_by(width);
-                cells.filter(|cell| declared.has_number(**cell)).for_each(|cell| *cell = f64::NAN);
+                cells.filter(|cell| declared.has_value(schema.kind(column), **cell)).for_each(|cell| *cell = f64::NAN);
             }
         }
         Ok(Table { schema: Schema::unnamed(width), rows: self.rows, values: values.into(), sparse: None })

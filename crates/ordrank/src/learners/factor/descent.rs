@@ -17,7 +17,9 @@ use crate::params::Params;
 use crate::{Context, Error, Extended, Message, Result};
 
 /// The ratings between two looks at whether the work was cancelled.
-const STRETCH: usize = 4096;
+const BETWEEN_CHECKS: usize = 4096;
+/// Parameters are log-odds or their roots, and so no sound one comes near this.
+const DIVERGED: f32 = 1e3;
 
 pub(super) struct Descent<'a> {
     rules: Rules<'a>,
@@ -77,7 +79,7 @@ impl<'a> Descent<'a> {
         let blocks = users.par_chunks_mut(user_lines).zip(items).enumerate().with_max_len(1);
         let revisions = blocks.map(|(group, (users, items))| {
             let mut draft = shared.draft();
-            for ratings in block(group).chunks(STRETCH) {
+            for ratings in block(group).chunks(BETWEEN_CHECKS) {
                 cx.check()?;
                 descend(rules, ratings, Reach { users, items, shared: &mut draft });
             }
@@ -107,7 +109,7 @@ impl<'a> Descent<'a> {
             records::unpack(&self.shared.inputs[input * layout.item_lines()..], out);
         });
         let model = Tastes { columns, factors, cuts, users, items, inputs, catalogue: None };
-        if !model.is_bounded() {
+        if !model.is_below(DIVERGED) {
             return Err(Error::input(Message::new("training diverged; lower ").setting("learning_rate")));
         }
         Ok(model)

@@ -57,7 +57,8 @@ impl Inputs {
         taste: &[Line],
         shared: &mut Draft<'_>,
     ) {
-        let (first, longest) = (simd.splat(rules.learning_rate * questions.weight), simd.splat(questions.longest_step));
+        let first = simd.splat(rules.learning_rate * questions.weight);
+        let longest = simd.splat(longest_along(simd, questions, taste));
         for entries in self.entries.chunks(LANES) {
             let head = |at| Line::of(|lane| entries.get(lane).map_or(1.0, |&(start, _)| shared.records[start].0[at]));
             let (seen, crowds) = (head(SEEN), head(CROWD));
@@ -79,7 +80,8 @@ impl Inputs {
 
     /// Moves a user's `taste` toward what the inputs add to the item's factors.
     #[inline(always)]
-    pub fn attract(&self, simd: impl Simd, push: f32, taste: &mut [Line]) {
+    pub fn attract(&self, simd: impl Simd, questions: &Questions, step: f32, pull: f32, taste: &mut [Line]) {
+        let push = pull * step.min(longest_along(simd, questions, &self.traits));
         for (taste, &traits) in taste.iter_mut().zip(&self.traits) {
             *taste = simd.add_scaled(*taste, push, traits);
         }
@@ -90,4 +92,12 @@ impl Inputs {
     pub fn leave(&self, shared: &mut Draft<'_>) {
         self.entries.iter().for_each(|&(start, _)| shared.records[start].0[CROWD] = 0.0);
     }
+}
+
+/// A step along a long `direction` moves the score the more. Without this limit, heavy rows make tastes and traits
+/// lengthen each other without end.
+#[inline(always)]
+fn longest_along(simd: impl Simd, questions: &Questions, direction: &[Line]) -> f32 {
+    let squared_length: f32 = simd.add_products(Line::default(), direction, direction).0.iter().sum();
+    questions.longest_step / squared_length.max(1.0)
 }

@@ -59,13 +59,13 @@ impl Tastes {
             && model.items.len() == (columns.item.known + 1) * width
             && model.inputs.len() == columns.inputs * width
             && model.catalogue.as_ref().is_none_or(catalogue_fits);
-        intact(sized && model.is_bounded(), "its factors do not fit its users and items")?;
+        intact(sized && model.is_below(LARGEST), "its factors do not fit its users and items")?;
         Ok(model)
     }
 
-    pub(super) fn is_bounded(&self) -> bool {
+    pub(super) fn is_below(&self, bound: f32) -> bool {
         // No early exit, so that the scan is vectorised.
-        let bounded = |table: &[f32]| table.iter().fold(true, |all, value| all & (value.abs() < LARGEST));
+        let bounded = |table: &[f32]| table.iter().fold(true, |all, value| all & (value.abs() < bound));
         bounded(&self.users) && bounded(&self.items) && bounded(&self.inputs)
     }
 

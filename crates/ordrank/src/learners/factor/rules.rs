@@ -50,3 +50,12 @@ pub(super) fn kept(simd: impl Simd, step: Line, penalty: Line) -> Line {
 pub(super) fn share(simd: impl Simd, longest: Line, crowds: Line) -> Line {
     simd.div(longest, simd.add_scaled(simd.splat(-1.0), 2.0, crowds))
 }
+
+/// In each lane: how much longer one step for a heavy row leaves the factors than as many steps for light ones would.
+/// `pushes` is the product of the user's and the item's. Left in, this compounds until the fit diverges.
+#[inline(always)]
+pub(super) fn swelling(simd: impl Simd, weights: Line, pushes: Line) -> Line {
+    let one = simd.splat(1.0);
+    let excess = simd.sub(one, simd.div(one, simd.max(weights, one)));
+    simd.sqrt(simd.add(one, simd.mul(excess, pushes)))
+}

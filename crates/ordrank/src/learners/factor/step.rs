@@ -11,7 +11,9 @@ use super::inputs::Inputs;
 use super::lanes::{self, LANES, Line};
 use super::questions::Questions;
 use super::records::{BIAS, Layout, RARITY, SEEN, put_in_order};
-use super::rules::{BIAS_PRIOR, BIAS_RATE, FACTOR_PRIOR, PACE, Rules, SHARED_PACE, SHARED_RATE, kept, share, step};
+use super::rules::{
+    BIAS_PRIOR, BIAS_RATE, FACTOR_PRIOR, PACE, Rules, SHARED_PACE, SHARED_RATE, kept, share, step, swelling,
+};
 use super::shared::Draft;
 use super::simd::{Portable, Simd};
 use crate::numeric::aligned::prefetch;
@@ -76,7 +78,13 @@ fn descend_with(simd: impl Simd, rules: &Rules<'_>, ratings: &[Rating], mut reac
         }
         batch.move_factors(simd, layout, pulls, &steps, later, &mut reach);
         for (lane, inputs) in inputs.iter().enumerate() {
-            inputs.attract(simd, steps.user.length.0[lane] * pulls.0[lane], &mut reach.users[taste(lane)]);
+            inputs.attract(
+                simd,
+                batch.questions[lane],
+                steps.user.length.0[lane],
+                pulls.0[lane],
+                &mut reach.users[taste(lane)],
+            );
             inputs.leave(reach.shared);
         }
         if !convex {
@@ -186,6 +194,11 @@ impl Batch<'_> {
     ) {
         let (lines, user_lines) = (layout.item_lines(), layout.user_lines());
         let (user_pushes, item_pushes) = (simd.mul(steps.user.length, pulls), simd.mul(steps.item.length, pulls));
+        let mut moves = [steps.user.factors_kept, user_pushes, steps.item.factors_kept, item_pushes];
+        if steps.weights.0.iter().any(|&weight| weight > 1.0) {
+            let swelling = swelling(simd, steps.weights, simd.mul(user_pushes, item_pushes));
+            moves.iter_mut().for_each(|part| *part = simd.div(*part, swelling));
+        }
         for lane in 0..LANES {
             // The next batch's records are fetched bit by bit, since a burst of requests would stall.
             let soon = later.get(lane).copied().unwrap_or_default();
@@ -193,20 +206,19 @@ impl Batch<'_> {
             let next_item = reach.items.as_ptr().wrapping_add(soon.item as usize * lines);
             let (user, taste) = reach.users[self.users[lane]..][..lines].split_at_mut(1);
             let (item, traits) = reach.items[self.items[lane]..][..lines].split_at_mut(1);
-            let (user_push, item_push) = (user_pushes.0[lane], item_pushes.0[lane]);
-            let (taste_kept, traits_kept) = (steps.user.factors_kept.0[lane], steps.item.factors_kept.0[lane]);
+            let [taste_kept, taste_push, traits_kept, traits_push] = [0, 1, 2, 3].map(|at| moves[at].0[lane]);
             for (line, (taste, traits)) in taste.iter_mut().zip(traits).enumerate() {
                 prefetch(next_user.wrapping_add(line + 1));
                 prefetch(next_item.wrapping_add(line + 1));
                 let (p, q) = (*taste, *traits);
-                *taste = simd.mix(taste_kept, p, user_push, q);
-                *traits = simd.mix(traits_kept, q, item_push, p);
+                *taste = simd.mix(taste_kept, p, taste_push, q);
+                *traits = simd.mix(traits_kept, q, traits_push, p);
             }
             prefetch(next_user);
             prefetch(next_item);
             prefetch(next_user.wrapping_add(user_lines - 1));
             for (Line(head), push, own) in
-                [(&mut user[0], user_push, &steps.user), (&mut item[0], item_push, &steps.item)]
+                [(&mut user[0], user_pushes.0[lane], &steps.user), (&mut item[0], item_pushes.0[lane], &steps.item)]
             {
                 head[BIAS] = (head[BIAS] + BIAS_RATE * push) * own.bias_kept.0[lane];
                 head[SEEN] += steps.weights.0[lane];

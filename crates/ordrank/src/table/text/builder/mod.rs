@@ -153,7 +153,9 @@ impl ColumnBuilder {
     /// Adds a number or a date from a format that has types. Returns false if it must be pushed as text instead.
     #[inline]
     pub fn push_value(&mut self, kind: &Kind, value: f64) -> bool {
-        if !matches!(&self.wanted, Wanted::Values(wanted) if wanted == kind) || self.trained.missing.has_number(value) {
+        if !matches!(&self.wanted, Wanted::Values(wanted) if wanted == kind)
+            || self.trained.missing.has_value(kind, value)
+        {
             return false;
         }
         if matches!(self.store, Store::Codes(_)) {
