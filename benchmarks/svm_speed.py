@@ -49,8 +49,8 @@ def compare(args: argparse.Namespace, title: str, ours: list[str], peers: list[t
     predict_ratios: list[float] = []
     for split, peer in peers:
         with workspace(args.ordrank, split) as files:
-            fit = min(files.train("svm", ours).cpu for _ in range(args.repeat))
-            runs = [files.predict() for _ in range(args.repeat)]
+            fit = min(files.train("svm", ours).cpu for _ in range(args.repeats))
+            runs = [files.predict() for _ in range(args.repeats)]
         predicted, predict = runs[0][0], min(done.cpu for _, done in runs)
         row = [split.name]
         for cpu, theirs, ratios in (fit, peer["fit_cpu"], fit_ratios), (predict, peer["predict_cpu"], predict_ratios):
@@ -68,7 +68,7 @@ def threads(args: argparse.Namespace, splits: list[Split]) -> None:
     rows, ratios = [], []
     for split in splits:
         with workspace(args.ordrank, split) as files:
-            one, two = (min(files.train("svm", SEARCH, n).wall for _ in range(args.repeat)) for n in (1, 2))
+            one, two = (min(files.train("svm", SEARCH, n).wall for _ in range(args.repeats)) for n in (1, 2))
         ratios.append(one / two)
         rows.append([split.name, tables.seconds(one), tables.seconds(two), tables.times(one / two)])
     last = tables.mean_row(header, {"faster": tables.times(tables.mean_ratio(ratios))})
@@ -91,7 +91,7 @@ def main() -> None:
     parser.set_defaults(sets=data.LARGE)
     options.add_peer_reuse(parser)
     parser.add_argument("-C", dest="values", type=options.numbers, default=[1.0, 0.1, 10.0], help="for single fits")
-    parser.add_argument("--repeat", type=int, default=1, help="take ordrank's best time of so many runs")
+    parser.add_argument("--repeats", type=int, default=1, help="take ordrank's best time of so many runs")
     parser.add_argument("--rows", type=int, default=50_000, help="of the large run")
     args = parser.parse_args()
     threadpool_limits(1)

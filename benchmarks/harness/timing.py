@@ -13,10 +13,10 @@ from .data import Array
 Result = dict[str, Any]
 
 
-def fit_and_predict(model: Any, x: Array, y: Array, new: Array, **fit_arguments: Any) -> Result:
+def fit_and_predict(model: Any, x: Array, y: Array, new: Array) -> Result:
     """An estimator's predictions for `new`, with the CPU seconds of each step."""
     start = time.process_time()
-    model.fit(x, y, **fit_arguments)
+    model.fit(x, y)
     fitted = time.process_time()
     predicted = model.predict(new)
     return {"predicted": predicted, "fit_cpu": fitted - start, "predict_cpu": time.process_time() - fitted}

@@ -81,8 +81,6 @@ class OrdinalEstimator(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         own = {"labels": labels.annotation(), "width": given.width, "names": given.names}
         if given.numbering is not None:
             own["numbering"] = given.numbering
-        if settings.class_weights is not None:
-            own["class_weight"] = dict(settings.class_weights)
         ranker.annotate("python", json.dumps(own))
         layout = Layout.of(given.width, given.names, parts["schema"]["fields"], given.numbering)
         return self._adopt(ranker, parts, labels, layout)

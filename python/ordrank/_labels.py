@@ -10,7 +10,7 @@ from sklearn.exceptions import DataConversionWarning
 
 from . import _columns
 from ._columns import NO_LEVEL, Cells, spell
-from ._engine import is_missing, leading_number, parse_number
+from ._engine import fold, is_missing, leading_number, parse_number
 from ._features import Given
 from ._notes import warn
 from ._types import Array, Data, Order
@@ -120,7 +120,7 @@ def order_for_fit(y: Cells, order: Order) -> list[Any] | None:
     words: dict[str, Any] = {}
     for code in np.argsort(-used, kind="stable")[: np.count_nonzero(used)]:
         if not is_missing(text := spell(y.values[code])):
-            words.setdefault(text.strip().lower(), y.values[code])
+            words.setdefault(fold(text), y.values[code])
     if len(words) < 2 or set(words) == {"false", "true"} or any(parse_number(word) is not None for word in words):
         return None
     found = list(words.values())

@@ -34,7 +34,7 @@ def load(path: str | PathLike[str]) -> BuiltIn:
     model: BuiltIn = getattr(_learners, learner.class_name)(
         order=labels.spelt if labels.recoded else labels.values.tolist(),
         cost=_cost(parts["cost"], labels.spelt),
-        class_weight=own.get("class_weight", _class_weight(record["rank_weights"], labels.spelt)),
+        class_weight=_class_weight(record["rank_weights"], labels.spelt),
         folds=None if record["folds"] in (1, 5) else record["folds"],
         recoded=labels.recoded,
         random_state=record["seed"],
@@ -48,7 +48,7 @@ def load(path: str | PathLike[str]) -> BuiltIn:
 
 def _class_weight(saved: Any, scale: list[str]) -> Any:
     if isinstance(saved, dict):
-        return dict(zip(scale, saved["given"], strict=True))
+        return {label: weight for label, weight in zip(scale, saved["given"], strict=True) if weight != 1}
     return "balanced" if saved == "balanced" else None
 
 

@@ -1,7 +1,6 @@
 """What an estimator of users and items can do beyond the others."""
 
 import re
-from numbers import Integral
 
 import narwhals.stable.v2 as nw
 import numpy as np
@@ -10,6 +9,7 @@ from . import _labels
 from ._built_in import BuiltIn
 from ._columns import NO_LEVEL, listed, spell
 from ._features import Given
+from ._settings import is_whole
 from ._types import Array, Data
 
 WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
@@ -39,7 +39,7 @@ class Recommender(BuiltIn):
             items are, and otherwise text.
         """
         self._check_fitted()
-        if not isinstance(top, Integral) or isinstance(top, bool) or top < 0:
+        if not is_whole(top) or top < 0:
             raise ValueError(f"`top` must be a whole number, 0 or more, not {top!r}")
         several = _is_list(user)
         users, known = listed(user) if several else [user], self._ranker.items()

@@ -44,7 +44,7 @@ def settings(cost: Cost, class_weight: ClassWeight, folds: int | None = None) ->
             class_weights = [(spell(label), float(weight)) for label, weight in given.items()]
         except (AttributeError, TypeError, ValueError):
             raise ValueError(f"`class_weight` must be 'balanced' or map labels to weights, not {given!r}") from None
-    if folds is not None and not (_is_whole(folds) and 0 <= folds < 2**32):
+    if folds is not None and not (is_whole(folds) and 0 <= folds < 2**32):
         raise ValueError(f"`folds` must be None, 0 for one plain fit, or a number of folds, not {folds!r}")
     return Settings(None, False, [], price(cost), balanced, class_weights, None if folds is None else int(folds))
 
@@ -75,7 +75,7 @@ def price(cost: Cost) -> Price:
 def seed(random_state: Seed) -> int:
     if random_state is None or isinstance(random_state, np.random.RandomState):
         return int(check_random_state(random_state).randint(2**31 - 1))
-    if not (_is_whole(random_state) and 0 <= random_state < 2**64):
+    if not (is_whole(random_state) and 0 <= random_state < 2**64):
         raise ValueError(f"`random_state` must be a whole number from 0, a RandomState or None, not {random_state!r}")
     return int(random_state)
 
@@ -86,12 +86,12 @@ def threads(n_jobs: int | None) -> int:
         # joblib sets this in its workers, so that together they do not outnumber the cores.
         limit = os.environ.get("OMP_NUM_THREADS", "")
         return int(limit) if limit.isdecimal() else 0
-    if not _is_whole(n_jobs) or n_jobs == 0:
+    if not is_whole(n_jobs) or n_jobs == 0:
         raise ValueError(f"`n_jobs` must be None, a number of threads, or -1 for all cores, not {n_jobs!r}")
     if n_jobs == -1:
         return 0
     return min(int(n_jobs), 2**16) if n_jobs > 0 else max((os.cpu_count() or 1) + 1 + int(n_jobs), 1)
 
 
-def _is_whole(value: object) -> bool:
+def is_whole(value: object) -> bool:
     return isinstance(value, numbers.Integral) and not isinstance(value, bool)

@@ -83,7 +83,7 @@ def test_labels_that_only_python_would_read_as_numbers_stay_words(tmp_path: Path
 
 def test_rank_weights_that_rust_saved_become_class_weights() -> None:
     model: Any = ordrank.load(ROOT / "crates/ordrank/tests/fixtures/v1-c45-plain.model")
-    assert model.class_weight == {str(label): rank + 1 for rank, label in enumerate(model.order_)}
+    assert model.class_weight == {str(label): rank + 1 for rank, label in enumerate(model.order_) if rank}
 
 
 def test_infinity_is_a_number_in_the_search_too() -> None:

@@ -91,8 +91,8 @@ fn flag(name: &str, values: &[String]) -> String {
         _ if is_parameter && values.is_empty() => return format!("--set {name}"),
         _ if is_parameter => return format!("--set {}", shell_word(&format!("{name}={}", lists::join(values)))),
         "order" if let Some(range) = lists::as_range(values) => return format!("--order {range}"),
-        "row_costs" => "--cost-columns".to_owned(),
-        "rank_weights" => "--balanced".to_owned(),
+        "costs" => "--cost-columns".to_owned(),
+        "groups" => "--group".to_owned(),
         _ => format!("--{}", name.replace('_', "-")),
     };
     if values.is_empty() { flag } else { format!("{flag} {}", shell_word(&lists::join(values))) }

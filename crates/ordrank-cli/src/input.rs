@@ -6,7 +6,7 @@ use std::path::Path;
 
 use ordrank::internal::Schema;
 use ordrank::{Context, Dataset, Ranker};
-use ordrank_input::{Dialect, Places, Roles, Source};
+use ordrank_input::{Dialect, Places, Roles, Source, is_dash, name_of};
 
 use crate::failure::{Failure, Locate, Result};
 use crate::session::Session;
@@ -22,7 +22,7 @@ impl Input {
     /// `expected` are names that its header should have.
     pub fn open(path: &Path, dialect: &Dialect, expected: &[&str], session: &Session) -> Result<Self> {
         let source = Source::open(path, dialect, expected, &session.cx)
-            .map_err(|error| Failure::in_file(name(path), &error, None))?;
+            .map_err(|error| Failure::in_file(name_of(path), &error, None))?;
         let places = source.places();
         Ok(Self { source, cx: session.cx_for(&places), places })
     }
@@ -61,7 +61,7 @@ pub fn model(path: &Path) -> Result<Ranker> {
     }
     let mut bytes = Vec::new();
     io::stdin().read_to_end(&mut bytes).map_err(|error| unreadable(path, &error))?;
-    Ranker::from_bytes(&bytes).map_err(|error| Failure::in_file(name(path), &error, None))
+    Ranker::from_bytes(&bytes).map_err(|error| Failure::in_file(name_of(path), &error, None))
 }
 
 pub fn text(path: &Path) -> Result<Box<dyn BufRead>> {
@@ -72,14 +72,5 @@ pub fn text(path: &Path) -> Result<Box<dyn BufRead>> {
 }
 
 pub fn unreadable(path: &Path, error: &io::Error) -> Failure {
-    Failure::new(format!("cannot read {}: {error}", name(path)))
-}
-
-/// Whether a path stands for standard input or output.
-pub fn is_dash(path: &Path) -> bool {
-    path.as_os_str() == "-"
-}
-
-pub fn name(path: &Path) -> String {
-    if is_dash(path) { "standard input".to_owned() } else { path.display().to_string() }
+    Failure::new(format!("cannot read {}: {error}", name_of(path)))
 }

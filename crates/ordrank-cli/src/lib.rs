@@ -12,7 +12,6 @@ mod session;
 use std::ffi::OsString;
 
 use clap::{CommandFactory, Parser};
-
 use commands::Command;
 use failure::Failure;
 use session::{Common, Session};

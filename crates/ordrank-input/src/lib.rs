@@ -5,6 +5,7 @@
 
 mod arff;
 mod batches;
+mod dash;
 mod delimited;
 mod dialect;
 mod encoding;
@@ -25,11 +26,12 @@ mod sparse;
 #[cfg(feature = "spreadsheets")]
 mod spreadsheet;
 mod stream;
-mod summary;
+mod unmarked_totals;
 #[cfg(any(feature = "parquet", feature = "spreadsheets"))]
 mod unwind;
 
 pub use batches::{Batch, Batches};
+pub use dash::{is_dash, name_of};
 pub use dialect::{Dialect, Format};
 pub use formula::guard_formula;
 pub use places::Places;

@@ -32,7 +32,7 @@ const FOREIGN: &[(&[u8], &str)] = &[
 
 pub(crate) fn open(path: &Path, dialect: &Dialect, expected: &[&str], cx: &Context) -> Result<Source> {
     let stream = Stream::open(path)?;
-    let name = if path == Path::new("-") { "standard input".to_owned() } else { path.display().to_string() };
+    let name = crate::name_of(path);
     let signed = match &stream.head[..] {
         [b'P', b'K', 3, 4, ..] => Some(Format::Xlsx),
         [0xd0, 0xcf, 0x11, 0xe0, ..] => Some(Format::Xls),

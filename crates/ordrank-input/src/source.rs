@@ -9,7 +9,7 @@ use ordrank::{Column, Context, Dataset, Error, Result, Table};
 use crate::header::{Header, Storage, Usage};
 use crate::plan::{Plan, declared_order};
 use crate::sink::{Reader, Sink, Sinks, take_columns};
-use crate::{Batches, Dialect, Places, Roles, limits, open, summary};
+use crate::{Batches, Dialect, Places, Roles, limits, open, unmarked_totals};
 
 /// A file, or standard input, whose format and header are known and whose rows are still to be read.
 pub struct Source {
@@ -56,7 +56,7 @@ impl Source {
         let table = sinks.sparse.as_mut().map_or_else(|| Table::new(features), |sparse| sparse.take())?;
         let order = roles.order.clone().or_else(|| declared_order(&self.header, target, cx));
         complete(sinks, roles, |target| Dataset::new(table, target, order), cx)
-            .inspect(|data| summary::point_out(data, cx))
+            .inspect(|data| unmarked_totals::point_out(data, cx))
     }
 
     /// Reads labelled rows in the columns of a model. `label` puts the target on the model's scale.

@@ -39,7 +39,7 @@ impl<R: Read> Read for Counting<R> {
 
 impl Stream {
     pub(crate) fn open(path: &Path) -> Result<Self> {
-        if path == Path::new("-") {
+        if crate::is_dash(path) {
             return Self::new(io::stdin(), None, 0);
         }
         let file = File::open(path).map_err(unreadable)?;

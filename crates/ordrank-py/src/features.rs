@@ -11,7 +11,7 @@ use pyo3::prelude::*;
 #[derive(FromPyObject)]
 pub struct Cells {
     pub name: String,
-    /// `number`, `boolean`, `date`, `category`, or `text` whose kind is to be found as in a file.
+    /// `number`, `boolean`, `date`, `category`, `identifiers`, or `text` whose kind is to be found as in a file.
     kind: String,
     #[pyo3(from_py_with = copied)]
     numbers: Vec<f64>,

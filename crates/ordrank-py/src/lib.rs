@@ -27,7 +27,7 @@ mod _engine {
         py.detach(|| ordrank_cli::run(args))
     }
 
-    /// A name without what does not tell names apart: case and outer spaces.
+    /// A name without its case and outer spaces.
     #[pyo3::pyfunction]
     fn fold(text: &str) -> String {
         ordrank::internal::fold(text)

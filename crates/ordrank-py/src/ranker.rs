@@ -49,7 +49,7 @@ pub fn train(py: Python<'_>, mut x: Features<'_>, targets: Targets, settings: Se
 /// Reads the contents of a model file, or of a pickled ranker of margins.
 #[pyfunction]
 pub fn from_bytes(py: Python<'_>, bytes: &[u8], of_margins: bool) -> PyResult<Ranker> {
-    let read = if of_margins { ordrank::Ranker::of_margins } else { ordrank::Ranker::from_bytes };
+    let read = if of_margins { ordrank::Ranker::from_margin_bytes } else { ordrank::Ranker::from_bytes };
     Job::default().brief(py, |_| read(bytes).map(Ranker))
 }
 
@@ -156,12 +156,12 @@ impl Ranker {
 
     /// The short form of the report, for a notebook.
     fn summary(&self, py: Python<'_>) -> PyResult<String> {
-        Job::default().brief(py, |_| Ok(ordrank_report::summary(&self.0)))
+        Job::default().brief(py, |_| Ok(ordrank_report::short_fragment(&self.0)))
     }
 
     /// The short form as a document.
     fn short_report(&self, py: Python<'_>) -> PyResult<String> {
-        Job::default().brief(py, |_| Ok(ordrank_report::short(&self.0)))
+        Job::default().brief(py, |_| Ok(ordrank_report::short_document(&self.0)))
     }
 
     fn recommend(&self, py: Python<'_>, user: &str, top: usize, exclude: Vec<String>) -> PyResult<Recommended> {
@@ -189,7 +189,7 @@ impl Ranker {
         })
     }
 
-    /// All but the classifier and its calibration, as JSON.
+    /// What the estimators read of a model, as JSON.
     fn parts(&self) -> String {
         let parts = self.0.parts();
         let known = json!({

@@ -139,16 +139,12 @@ fn class_of(values: &[String]) -> Option<&'static str> {
 fn keyword(setting: &str, values: &[String]) -> String {
     let name = match setting {
         "threads" => "n_jobs",
-        "seed" => "random_state",
-        "row_costs" => "sample_cost",
+        "costs" => "sample_cost",
         "rank_weights" => "class_weight",
-        "weight" => "sample_weight",
-        "group" => "groups",
         "learner" => return class_of(values).unwrap_or("another estimator").to_owned(),
         "missing" => return format!("None in place of {}", listing(values)),
         "drop_unlabelled" => return "drop_unlabelled=True".to_owned(),
-        "categorical" | "features" => return "a categorical dtype".to_owned(),
-        "ignore" => return "X.drop".to_owned(),
+        "categorical" => return "a categorical dtype".to_owned(),
         other => other,
     };
     let literal = |value: &String| match value.as_str() {

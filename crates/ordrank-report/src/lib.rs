@@ -11,12 +11,11 @@ mod words;
 
 use std::borrow::Cow;
 
-use maud::{DOCTYPE, Markup, PreEscaped, html};
-use ordrank::internal::{Outcome, counted};
-use ordrank::{Context, Cost, Dataset, Metrics, Predictions, Ranker, Result};
-
 use findings::Findings;
 use influence::Influence;
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+use ordrank::internal::{Outcome, counted, is_control};
+use ordrank::{Context, Cost, Dataset, Metrics, Predictions, Ranker, Result};
 use sections::{bound, calibration, columns, confusion, rank_costs, rivals, rows, scores, verdict};
 
 const STYLE: PreEscaped<&str> = PreEscaped(include_str!("style.css"));
@@ -137,12 +136,12 @@ impl<'a> Report<'a> {
 }
 
 /// The short form, from the ranker alone, as a document.
-pub fn short(ranker: &Ranker) -> String {
+pub fn short_document(ranker: &Ranker) -> String {
     document(ranker, &short_body(ranker))
 }
 
 /// The short form as a fragment for a notebook, whose styles touch nothing around it.
-pub fn summary(ranker: &Ranker) -> String {
+pub fn short_fragment(ranker: &Ranker) -> String {
     text(html! { style { (STYLE) } div.ordrank.short { (short_body(ranker)) } })
 }
 
@@ -179,9 +178,7 @@ fn document(ranker: &Ranker, body: &Markup) -> String {
 
 /// Markup is escaped as it is built. This takes out what could steer a terminal, or turn the text around.
 fn text(markup: Markup) -> String {
-    let steers =
-        |c: char| c.is_control() && c != '\n' || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    markup.into_string().replace(['\r', '\t'], " ").replace(steers, "\u{fffd}") + "\n"
+    markup.into_string().replace(['\r', '\t'], " ").replace(|c| c != '\n' && is_control(c), "\u{fffd}") + "\n"
 }
 
 #[cfg(test)]
@@ -196,7 +193,7 @@ mod tests {
         let labels = (0..40).map(|row| f64::from(row > 19 || row == 3)).collect::<Vec<_>>();
         let data = Dataset::new(table, Column::numbers("<i>\u{1b}", labels), None).unwrap();
         let ranker = Trainer::new("logistic").unwrap().fit(&data, &Context::default()).unwrap();
-        let html = summary(&ranker);
+        let html = short_fragment(&ranker);
         assert!(html.contains("Predicting “&lt;i&gt;\u{fffd}") && html.contains("% of the cost"), "{html}");
         assert!(html.contains(&format!("<b>{:.3}</b>", ranker.held_out().unwrap().cost)));
     }

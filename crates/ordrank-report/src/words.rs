@@ -1,7 +1,9 @@
 //! Numbers and settings as the report spells them.
 
 use ordrank::Cost;
+use ordrank::internal::text::spell_date;
 use ordrank::internal::{Kind, Schema, spell_number};
+use serde_json::Value;
 
 /// About three digits.
 pub fn figure(number: f64) -> String {
@@ -57,6 +59,14 @@ pub fn value(schema: &Schema, column: usize, value: f64) -> String {
 }
 
 pub fn date(days: f64) -> String {
-    let moment = chrono::DateTime::from_timestamp((days * 86_400.0) as i64, 0);
-    moment.map_or_else(|| plain(days), |moment| moment.date_naive().to_string())
+    spell_date(days.floor())
+}
+
+/// The value of a parameter.
+pub fn setting(value: &Value) -> String {
+    match value {
+        Value::String(text) => text.clone(),
+        Value::Array(items) => items.iter().map(setting).collect::<Vec<_>>().join(","),
+        other => other.as_f64().map_or_else(|| other.to_string(), plain),
+    }
 }

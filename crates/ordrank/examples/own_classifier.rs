@@ -23,7 +23,7 @@ fn encode(encoder: &Encoder, row: Row<'_>) -> Vec<f64> {
 
 impl Learner for Neighbours {
     fn fit(&self, examples: &Extended<'_>, _: &Context) -> Result<Box<dyn Classifier>> {
-        let encoder = Encoder::standardising(examples);
+        let encoder = Encoder::standardizing(examples);
         let votes = |row| examples.questions(row).map(|q| if q.above { q.weight } else { -q.weight }).collect();
         let rows =
             (0..examples.rows()).map(|row| (encode(&encoder, examples.features().row(row)), votes(row))).collect();

@@ -46,6 +46,7 @@ mod ranker;
 mod recommendation;
 mod reduction;
 mod scale;
+mod spelling;
 mod table;
 mod targets;
 mod training;

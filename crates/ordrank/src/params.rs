@@ -1,7 +1,7 @@
 //! The parameters of learners: declared once, and read by the command, Python and the docs.
 
 use crate::message::{listing, suggestion};
-use crate::scale::spell_number;
+use crate::spelling::spell_number;
 use crate::{Error, Message, Result};
 
 /// The declaration of one parameter of a learner.

@@ -87,6 +87,11 @@ impl<'a> Extended<'a> {
         self.targets
     }
 
+    /// The summed weight of the rows.
+    pub(crate) fn total_weight(&self) -> f64 {
+        (0..self.rows()).map(|row| self.weight(row)).sum()
+    }
+
     /// The mean weight of a question.
     pub(crate) fn mean_question_weight(&self) -> f64 {
         let total: f64 = (0..self.rows()).map(|row| self.weight(row) * self.steps(row).iter().sum::<f64>()).sum();
@@ -142,6 +147,6 @@ pub(crate) fn binary_error(margins: &[f64], rank: usize, costs: &[f64]) -> f64 {
 }
 
 /// Whether no yes comes after a no.
-pub(crate) fn is_consistent(margins: &[f64]) -> bool {
+pub fn is_consistent(margins: &[f64]) -> bool {
     Rule::Count.decode(margins) == Rule::FirstNo.decode(margins)
 }

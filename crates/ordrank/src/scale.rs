@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
-use unicode_normalization::UnicodeNormalization;
 
 use crate::message::listing;
+use crate::spelling::{fold, parse_number, same_number};
 use crate::{Error, Message, Result};
 
 /// The most ranks that a scale may have.
@@ -105,37 +105,10 @@ impl From<Scale> for Vec<String> {
     }
 }
 
-/// A label or category without its case and outer spaces, and with one encoding of accents and of wide letters.
-pub fn fold(text: &str) -> String {
-    let text = text.trim();
-    if text.is_ascii() { text.to_ascii_lowercase() } else { text.nfkc().collect::<String>().to_lowercase() }
-}
-
 /// The size of a step, if the labels are evenly spaced numbers. It is negative if they fall.
 pub fn even_step(labels: &[String]) -> Option<f64> {
     let numbers: Vec<f64> = labels.iter().map(|label| parse_number(label)).collect::<Option<_>>()?;
     let step = (numbers.last()? - numbers[0]) / (numbers.len() - 1) as f64;
     let even = numbers.windows(2).all(|pair| (pair[1] - pair[0] - step).abs() <= 1e-9 * step.abs());
     (even && step.is_normal()).then_some(step)
-}
-
-/// The finite number that `text` spells, with a decimal point.
-pub fn parse_number(text: &str) -> Option<f64> {
-    fast_float2::parse(text.trim()).ok().filter(|number: &f64| number.is_finite())
-}
-
-/// The shortest text that reads back as `number`.
-pub fn spell_number(number: f64) -> String {
-    if number == 0.0 || (1e-5..1e16).contains(&number.abs()) {
-        format!("{}", number + 0.0)
-    } else {
-        format!("{number:e}")
-    }
-}
-
-/// Whether two numbers differ only by rounding, as 0.3 and 0.1 + 0.2 do, or a number and its `f32`.
-pub(crate) fn same_number(a: f64, b: f64) -> bool {
-    let both_whole = a.fract() == 0.0 && b.fract() == 0.0;
-    let (gap, size) = ((a - b).abs(), a.abs().max(b.abs()));
-    a == b || (!both_whole && (gap <= 1e-12 * size || a == f64::from(b as f32) || b == f64::from(a as f32)))
 }

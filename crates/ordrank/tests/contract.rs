@@ -5,7 +5,7 @@ mod support;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
-use ordrank::internal::{Domain, learners};
+use ordrank::internal::Domain;
 use ordrank::{Column, Context, Cost, Dataset, ErrorKind, Ranker, Scale, Table, Trainer};
 use support::{Sample, assert_close, margins};
 
@@ -19,8 +19,7 @@ struct Subject {
 
 impl Subject {
     fn all() -> impl Iterator<Item = Self> {
-        let wanted = std::env::var("ORDRANK_LEARNER").ok();
-        learners().filter(move |about| wanted.as_deref().is_none_or(|name| name == about.name)).map(|about| {
+        support::learners_under_test().map(|about| {
             let identifiers =
                 about.parameters.iter().filter(|parameter| matches!(parameter.domain, Domain::Identifiers));
             let trainer =

@@ -13,7 +13,7 @@ use std::time::Duration;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use ordrank::internal::{Domain, learners, model_checksum};
+use ordrank::internal::{Domain, model_checksum};
 use ordrank::{Column, Context, Cost, ErrorKind, Ranker, Table, Trainer};
 use rand::RngExt;
 use rand::seq::IndexedRandom;
@@ -54,9 +54,8 @@ struct Saved {
 fn models() -> &'static [Saved] {
     static MODELS: OnceLock<Vec<Saved>> = OnceLock::new();
     MODELS.get_or_init(|| {
-        let wanted = std::env::var("ORDRANK_LEARNER").ok();
         let (sample, mut models) = (Sample::logistic(60, 3, &[-1.0, 1.0], 1), Vec::new());
-        for about in learners().filter(|about| wanted.as_deref().is_none_or(|name| name == about.name)) {
+        for about in support::learners_under_test() {
             let identifiers =
                 about.parameters.iter().filter(|parameter| matches!(parameter.domain, Domain::Identifiers));
             let settings = identifiers.map(|parameter| (parameter.name, parameter.name)).chain([

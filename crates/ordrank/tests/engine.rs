@@ -170,7 +170,7 @@ fn the_encoder_scales_fills_and_spreads_out() {
             .unwrap();
     let data = Dataset::new(table, Column::numbers("y", [0., 1., 1.]), None).unwrap();
     let encode = |examples: Extended<'_>| {
-        let (encoder, mut out) = (Encoder::standardising(&examples), vec![9.0; 12]);
+        let (encoder, mut out) = (Encoder::standardizing(&examples), vec![9.0; 12]);
         out.chunks_mut(4).enumerate().for_each(|(row, out)| encoder.encode(examples.features().row(row), out));
         Ok(out)
     };

@@ -2,6 +2,8 @@
 
 mod support;
 
+use std::io::Write;
+
 use ordrank::{Column, Context, Cost, Dataset, Ranker, Scale, Table, Trainer};
 use rand::RngExt;
 use support::{assert_close, assert_mentions, listening, margins, rng};
@@ -301,7 +303,8 @@ fn mistakes_are_explained() {
 fn movielens_is_predicted_as_well_as_promised() {
     let beside = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../shared/data/real/movielens/ratings.csv");
     let Ok(text) = std::fs::read_to_string(std::env::var("ORDRANK_MOVIELENS").unwrap_or(beside.to_owned())) else {
-        return eprintln!("skipped: the MovieLens ratings are not here");
+        // Unlike `eprintln!`, this is not captured.
+        return std::io::stderr().write_all(b"skipped: the MovieLens ratings are not here\n").unwrap();
     };
     let part = |test: bool| {
         let lines = text.lines().skip(1).enumerate().filter(|(row, _)| (row % 5 == 4) == test);

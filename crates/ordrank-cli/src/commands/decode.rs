@@ -4,7 +4,8 @@ use std::io::{BufRead, Read};
 use std::path::PathBuf;
 
 use ordrank::Rule;
-use ordrank::internal::counted;
+use ordrank::internal::{counted, is_consistent};
+use ordrank_input::name_of;
 
 use crate::failure::{Failure, Result};
 use crate::input;
@@ -45,7 +46,7 @@ impl Decode {
         let scale = lists::scale(&self.order)?;
         let (mut margins, cuts) = (self.read(session)?, scale.ranks() - 1);
         if margins.is_empty() || margins.len() % cuts != 0 {
-            let (name, found) = (input::name(&self.answers), counted(margins.len(), "answer"));
+            let (name, found) = (name_of(&self.answers), counted(margins.len(), "answer"));
             return Err(Failure::new(format!(
                 "{name} has {found}, but {} labels need {cuts} for each row; check --order against the training file",
                 scale.ranks()
@@ -62,7 +63,7 @@ impl Decode {
         records.text("prediction");
         records.end_line()?;
         for row in margins.chunks(cuts) {
-            inconsistent += usize::from(Rule::Count.decode(row) != Rule::FirstNo.decode(row));
+            inconsistent += usize::from(!is_consistent(row));
             records.text(&scale.labels()[rule.decode(row)]);
             records.end_line()?;
         }
@@ -93,7 +94,7 @@ impl Decode {
     }
 
     fn read(&self, session: &Session) -> Result<Vec<f64>> {
-        let (mut reader, name) = (input::text(&self.answers)?, input::name(&self.answers));
+        let (mut reader, name) = (input::text(&self.answers)?, name_of(&self.answers));
         let (mut numbers, mut bytes, mut first_blank) = (Vec::new(), Vec::new(), None);
         for line in 1_u64.. {
             bytes.clear();

@@ -3,8 +3,10 @@
 use std::io::IsTerminal;
 use std::path::PathBuf;
 
+use ordrank_input::is_dash;
+
 use crate::failure::{Failure, Result};
-use crate::input::{self, is_dash};
+use crate::input;
 use crate::output::file::Output;
 use crate::output::paths::check_paths;
 

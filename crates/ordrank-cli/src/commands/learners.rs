@@ -5,7 +5,8 @@ use ordrank::internal::{About, DEFAULT_LEARNER, PRESETS, Parameter, Preset, lear
 use serde_json::{Value, json};
 
 use crate::failure::Result;
-use crate::output::{self, page::Page};
+use crate::output::page::Page;
+use crate::output::{self};
 use crate::session::Session;
 
 #[derive(clap::Args)]

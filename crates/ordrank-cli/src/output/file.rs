@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use ordrank::internal::WholeFile;
+use ordrank_input::is_dash;
 
 use crate::failure::{Failure, Result};
-use crate::input::is_dash;
 
 /// Every unfinished file. Whoever holds the lock keeps Ctrl-C waiting.
 static DRAFTS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());

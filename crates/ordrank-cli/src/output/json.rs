@@ -3,10 +3,10 @@
 use std::fmt::Write;
 
 use ordrank::Metrics;
-use ordrank::internal::Parts;
+use ordrank::internal::{Parts, is_control};
 use serde_json::{Value, json};
 
-use super::text::{is_control, is_whole};
+use super::text::is_whole;
 
 /// JSON itself escapes only some of the characters that steer a terminal.
 pub fn text(value: &Value) -> String {

@@ -9,12 +9,12 @@ pub mod records;
 pub mod summary;
 pub mod text;
 
+use file::Output;
+use page::Page;
 use serde_json::Value;
 
 use crate::failure::Result;
 use crate::session::Session;
-use file::Output;
-use page::Page;
 
 /// Prints a result in the form that the user asked for.
 pub fn print(session: &Session, json: impl FnOnce() -> Value, page: impl FnOnce() -> Page) -> Result {

@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use ordrank_input::{is_dash, name_of};
 use same_file::Handle;
 
 use super::file::{Output, is_stream};
 use crate::failure::{Failure, Result};
-use crate::input::{self, is_dash};
 
 /// Refuses outputs that cannot be written or that would replace an input or each other.
 pub fn check_paths<'a>(inputs: impl IntoIterator<Item = &'a Path>, outputs: &[Option<&Path>]) -> Result {
@@ -16,14 +16,14 @@ pub fn check_paths<'a>(inputs: impl IntoIterator<Item = &'a Path>, outputs: &[Op
     }
     let redirected = Handle::stdout().ok().filter(|out| out.as_file().metadata().is_ok_and(|about| about.is_file()));
     if let Some(input) = inputs.iter().find(|input| redirected.is_some() && identity(input) == redirected) {
-        let input = input::name(input);
+        let input = name_of(input);
         return Err(Failure::new(format!("standard output is also an input ({input}); redirect it to another file")));
     }
     let mut taken = Vec::new();
     for &output in outputs.iter().flatten().filter(|path| !is_dash(path) && !is_stream(path)) {
         let (name, existing) = (output.display(), identity(output));
         if let Some(input) = inputs.iter().find(|input| existing.is_some() && identity(input) == existing) {
-            let input = input::name(input);
+            let input = name_of(input);
             return Err(Failure::new(format!("the output {name} is also an input ({input}); choose another name")));
         }
         if output.is_dir() || output.to_string_lossy().ends_with(std::path::is_separator) {

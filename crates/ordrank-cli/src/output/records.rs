@@ -3,11 +3,11 @@
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
-use ordrank::internal::counted;
+use ordrank::internal::{counted, is_control};
 use ordrank_input::guard_formula;
 
 use super::file::Output;
-use super::text::{is_control, is_whole, spelt_out};
+use super::text::{is_whole, spelt_out};
 use crate::failure::{Failure, Result};
 use crate::session::Session;
 

@@ -2,13 +2,8 @@
 
 use std::borrow::Cow;
 
-use ordrank::internal::spell_number;
+use ordrank::internal::{is_control, spell_number};
 use serde_json::{Map, Value};
-
-/// Whether a character steers a terminal, or reorders the text around it.
-pub fn is_control(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
 
 /// One line, with its control characters spelt out.
 pub fn printable(text: &str) -> Cow<'_, str> {

@@ -8,10 +8,11 @@ mod record;
 mod totals;
 
 pub(crate) use block::{Block, BlockRow};
+pub(crate) use layout::is_value;
 use layout::{PREAMBLE_ROWS, Survey};
 use ordrank::internal::text::{Conventions, Decimal, decimal_of_column};
 use ordrank::{Context, Error, Message, Result};
-pub(crate) use {layout::is_value, record::Record};
+pub(crate) use record::Record;
 
 use crate::Dialect;
 use crate::header::{Header, Storage};

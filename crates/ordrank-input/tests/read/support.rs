@@ -39,7 +39,8 @@ pub fn fixture(name: &str) -> Vec<u8> {
 pub fn shared(path: &str) -> Option<PathBuf> {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/data").join(path);
     if !path.exists() {
-        eprintln!("skipped: {} is absent", path.display());
+        // Unlike `eprintln!`, this is not captured.
+        std::io::stderr().write_all(b"skipped: the public data sets are not beside the repository\n").unwrap();
     }
     path.exists().then_some(path)
 }

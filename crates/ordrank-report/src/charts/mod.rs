@@ -2,9 +2,8 @@
 
 mod axis;
 
-use maud::{Markup, html};
-
 pub use axis::Axis;
+use maud::{Markup, html};
 
 /// A share of the width or height.
 pub fn at(share: f64) -> String {

@@ -1,7 +1,7 @@
 //! The plain verdict that opens the report, and the facts of the model that close it.
 
 use maud::{Markup, html};
-use ordrank::internal::{Parts, counted, even_step};
+use ordrank::internal::{Parts, RankWeights, counted, even_step};
 use ordrank::{Metrics, Ranker};
 
 use crate::words::{self, figure, optional, percent};
@@ -52,11 +52,7 @@ pub fn facts(ranker: &Ranker) -> Markup {
     let (parts, record) = (ranker.parts(), &ranker.parts().record);
     let params =
         record.params.iter().filter(|(_, value)| !value.is_null() && value.as_array().is_none_or(|a| !a.is_empty()));
-    let params = params.map(|(name, value)| match (value.as_f64(), value.as_str()) {
-        (Some(number), _) => format!("{name}={}", words::plain(number)),
-        (_, Some(text)) => format!("{name}={text}"),
-        _ => format!("{name}={value}"),
-    });
+    let params = params.map(|(name, value)| format!("{name}={}", words::setting(value)));
     let held_out = match record.folds {
         0 => "none".to_owned(),
         1 => "one set of rows".to_owned(),
@@ -71,7 +67,10 @@ pub fn facts(ranker: &Ranker) -> Markup {
                 (counted(record.rows, "row"))
                 @if !ranker.is_of_margins() { " of " (counted(parts.schema.width(), "column")) }
             }
-            dt { "Trained for" } dd { (words::cost(&parts.cost, !parts.cost_columns.is_empty())) }
+            dt { "Trained for" } dd {
+                (words::cost(&parts.cost, !parts.cost_columns.is_empty()))
+                @if record.rank_weights != RankWeights::Even { ", with weighted ranks" }
+            }
             dt { "Held out" } dd { (held_out) }
             dt { "Seed" } dd { (record.seed) }
         }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::vectors::{Vectors, is_convex};
 use crate::message::listing;
-use crate::scale::spell_number;
+use crate::spelling::spell_number;
 use crate::{Context, Error, Message, Result, Scale};
 
 /// The price of each prediction, given the truth. Distances are in steps of the scale.

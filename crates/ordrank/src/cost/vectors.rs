@@ -24,7 +24,7 @@ impl Vectors {
         if values.len() != rows * ranks {
             let (got, labels) = (values.len() as f64 / rows.max(1) as f64, listing(scale.labels()));
             let problem = format!(" must give each row {ranks} costs, one for each of {labels}, but gives {got}");
-            return Err(Error::input(Message::new("").setting("row_costs").text(problem)));
+            return Err(Error::input(Message::new("").setting("costs").text(problem)));
         }
         Self { values, ranks, by_row: true }.checked(scale)
     }

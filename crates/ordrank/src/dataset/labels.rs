@@ -1,7 +1,8 @@
 //! From a target column to ranks.
 
 use crate::message::{listing, suggestion};
-use crate::scale::{MAX_RANKS, fold, parse_number, same_number};
+use crate::scale::MAX_RANKS;
+use crate::spelling::{fold, parse_number, same_number};
 use crate::table::NO_LEVEL;
 use crate::table::text::{DeclaredGaps, is_missing, readings};
 use crate::{Column, Error, Message, Result, Scale};

@@ -3,7 +3,8 @@
 use super::labels::if_no_answer;
 use super::leaks;
 use crate::message::listing;
-use crate::scale::{MAX_RANKS, spell_number};
+use crate::scale::MAX_RANKS;
+use crate::spelling::spell_number;
 use crate::table::{Field, Kind};
 use crate::{Context, Dataset, Extended, Message};
 

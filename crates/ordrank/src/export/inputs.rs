@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::graph::ML;
 use super::proto::{Attribute, Type};
 use super::{Graph, Tensor};
-use crate::scale::{fold, parse_number, spell_number};
+use crate::spelling::{fold, parse_number, spell_number};
 use crate::table::{Kind, Schema};
 
 /// The name of each input.

@@ -6,11 +6,10 @@ pub(crate) mod packed;
 mod whole_file;
 
 pub use checksum::of as model_checksum;
-pub use whole_file::WholeFile;
-
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+pub use whole_file::WholeFile;
 
 use crate::{Error, ErrorKind, Result};
 

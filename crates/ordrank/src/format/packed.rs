@@ -2,7 +2,8 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use serde::{Deserialize, Deserializer, Serializer, de::Error};
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serializer};
 
 pub(crate) trait Packable: Copy {
     fn pack(self, bytes: &mut Vec<u8>);
@@ -24,7 +25,7 @@ macro_rules! packable {
         }
     )*};
 }
-packable!(u8, u16, u32, u64, i32, f32, f64);
+packable!(u8, u16, u32, u64, f32, f64);
 
 pub(crate) fn serialize<T: Packable, S: Serializer>(values: &[T], serializer: S) -> Result<S::Ok, S::Error> {
     let mut bytes = Vec::with_capacity(size_of_val(values));

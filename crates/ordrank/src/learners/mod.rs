@@ -13,10 +13,11 @@ mod mlp;
 mod orboost;
 mod prank;
 
-pub(crate) use crate::training::memory::Footprint;
 pub use algorithm::{About, Section};
 pub(crate) use algorithm::{Algorithm, Frame, Model};
 pub(crate) use factor::Tastes;
+
+pub(crate) use crate::training::memory::Footprint;
 
 /// In the order that help texts show them.
 #[rustfmt::skip]

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::{Features, Gaps, Kind, Layout, Schema, Table};
 use crate::message::counted;
-use crate::scale::{parse_number, spell_number};
+use crate::spelling::{parse_number, spell_number};
 use crate::{Error, Message, Result};
 
 /// A table in a model's own columns and category codes.

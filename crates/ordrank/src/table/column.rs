@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::collections::HashMap;
 
 use super::{Field, Kind};
-use crate::scale::{parse_number, spell_number};
+use crate::spelling::{parse_number, spell_number};
 use crate::{Error, Result};
 
 /// The code of a missing category.

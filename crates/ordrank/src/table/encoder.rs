@@ -47,11 +47,11 @@ pub(crate) enum Output {
 
 impl Encoder {
     /// Learns the weighted means and standard deviations of the training rows.
-    pub fn standardising(examples: &Extended<'_>) -> Self {
+    pub fn standardizing(examples: &Extended<'_>) -> Self {
         Self::fit(examples, true)
     }
 
-    /// As [`standardising`](Self::standardising), but numbers keep their own units.
+    /// As [`standardizing`](Self::standardizing), but numbers keep their own units.
     pub fn unscaled(examples: &Extended<'_>) -> Self {
         Self { is_unbounded: true, ..Self::fit(examples, false) }
     }
@@ -72,7 +72,7 @@ impl Encoder {
         Self { starts, levels, means, spreads, centred, is_unbounded: false }
     }
 
-    pub(crate) fn is_standardising(&self) -> bool {
+    pub(crate) fn is_standardizing(&self) -> bool {
         self.centred
     }
 
@@ -105,7 +105,7 @@ impl Encoder {
     }
 
     /// Calls `entry` with the outputs for one row that are not zero *before centring*, in rising order.
-    /// Adding [`offsets`](Self::offsets) gives what [`encode`](Self::encode) writes.
+    /// Adding the offsets of centring gives what [`encode`](Self::encode) writes.
     #[doc(hidden)]
     pub fn encode_sparse(&self, row: Row<'_>, mut entry: impl FnMut(usize, f64)) {
         for (column, value) in row.entries() {
@@ -124,8 +124,7 @@ impl Encoder {
     }
 
     /// What centring adds to each output.
-    #[doc(hidden)]
-    pub fn offsets(&self) -> Vec<f64> {
+    pub(crate) fn offsets(&self) -> Vec<f64> {
         let offset = |(_, output)| match output {
             Output::Number { centre, spread, .. } => -centre / spread,
             _ => 0.0,

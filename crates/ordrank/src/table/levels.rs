@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::Field;
 use super::text::Notation;
-use crate::scale::{parse_number, spell_number};
+use crate::spelling::{parse_number, spell_number};
 
 /// An index for each column, built on first use and then kept: a column of identifiers may have millions of levels.
 #[derive(Clone, Default)]

@@ -25,7 +25,7 @@ pub(crate) use moments::of_columns as moments;
 pub use schema::{Field, Kind, MAX_COLUMNS, Schema};
 
 use crate::message::{listing, suggestion};
-use crate::scale::fold;
+use crate::spelling::fold;
 use crate::{Error, Message, Result};
 
 /// The input of a ranker: rows of named columns, or a dense or sparse matrix of numbers.

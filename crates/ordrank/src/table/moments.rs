@@ -22,7 +22,7 @@ struct Tally {
 
 pub(crate) fn of_columns(examples: &Extended<'_>) -> Vec<Moments> {
     let (features, rows) = (examples.features(), examples.rows());
-    let total: f64 = (0..rows).map(|row| examples.weight(row)).sum();
+    let total = examples.total_weight();
     let empty = Tally {
         low: f64::INFINITY,
         high: f64::NEG_INFINITY,

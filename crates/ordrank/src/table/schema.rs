@@ -123,7 +123,7 @@ impl Schema {
 
     /// The code of a level of a categorical column, whatever its outer spaces, its spelling of a number or,
     /// unless it is an identifier, its case.
-    pub fn code_of(&self, column: usize, level: &str) -> Option<usize> {
+    pub(crate) fn code_of(&self, column: usize, level: &str) -> Option<usize> {
         self.index.find(&self.fields, column, self.levels(column)?, level)
     }
 

@@ -70,7 +70,7 @@ impl Ranker {
 
     /// Reads the [`to_bytes`](Self::to_bytes) of a ranker from [`Trainer::of_margins`], which is no model file by itself.
     #[doc(hidden)]
-    pub fn of_margins(bytes: &[u8]) -> Result<Self> {
+    pub fn from_margin_bytes(bytes: &[u8]) -> Result<Self> {
         let mut file: Value = serde_json::from_slice(bytes).map_err(Error::damaged)?;
         let parts = crate::format::from_value(file.get_mut("model").map(Value::take).unwrap_or_default())?;
         Ok(Self { parts, model: Box::new(Given { log_odds: false }) })

@@ -82,7 +82,7 @@ impl MarginCurve {
 
         let up_to = |phi: f64| signed.partition_point(|(margin, _)| *margin <= phi);
         let reach = signed.get((up_to(0.0) + signed.len()) / 2).map_or(0.0, |(margin, _)| *margin);
-        let total: f64 = (0..examples.rows()).map(|row| examples.weight(row)).sum();
+        let total = examples.total_weight();
         let point = |phi: f64| [phi, signed[..up_to(phi)].iter().fold(0.0, |sum, (_, weight)| sum + weight) / total];
         let points = (0..=POINTS).map(|at| point(reach * at as f64 / POINTS as f64));
         Ok(Self { rows: examples.rows(), norm, points: points.filter(|[phi, _]| phi.is_finite()).collect() })

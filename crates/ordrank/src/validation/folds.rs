@@ -77,7 +77,7 @@ fn by_group(examples: &Extended<'_>, groups: &[u32], parts: usize, cx: &Context)
     rows.sort_by_key(|&row| group(row));
     let mut members: Vec<&[u32]> = rows.chunk_by(|&a, &b| group(a) == group(b)).collect();
     if members.len() < 2 {
-        let problem = Message::new("all rows are in one group, so none can be held out; check ").setting("group");
+        let problem = Message::new("all rows are in one group, so none can be held out; check ").setting("groups");
         return Err(Error::input(problem.text(", or use ").setting_to("folds", [0])));
     }
     members.shuffle(&mut cx.rng(STREAM));

@@ -3,6 +3,7 @@
 
 use std::sync::{Arc, Mutex};
 
+use ordrank::internal::{About, learners};
 use ordrank::{Column, Context, Dataset, Ranker, Scale, Table};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -95,4 +96,12 @@ pub fn assert_close(got: &[f64], wanted: &[f64], tolerance: f64, what: &str) {
 pub fn assert_mentions(text: impl ToString, words: &[&str]) {
     let text = text.to_string();
     assert!(words.iter().all(|word| text.contains(word)), "{text:?} lacks one of {words:?}");
+}
+
+/// Every learner, or the one that `ORDRANK_LEARNER` names.
+pub fn learners_under_test() -> impl Iterator<Item = &'static About> {
+    let wanted = std::env::var("ORDRANK_LEARNER").ok();
+    let chosen: Vec<_> = learners().filter(|about| wanted.as_deref().is_none_or(|name| name == about.name)).collect();
+    assert!(!chosen.is_empty(), "ORDRANK_LEARNER names no learner");
+    chosen.into_iter()
 }

@@ -4,8 +4,9 @@ mod lines;
 
 use std::path::PathBuf;
 
+use lines::{Answer, Layout, Lines};
 use ordrank::internal::Gaps;
-use ordrank::{Classifier, Context, Encoder, Error, Extended, Learner, Trainer};
+use ordrank::{Encoder, Extended, Trainer};
 use ordrank_input::{Dialect, Roles};
 
 use crate::failure::{Failure, Locate, Result};
@@ -14,7 +15,6 @@ use crate::options::training::Problem;
 use crate::output::paths::check_paths;
 use crate::output::records::Destination;
 use crate::session::Session;
-use lines::{Answer, Layout, Lines};
 
 #[derive(clap::Args)]
 pub struct Reduce {
@@ -37,24 +37,15 @@ pub struct Reduce {
     dialect: Dialect,
 }
 
-/// Stands for the outside program, which this command never calls.
-struct Outside;
-
-impl Learner for Outside {
-    fn fit(&self, _: &Extended<'_>, _: &Context) -> ordrank::Result<Box<dyn Classifier>> {
-        Err(Error::input("an outside classifier is trained outside"))
-    }
-}
-
 impl Reduce {
     pub fn run(&self, session: &Session) -> Result {
         let (problem, outputs) = (&self.problem, [self.destination.path(), self.layout.weights_file.as_deref()]);
         check_paths(problem.files().chain(self.like.as_deref()), &outputs)?;
-        let trainer = problem.weighed(Trainer::with_learner(Outside), &problem.cost(session)?);
+        let trainer = problem.weighed(Trainer::of_margins(false), &problem.cost(session)?);
         let input = problem.open(self.like.as_ref().unwrap_or(&problem.data), &self.dialect, session)?;
         let roles = problem.roles(&input.source)?;
         let training = Rows::read(input, &roles)?;
-        let fit = if self.standardize { Encoder::standardising } else { Encoder::unscaled };
+        let fit = if self.standardize { Encoder::standardizing } else { Encoder::unscaled };
         let encoder = trainer.with_examples(&training.data, &training.cx, |examples| Ok(fit(&examples)));
         let encoder = encoder.rows_of(&training.places)?;
         let cuts = training.data.scale().ranks() - 1;

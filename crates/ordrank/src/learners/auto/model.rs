@@ -6,9 +6,8 @@ use serde_json::{Map, Value, json};
 use crate::error::intact;
 use crate::explain::Structure;
 use crate::export::Tensor;
-use crate::format;
 use crate::learners::{self, Frame, Model, Section};
-use crate::{Classifier, Error, Features, Result};
+use crate::{Classifier, Error, Features, Result, format};
 
 pub(super) struct Blend {
     pub members: Vec<(Role, Box<dyn Model>)>,

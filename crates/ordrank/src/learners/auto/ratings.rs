@@ -1,6 +1,6 @@
 //! Points ratings to the learner that is made for them, since `auto` takes identifiers for measurements.
 
-use crate::scale::fold;
+use crate::spelling::fold;
 use crate::{Context, Extended, Message};
 
 pub(super) fn suggest_factor(examples: &Extended<'_>, cx: &Context) {

@@ -32,7 +32,7 @@ pub(super) struct Units {
 
 impl Units {
     pub(super) fn of(examples: &Extended<'_>) -> Self {
-        let weight = (0..examples.rows()).map(|row| examples.weight(row)).sum::<f64>() / examples.rows() as f64;
+        let weight = examples.total_weight() / examples.rows() as f64;
         Self { weight, cost: cost_unit(examples) }
     }
 }

@@ -26,15 +26,15 @@ mod sums;
 #[cfg(test)]
 mod tests;
 
+use bins::Bins;
+use model::BoostModel;
 use serde_json::Value;
+use settings::Settings;
 
 use super::{About, Algorithm, Footprint, Frame, Model};
 use crate::params::Params;
 use crate::validation::{Fold, Trial};
 use crate::{Context, Extended, Result};
-use bins::Bins;
-use model::BoostModel;
-use settings::Settings;
 
 pub(super) struct Boost;
 

@@ -95,7 +95,7 @@ impl<'a> Questions<'a> {
             sums.push(0.0);
             profile.steps.iter().for_each(|step| sums.push(sums[sums.len() - 1] + step));
         }
-        let weight = (0..examples.rows()).map(|row| examples.weight(row)).sum();
+        let weight = examples.total_weight();
         Self { examples: *examples, weight, profiles, rows, sums }
     }
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::model::{Test, Tree, divide};
 use crate::learners::{Frame, Section};
-use crate::scale::spell_number;
+use crate::spelling::spell_number;
 use crate::table::Kind;
 
 pub(super) fn sections(tree: &Tree, frame: Frame<'_>) -> Vec<Section> {

@@ -11,12 +11,12 @@ mod onnx;
 mod prune;
 mod split;
 
+use model::{Test, Tree};
 use serde_json::Value;
 
 use super::{About, Algorithm, Footprint, Frame, Model};
 use crate::params::{Domain, Parameter, Params};
 use crate::{Context, Extended, Message, Result};
-use model::{Test, Tree};
 
 static ABOUT: About = About {
     name: "c45",

@@ -77,7 +77,7 @@ impl Columns {
             let both = Message::new("").setting("user").text(" and ").setting("item");
             return Err(Error::input(both.text(" name the same column; give each its own")));
         }
-        let encoder = (schema.width() > 2).then(|| Encoder::standardising(examples));
+        let encoder = (schema.width() > 2).then(|| Encoder::standardizing(examples));
         let near_zero = |(column, output)| match output {
             Output::Number { mean, spread, .. } if mean.abs() < spread => Some(column),
             _ => None,

@@ -18,14 +18,14 @@ mod step;
 mod stretch;
 mod training;
 
+pub(crate) use model::Tastes;
 use serde_json::Value;
+use stretch::Stretch;
 
 use super::{About, Algorithm, Footprint, Frame, Model};
 use crate::params::{Domain, Parameter, Params};
 use crate::validation::{Fold, Trial};
 use crate::{Context, Extended, Result};
-pub(crate) use model::Tastes;
-use stretch::Stretch;
 
 static ABOUT: About = About {
     name: "factor",

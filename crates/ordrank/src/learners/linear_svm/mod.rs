@@ -2,11 +2,12 @@
 
 mod loss;
 
+use loss::RoundedHinge;
+
 use super::About;
 use crate::numeric::linear::{self, Ending, Objective, Point, Problem, RARITY};
 use crate::params::{Domain, Parameter, Params};
 use crate::{Context, Message, Result};
-use loss::RoundedHinge;
 
 const MOST_ROUNDS: usize = 200;
 /// The rounding of the hinge narrows by this factor each round: narrow needs fewer rounds, but more steps in each.

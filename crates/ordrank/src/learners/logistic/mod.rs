@@ -2,11 +2,12 @@
 
 mod loss;
 
+use loss::LogisticLoss;
+
 use super::About;
 use crate::numeric::linear::{self, Ending, Objective, Point, Problem, RARITY};
 use crate::params::{Domain, Parameter, Params};
 use crate::{Context, Message, Result};
-use loss::LogisticLoss;
 
 static ABOUT: About = About {
     name: "logistic",

@@ -14,15 +14,15 @@ mod tests;
 mod training;
 mod weights;
 
+use material::Material;
+use model::MlpModel;
 use serde_json::Value;
+use settings::Settings;
 
 use super::{About, Algorithm, Frame, Model};
 use crate::params::{Domain, Parameter, Params};
 use crate::validation::{Fold, Trial};
 use crate::{Context, Extended, Result};
-use material::Material;
-use model::MlpModel;
-use settings::Settings;
 
 static ABOUT: About = About {
     name: "mlp",

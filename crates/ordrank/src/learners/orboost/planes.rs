@@ -43,7 +43,7 @@ struct Tried {
 
 /// The encoder of the rows, unless the table or the model would be too large.
 pub(super) fn encoder(examples: &Extended<'_>, params: &Params) -> Result<Encoder> {
-    let encoder = Encoder::standardising(examples);
+    let encoder = Encoder::standardizing(examples);
     let (rows, width) = (examples.rows(), encoder.width());
     let rounds = if params.is_set("rounds") { params.whole("rounds") } else { MOST_CHOSEN_ROUNDS };
     if rows.saturating_mul(width) <= MOST_CELLS && rounds.saturating_mul(width) <= MOST_WEIGHTS {

@@ -112,7 +112,7 @@ impl Model for LinearModel {
     fn describe(&self, frame: Frame<'_>) -> Vec<Section> {
         let (encoder, slopes) = (self.encoder(), self.slopes_by_name(frame));
         let rows = slopes.into_iter().zip(encoder.outputs()).zip(&self.weights).map(|((slope, output), &weight)| {
-            let is_standardised = encoder.is_standardising() && matches!(output.1, Output::Number { .. });
+            let is_standardised = encoder.is_standardizing() && matches!(output.1, Output::Number { .. });
             (weight.abs(), vec![slope.0.into(), slope.1.into(), is_standardised.then_some(weight).into()])
         });
         let (title, columns) = ("Effects on the score", ["column", "per unit", "per standard deviation"]);

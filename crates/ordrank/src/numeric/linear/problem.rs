@@ -46,7 +46,7 @@ pub(crate) struct Problem<'a> {
 
 impl<'a> Problem<'a> {
     pub(super) fn new(examples: Extended<'a>, cx: &Context) -> Result<Self> {
-        let inputs = Inputs::new(Encoder::standardising(&examples));
+        let inputs = Inputs::new(Encoder::standardizing(&examples));
         let design = Design::new(examples.features(), &inputs, Design::suits_dense(examples.features(), &inputs), cx)?;
         let answers = answer_weights(&examples);
         let first = answers.iter().position(|[no, _]| *no > 0.0).unwrap_or(answers.len());
@@ -145,7 +145,7 @@ impl<'a> Problem<'a> {
 
 /// For each column, the weighted share of the rows in which it is not zero.
 pub(super) fn filled_shares(examples: &Extended<'_>) -> Vec<f64> {
-    let total: f64 = (0..examples.rows()).map(|row| examples.weight(row)).sum();
+    let total = examples.total_weight();
     let mut shares = vec![0.0; examples.features().width()];
     for row in 0..examples.rows() {
         let share = examples.weight(row) / total;

@@ -45,7 +45,7 @@ impl<'a> StumpSearch<'a> {
             let entries = &sorted.entries[span.entries.clone()];
             [span.zero.unwrap_or(0), span.missing].map(|slot| entries.partition_point(|entry| entry.slot < slot))
         };
-        let weight = (0..examples.rows()).map(|row| examples.weight(row)).sum();
+        let weight = examples.total_weight();
         Ok(Self { examples: *examples, weight, starts: sorted.spans.iter().map(starts).collect(), sorted })
     }
 

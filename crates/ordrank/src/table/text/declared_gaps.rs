@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{dates, numbers};
-use crate::scale::{fold, parse_number};
+use crate::spelling::{fold, parse_number};
 use crate::table::Kind;
 
 /// Words, whatever their case, and numbers and dates, however they are spelt.

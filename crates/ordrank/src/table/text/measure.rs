@@ -6,7 +6,7 @@ use super::dictionary::Dictionary;
 use super::number_column::Numbers;
 use super::times::elapsed_seconds;
 use super::{Conventions, Decimal, Marks, Notation, is_gap, is_missing, is_number};
-use crate::scale::spell_number;
+use crate::spelling::spell_number;
 use crate::table::Kind;
 use crate::{Error, Message};
 

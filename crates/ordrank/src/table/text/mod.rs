@@ -20,10 +20,9 @@ pub use dates::{DateOrder, is_date, spell_date};
 pub use declared_gaps::DeclaredGaps;
 pub(crate) use numbers::readings;
 pub use numbers::{Decimal, decimal_of_column, is_number, with_decimal_point};
+use serde::{Deserialize, Serialize};
 pub use units::is_unit;
 pub use words::{is_gap, is_missing, parse_boolean};
-
-use serde::{Deserialize, Serialize};
 
 use crate::table::Field;
 use crate::{Column, Context, Error, Message, Result};
@@ -102,7 +101,7 @@ pub struct Notation {
 impl Notation {
     /// What all spellings of one category share.
     pub(crate) fn key_of(&self, level: &str) -> String {
-        if self.case_matters { level.trim().to_owned() } else { crate::scale::fold(level) }
+        if self.case_matters { level.trim().to_owned() } else { crate::spelling::fold(level) }
     }
 
     /// Whether there is nothing to remember, as for bare numbers with a decimal point.

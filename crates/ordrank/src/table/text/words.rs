@@ -66,7 +66,7 @@ const BOOLEANS: &[[&str; 2]] = &[
 /// The truth value that a word, 0 or 1 spells.
 pub fn parse_boolean(cell: &str) -> Option<bool> {
     let is = |truth: bool| BOOLEANS.iter().any(|pair| cell.trim().eq_ignore_ascii_case(pair[usize::from(truth)]));
-    let number = crate::scale::parse_number(cell);
+    let number = crate::spelling::parse_number(cell);
     [false, true].into_iter().find(|&truth| number == Some(f64::from(truth)) || is(truth))
 }
 

@@ -69,7 +69,7 @@ fn cold_and_warm_solutions_meet_the_optimality_conditions() {
     ];
     for (coupling, cost) in cases {
         let check = |examples: Extended<'_>| {
-            let points = Points::encode(&Encoder::standardising(&examples), examples.features(), false);
+            let points = Points::encode(&Encoder::standardizing(&examples), examples.features(), false);
             let gram = Gram::new(Kernel::Perceptron, &points, Fits::One, 0)?;
             let mut solver = Solver::new(&gram, coupling, &examples, 0..900);
             for c in [0.02, 0.5, 3.0] {

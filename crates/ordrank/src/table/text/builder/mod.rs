@@ -12,7 +12,7 @@ use super::measure::{Measure, Stray, Unread};
 use super::verdict::FEW_VALUES;
 use super::words::are_booleans;
 use super::{Conventions, DeclaredGaps, Marks, Notation, Role, is_gap, is_missing, parse_boolean, with_decimal_point};
-use crate::scale::fold;
+use crate::spelling::fold;
 use crate::table::{Field, Kind, NO_LEVEL};
 use crate::{Column, Context, Result};
 

@@ -1,0 +1,35 @@
+//! When two texts or two numbers are the same one, and how a number is written.
+
+use unicode_normalization::UnicodeNormalization;
+
+/// A label or category without its case and outer spaces, and with one encoding of accents and of wide letters.
+pub fn fold(text: &str) -> String {
+    let text = text.trim();
+    if text.is_ascii() { text.to_ascii_lowercase() } else { text.nfkc().collect::<String>().to_lowercase() }
+}
+
+/// Whether a character steers a terminal, or reorders the text around it.
+pub fn is_control(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// The finite number that `text` spells, with a decimal point.
+pub fn parse_number(text: &str) -> Option<f64> {
+    fast_float2::parse(text.trim()).ok().filter(|number: &f64| number.is_finite())
+}
+
+/// The shortest text that reads back as `number`.
+pub fn spell_number(number: f64) -> String {
+    if number == 0.0 || (1e-5..1e16).contains(&number.abs()) {
+        format!("{}", number + 0.0)
+    } else {
+        format!("{number:e}")
+    }
+}
+
+/// Whether two numbers differ only by rounding, as 0.3 and 0.1 + 0.2 do, or a number and its `f32`.
+pub(crate) fn same_number(a: f64, b: f64) -> bool {
+    let both_whole = a.fract() == 0.0 && b.fract() == 0.0;
+    let (gap, size) = ((a - b).abs(), a.abs().max(b.abs()));
+    a == b || (!both_whole && (gap <= 1e-12 * size || a == f64::from(b as f32) || b == f64::from(a as f32)))
+}
