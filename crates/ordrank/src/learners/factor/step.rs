@@ -194,10 +194,12 @@ impl Batch<'_> {
     ) {
         let (lines, user_lines) = (layout.item_lines(), layout.user_lines());
         let (user_pushes, item_pushes) = (simd.mul(steps.user.length, pulls), simd.mul(steps.item.length, pulls));
-        let mut moves = [steps.user.factors_kept, user_pushes, steps.item.factors_kept, item_pushes];
-        if steps.weights.0.iter().any(|&weight| weight > 1.0) {
+        let (mut tastes_kept, mut taste_pushes) = (steps.user.factors_kept, user_pushes);
+        let (mut traits_kept, mut traits_pushes) = (steps.item.factors_kept, item_pushes);
+        if steps.weights.0.iter().fold(false, |any, &weight| any | (weight > 1.0)) {
             let swelling = swelling(simd, steps.weights, simd.mul(user_pushes, item_pushes));
-            moves.iter_mut().for_each(|part| *part = simd.div(*part, swelling));
+            (tastes_kept, taste_pushes) = (simd.div(tastes_kept, swelling), simd.div(taste_pushes, swelling));
+            (traits_kept, traits_pushes) = (simd.div(traits_kept, swelling), simd.div(traits_pushes, swelling));
         }
         for lane in 0..LANES {
             // The next batch's records are fetched bit by bit, since a burst of requests would stall.
@@ -206,13 +208,12 @@ impl Batch<'_> {
             let next_item = reach.items.as_ptr().wrapping_add(soon.item as usize * lines);
             let (user, taste) = reach.users[self.users[lane]..][..lines].split_at_mut(1);
             let (item, traits) = reach.items[self.items[lane]..][..lines].split_at_mut(1);
-            let [taste_kept, taste_push, traits_kept, traits_push] = [0, 1, 2, 3].map(|at| moves[at].0[lane]);
             for (line, (taste, traits)) in taste.iter_mut().zip(traits).enumerate() {
                 prefetch(next_user.wrapping_add(line + 1));
                 prefetch(next_item.wrapping_add(line + 1));
                 let (p, q) = (*taste, *traits);
-                *taste = simd.mix(taste_kept, p, taste_push, q);
-                *traits = simd.mix(traits_kept, q, traits_push, p);
+                *taste = simd.mix(tastes_kept.0[lane], p, taste_pushes.0[lane], q);
+                *traits = simd.mix(traits_kept.0[lane], q, traits_pushes.0[lane], p);
             }
             prefetch(next_user);
             prefetch(next_item);
