@@ -51,7 +51,8 @@ impl Trainer {
     /// Trains a ranker, and keeps the held-out margins.
     #[doc(hidden)]
     pub fn run(&self, data: &Dataset<'_>, validation: Option<&Dataset<'_>>, cx: &Context) -> Result<Outcome> {
-        self.with_room(data, validation, cx, |examples, folds| {
+        self.with_folds(data, validation, cx, |examples, folds| {
+            memory::check(self.algorithm().footprint(&self.params), &examples, folds)?;
             if folds.is_empty() {
                 let model = self.algorithm().fit(&examples, &self.params, cx)?;
                 let own = model.gives_log_odds() && examples.targets().is_symmetric();
@@ -78,7 +79,8 @@ impl Trainer {
         validation: Option<&Dataset<'_>>,
         cx: &Context,
     ) -> Result<(Metrics, Map<String, Value>)> {
-        self.with_room(data, validation, cx, |examples, folds| {
+        self.with_folds(data, validation, cx, |examples, folds| {
+            memory::check(self.algorithm().footprint(&self.params), &examples, folds)?;
             if folds.is_empty() {
                 return Err(crate::validation::needs_folds("estimating the cost"));
             }
@@ -147,20 +149,6 @@ impl Trainer {
                 let split = Split::new(&train, data.groups.as_deref(), self.folds, cx)?;
                 work(train, &split.folds(&train))
             })
-        })
-    }
-
-    /// As [`Self::with_folds`], if the learner has the memory to train on them.
-    fn with_room<T: Send>(
-        &self,
-        data: &Dataset<'_>,
-        validation: Option<&Dataset<'_>>,
-        cx: &Context,
-        work: impl for<'a> FnOnce(Extended<'a>, &[Fold<'a>]) -> Result<T> + Send,
-    ) -> Result<T> {
-        self.with_folds(data, validation, cx, |examples, folds| {
-            memory::check(self.algorithm().footprint(&self.params), &examples, folds)?;
-            work(examples, folds)
         })
     }
 

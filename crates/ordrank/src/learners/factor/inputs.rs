@@ -94,8 +94,7 @@ impl Inputs {
     }
 }
 
-/// A step along a long `direction` moves the score the more. Without this limit, heavy rows make tastes and traits
-/// lengthen each other without end.
+/// A step along a long `direction` moves the score the more, so the step that would overshoot is shorter there.
 #[inline(always)]
 fn longest_along(simd: impl Simd, questions: &Questions, direction: &[Line]) -> f32 {
     let squared_length: f32 = simd.add_products(Line::default(), direction, direction).0.iter().sum();
