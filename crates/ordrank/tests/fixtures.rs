@@ -11,7 +11,7 @@ use ordrank::internal::{Domain, learners};
 use ordrank::{Column, Context, Cost, Dataset, Ranker, Table, Trainer};
 use support::assert_close;
 
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 /// What a model is trained on. All of it is made of whole numbers, so that no dependency or processor can change it.
 #[derive(Clone, Copy)]
@@ -143,7 +143,8 @@ fn folder() -> PathBuf {
 #[test]
 fn every_learner_has_a_fixture_and_every_fixture_predicts_as_it_did() {
     for (name, trainer, input) in variants() {
-        let path = folder().join(format!("v{VERSION}-{name}.model"));
+        let in_format = |version: u32| folder().join(format!("v{version}-{name}.model"));
+        let path = (1..VERSION).map(in_format).find(|path| path.exists()).unwrap_or_else(|| in_format(VERSION));
         if !path.exists() && std::env::var_os("ORDRANK_WRITE_FIXTURES").is_some() {
             let ranker = trainer.fit(&dataset(input), &Context::default()).unwrap();
             ranker.save(&path).unwrap();

@@ -1,4 +1,4 @@
-//! JSON for programs. Its keys are promised, and listed in promises/output.txt.
+//! JSON for programs. docs/command.md lists its keys.
 
 use std::fmt::Write;
 

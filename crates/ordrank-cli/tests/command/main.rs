@@ -4,7 +4,6 @@ mod cases;
 mod judging;
 mod outside;
 mod predicting;
-mod promises;
 mod recommending;
 mod report;
 #[cfg(unix)]

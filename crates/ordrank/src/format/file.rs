@@ -13,7 +13,7 @@ use crate::{Error, ErrorKind, Message, Ranker, Result};
 
 const TAG: &str = "ordrank-model";
 /// The format that this code writes. It reads every format up to this one.
-const VERSION: u64 = 1;
+const VERSION: u64 = 2;
 
 impl Ranker {
     /// The contents of a model file.
