@@ -233,16 +233,16 @@ def test_case_and_spaces_in_a_name_count_only_where_they_tell_columns_apart() ->
     frame = pd.DataFrame(X, columns=["dose", "t", "T"])
     model = OrdinalLogistic(folds=0).fit(frame, y)
     assert_array_equal(model.predict_score(frame.rename(columns={"dose": " Dose"})), model.predict_score(frame))
-    with pytest.raises(ValueError, match="needs the column 't'"):
+    with pytest.raises(ValueError, match='needs the column "t"'):
         model.predict(frame.drop(columns="t"))
 
 
 def test_dates_and_numbers_are_not_taken_for_each_other() -> None:
     frame, y = mixed()
     model = OrdinalLogistic(folds=0).fit(frame, y)
-    with pytest.raises(ValueError, match="'seen' held dates in training, but has numbers"):
+    with pytest.raises(ValueError, match='"seen" held dates in training, but has numbers'):
         model.predict(frame.astype({"seen": "int64"}))
-    with pytest.raises(ValueError, match="'visits' held numbers in training, but has dates"):
+    with pytest.raises(ValueError, match='"visits" held numbers in training, but has dates'):
         model.predict(frame.assign(visits=frame["seen"]))
     assert len(model.predict(frame.assign(seen=np.nan))) == len(frame)
 

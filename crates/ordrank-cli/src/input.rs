@@ -6,9 +6,10 @@ use std::path::Path;
 
 use ordrank::internal::Schema;
 use ordrank::{Context, Dataset, Ranker};
-use ordrank_input::{Dialect, Places, Roles, Source, is_dash, name_of};
+use ordrank_input::{Places, Roles, Source, is_dash, name_of};
 
 use crate::failure::{Failure, Locate, Result};
+use crate::options::Reading;
 use crate::session::Session;
 
 /// A table that is ready to be read, with the context whose notes name its lines.
@@ -20,8 +21,8 @@ pub struct Input {
 
 impl Input {
     /// `expected` are names that its header should have.
-    pub fn open(path: &Path, dialect: &Dialect, expected: &[&str], session: &Session) -> Result<Self> {
-        let source = Source::open(path, dialect, expected, &session.cx)
+    pub fn open(path: &Path, reading: &Reading, expected: &[&str], session: &Session) -> Result<Self> {
+        let source = Source::open(path, &reading.dialect(), expected, &session.cx)
             .map_err(|error| Failure::in_file(name_of(path), &error, None))?;
         let places = source.places();
         Ok(Self { source, cx: session.cx_for(&places), places })

@@ -2,10 +2,12 @@
 
 use std::mem::take;
 
+use ordrank::internal::Schema;
 use ordrank::{Context, Result, Table};
 
-use crate::Source;
+use crate::plan::Plan;
 use crate::sink::{Sink, Sinks};
+use crate::source::Source;
 
 /// Some rows of a stream.
 #[derive(Debug)]
@@ -27,11 +29,20 @@ pub struct Batches {
     cx: Context,
 }
 
-impl Batches {
-    pub(crate) fn new(source: Source, sinks: Sinks, kept: usize, cx: &Context) -> Self {
-        Self { source, sinks, kept, has_progress: false, is_done: false, cx: cx.clone() }
+impl Source {
+    /// Streams the columns of a model, and the cells of the columns in `keep`.
+    pub fn into_batches(self, schema: &Schema, keep: &[String], cx: &Context) -> Result<Batches> {
+        let mut plan = Plan::new(&self.header);
+        for name in keep {
+            plan.add_kept(self.header.find(name)?);
+        }
+        plan.add_like(schema, cx)?;
+        let sinks = Sinks { keeps_rows: true, ..plan.sinks };
+        Ok(Batches { source: self, sinks, kept: keep.len(), has_progress: false, is_done: false, cx: cx.clone() })
     }
+}
 
+impl Batches {
     fn read(&mut self) -> Result<Option<Batch>> {
         self.cx.check()?;
         let (step, sinks) = (self.source.step(&self.sinks), &mut self.sinks);

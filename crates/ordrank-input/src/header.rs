@@ -1,12 +1,10 @@
 //! The columns of a file, and finding one by name.
 
-use std::collections::HashMap;
-
-use ordrank::internal::text::{Conventions, DeclaredGaps};
-use ordrank::internal::{Kind, fold, no_such_column};
+use ordrank::internal::{ColumnNames, Kind, MissingCodes, fold};
 use ordrank::{Error, Message, Result};
 
-use crate::grid::Record;
+use crate::cells::Conventions;
+use crate::record::Record;
 
 /// What a file says of one column.
 #[derive(Clone, Debug, Default)]
@@ -58,69 +56,41 @@ pub(crate) struct Header {
     pub(crate) columns: Vec<Heading>,
     pub(crate) storage: Storage,
     pub(crate) conventions: Conventions,
-    pub(crate) missing: DeclaredGaps,
+    pub(crate) missing: MissingCodes,
     /// False if the file begins with data.
     pub(crate) is_written: bool,
     /// The first rows of a grid, any of which may be the true header.
     pub(crate) top: Vec<Record>,
-    /// The columns of each folded name.
-    index: HashMap<String, Vec<usize>>,
+    pub(crate) names: ColumnNames,
 }
 
 impl Header {
     pub(crate) fn new(columns: Vec<Heading>, storage: Storage, conventions: Conventions) -> Self {
-        let mut index = HashMap::<_, Vec<_>>::new();
-        columns
-            .iter()
-            .enumerate()
-            .for_each(|(column, heading)| index.entry(fold(&heading.name)).or_default().push(column));
+        let names = ColumnNames::new(columns.iter().map(|heading| &heading.name));
         Self {
             columns,
             storage,
             conventions,
-            missing: DeclaredGaps::default(),
+            missing: MissingCodes::default(),
             is_written: true,
             top: Vec::new(),
-            index,
+            names,
         }
-    }
-
-    pub(crate) fn names(&self) -> impl Iterator<Item = &str> + Clone {
-        self.columns.iter().map(|heading| heading.name.as_str())
-    }
-
-    pub(crate) fn has(&self, name: &str) -> bool {
-        self.index.contains_key(&fold(name))
-    }
-
-    /// The columns of this name, at least one. Case matters only where the file tells two columns apart by it.
-    pub(crate) fn find_all(&self, name: &str) -> Result<Vec<usize>> {
-        let alike = self.index.get(&fold(name)).map_or(&[][..], Vec::as_slice);
-        let exact: Vec<usize> = alike.iter().copied().filter(|&column| self.columns[column].name == name).collect();
-        if alike.is_empty() {
-            return Err(self.explained(name, no_such_column(name, self.names())));
-        }
-        Ok(if exact.is_empty() { alike.to_vec() } else { exact })
     }
 
     /// The one column of this name.
     pub(crate) fn find(&self, name: &str) -> Result<usize> {
-        let columns = self.find_all(name)?;
-        match columns[..] {
-            [first, second, ..] => Err(Error::input(format!(
-                "columns {} and {} are both named {name:?}; rename one of them",
-                first + 1,
-                second + 1
-            ))),
-            _ => Ok(columns[0]),
-        }
+        self.names.find(name).map_err(|error| self.explained(name, error))
     }
 
     /// Adds the likely cause to the error for a column that is not there.
     pub(crate) fn explained(&self, name: &str, error: Error) -> Error {
+        if self.names.has(name) {
+            return error;
+        }
         // A word that recurs, or that a heading has, is an answer and no name.
         let mut rows = self.top.iter().filter(|row| row.cells().any(|cell| fold(cell) == fold(name)));
-        let is_in_heading = || self.names().any(|heading| fold(heading).contains(&fold(name)));
+        let is_in_heading = || self.columns.iter().any(|heading| fold(&heading.name).contains(&fold(name)));
         if let (Some(row), None) = (rows.next(), rows.next())
             && (name.len() < 4 || !is_in_heading())
         {

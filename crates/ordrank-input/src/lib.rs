@@ -1,39 +1,30 @@
 //! Reads tables from files as people have them: delimited text, spreadsheets, Parquet, LIBSVM and ARFF.
 //!
 //! [`Source::open`] finds the format and the header. A format's reader then pushes cells into one sink for each
-//! column that is wanted, so that no file is held as text.
+//! column that is wanted, so that no file is held as text. [`cells`] makes typed columns of them, and of the text in a
+//! data frame.
 
-mod arff;
 mod batches;
-mod dash;
-mod delimited;
+pub mod cells;
 mod dialect;
-mod encoding;
+mod formats;
 mod formula;
-mod grid;
 mod header;
-mod libsvm;
 mod limits;
 mod lines;
-mod open;
-#[cfg(feature = "parquet")]
-mod parquet;
 mod places;
 mod plan;
+mod record;
 mod sink;
 mod source;
 mod sparse;
-#[cfg(feature = "spreadsheets")]
-mod spreadsheet;
 mod stream;
 mod unmarked_totals;
-#[cfg(any(feature = "parquet", feature = "spreadsheets"))]
-mod unwind;
 
 pub use batches::{Batch, Batches};
-pub use dash::{is_dash, name_of};
 pub use dialect::{Dialect, Format};
 pub use formula::guard_formula;
 pub use places::Places;
 pub use plan::Roles;
 pub use source::Source;
+pub use stream::{is_dash, name_of};

@@ -9,6 +9,9 @@ pub(crate) const CELL_BYTES: usize = 1 << 20;
 pub(crate) const LINE_BYTES: usize = 32 << 20;
 /// The columns of a table that names them. Sparse indices go up to [`ordrank::internal::MAX_COLUMNS`].
 pub(crate) const COLUMNS: usize = 250_000;
+/// The cells of a sheet, counted from A1, and the text in them. A sheet is held in memory.
+pub(crate) const SHEET_CELLS: usize = 30_000_000;
+pub(crate) const SHEET_BYTES: usize = 512 << 20;
 
 /// Refuses a compressed file that has grown more than real data does.
 pub(crate) fn check_unpacked(packed: u64, unpacked: u64) -> Result<()> {
@@ -23,8 +26,17 @@ pub(crate) fn check_unpacked(packed: u64, unpacked: u64) -> Result<()> {
     )))
 }
 
+pub(crate) fn too_large_a_sheet() -> Error {
+    let text = SHEET_BYTES >> 20;
+    Error::input(format!("the sheet is over the limit of {SHEET_CELLS} cells or {text} MiB of text; save it as CSV"))
+}
+
 pub(crate) fn too_many_columns() -> Error {
     Error::input(format!("it has more columns than the limit of {COLUMNS}; select fewer, or use the LIBSVM format"))
+}
+
+pub(crate) fn too_long_a_line(line: u64) -> Error {
+    Error::input(format!("line {line} is over the limit of {} MiB; check that this is a table", LINE_BYTES >> 20))
 }
 
 pub(crate) fn too_large_a_cell(line: u64) -> Error {

@@ -1,21 +1,24 @@
 //! Text, a line at a time, whichever line ends it has.
 
+use std::io::{self, BufRead, BufReader, Cursor, Read};
+
+use encoding_rs::{Encoding, UTF_8};
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use ordrank::{Error, Message, Result};
 
-use crate::encoding::{Decoding, Next};
-use crate::limits::LINE_BYTES;
+use crate::limits::{LINE_BYTES, too_long_a_line};
+use crate::stream::{Stream, unreadable};
 
 pub(crate) struct Lines {
-    decoding: Option<Decoding>,
-    next: Next,
-    text: String,
-    /// Where the next line starts in `text`.
-    at: usize,
+    reader: Box<dyn BufRead + Send>,
+    /// The encoding that the user named, in which bytes that are not valid arrive as U+FFFD.
+    named: Option<&'static Encoding>,
+    line: Vec<u8>,
     /// The number of the line last given, from 1.
     pub(crate) number: u64,
 }
 
-/// One line, without its end.
+/// One line, and its end.
 pub(crate) struct Line<'a> {
     pub(crate) text: &'a str,
     pub(crate) end: &'a str,
@@ -23,105 +26,69 @@ pub(crate) struct Line<'a> {
 }
 
 impl Lines {
-    pub(crate) fn new(decoding: Decoding) -> Self {
-        Self { decoding: Some(decoding), next: Next::More, text: String::new(), at: 0, number: 0 }
+    /// The text of `stream`, by its byte-order mark, in the encoding of this `label`, or in UTF-8.
+    pub(crate) fn decode(stream: Stream, label: Option<&str>) -> Result<Self> {
+        let named = label.map(encoding).transpose()?.filter(|&named| named != UTF_8);
+        let is_marked = Encoding::for_bom(&stream.head).is_some();
+        let named = named.filter(|_| !is_marked);
+        let text = DecodeReaderBytesBuilder::new().encoding(named).utf8_passthru(true).strip_bom(true).build(stream);
+        Ok(Self { reader: Box::new(BufReader::with_capacity(1 << 16, text)), named, line: Vec::new(), number: 0 })
+    }
+
+    pub(crate) fn of(text: &str) -> Self {
+        Self { reader: Box::new(Cursor::new(text.to_owned())), named: None, line: Vec::new(), number: 0 }
     }
 
     #[inline]
     pub(crate) fn next(&mut self) -> Result<Option<Line<'_>>> {
-        let mut searched = 0;
-        let (length, end) = loop {
-            let rest = &self.text.as_bytes()[self.at..];
-            match memchr::memchr2(b'\n', b'\r', &rest[searched..]).map(|found| searched + found) {
-                // The other half of a CRLF may be in the next piece.
-                Some(length) if length + 1 == rest.len() && self.next == Next::More => searched = length,
-                Some(length) => break (length, if rest[length..].starts_with(b"\r\n") { 2 } else { 1 }),
-                None if self.next == Next::End && rest.is_empty() => return Ok(None),
-                None if self.next == Next::End => break (rest.len(), 0),
-                None => searched = rest.len(),
+        self.line.clear();
+        loop {
+            let rest = self.reader.fill_buf().map_err(unreadable)?;
+            // After a carriage return, only the other half of a CRLF belongs to the line.
+            let end = match self.line.last() {
+                Some(b'\r') => Some(usize::from(rest.starts_with(b"\n"))),
+                _ => memchr::memchr2(b'\n', b'\r', rest).map(|end| end + 1),
+            };
+            let length = end.unwrap_or(rest.len());
+            self.line.extend_from_slice(&rest[..length]);
+            self.reader.consume(length);
+            if self.line.len() > LINE_BYTES {
+                return Err(too_long_a_line(self.number + 1));
+            } else if length == 0 || self.line.ends_with(b"\n") {
+                break;
             }
-            if searched > LINE_BYTES {
-                return Err(too_long(self.number + 1));
-            }
-            self.fill()?;
-        };
-        let (text, end) = self.text[self.at..self.at + length + end].split_at(length);
-        self.at += length + end.len();
+        }
+        if self.line.is_empty() {
+            return Ok(None);
+        }
         self.number += 1;
+        let line = str::from_utf8(&self.line).ok().filter(|line| self.named.is_none() || !line.contains('\u{fffd}'));
+        let line = line.ok_or_else(|| malformed(self.number, self.named))?;
+        let (text, end) = line.split_at(line.trim_end_matches(['\r', '\n']).len());
         Ok(Some(Line { text, end, number: self.number }))
     }
 
     /// A copy of the next lines, to detect a dialect in: a few hundred, or fewer if they are long.
-    pub(crate) fn sample(&mut self) -> Result<Self> {
-        const MOST_LINES: usize = 500;
-        let (mut length, mut lines) = (0, 0);
-        while lines < MOST_LINES && length < if lines < 8 { 1 << 22 } else { 1 << 16 } {
-            let rest = &self.text.as_bytes()[self.at..];
-            match memchr::memchr2(b'\n', b'\r', &rest[length..]) {
-                Some(found) => {
-                    length += found + 1 + usize::from(rest[length + found..].starts_with(b"\r\n"));
-                    lines += 1;
-                }
-                None if self.next == Next::End => {
-                    length = rest.len();
-                    break;
-                }
-                None if rest.len() - length > LINE_BYTES => return Err(too_long(self.number + lines as u64 + 1)),
-                None if self.next != Next::More => return Err(self.malformed(self.number + lines as u64 + 1)),
-                None => self.fill()?,
-            }
+    pub(crate) fn sample(&mut self) -> Result<String> {
+        let (mut sample, first) = (String::new(), self.number);
+        while self.number - first < 500 && sample.len() < if self.number - first < 8 { 1 << 22 } else { 1 << 16 } {
+            let Some(line) = self.next()? else { break };
+            sample.extend([line.text, line.end]);
         }
-        Ok(Self::of(&self.text[self.at..][..length], self.number))
-    }
-
-    /// The lines of `text`, numbered from `after + 1`.
-    pub(crate) fn of(text: &str, after: u64) -> Self {
-        Self { decoding: None, next: Next::End, text: text.to_owned(), at: 0, number: after }
-    }
-
-    /// The text that has been decoded and not yet given; all that is left of a sample.
-    pub(crate) fn rest(&self) -> &str {
-        &self.text[self.at..]
-    }
-
-    /// Decodes some more if [`rest`](Self::rest) has no line end.
-    pub(crate) fn top_up(&mut self) -> Result<()> {
-        let has_line = memchr::memchr2(b'\n', b'\r', self.rest().as_bytes()).is_some();
-        if has_line || self.next != Next::More { Ok(()) } else { self.fill() }
-    }
-
-    /// Moves past whole lines that take `bytes`. Returns the [`rest`](Self::rest) as it was.
-    pub(crate) fn pass(&mut self, bytes: usize, lines: usize) -> &str {
-        self.at += bytes;
-        self.number += lines as u64;
-        &self.text[self.at - bytes..]
-    }
-
-    pub(crate) fn progress(&self) -> (u64, u64) {
-        self.decoding.as_ref().map_or((0, 0), |decoding| decoding.stream.progress())
-    }
-
-    #[cold]
-    fn fill(&mut self) -> Result<()> {
-        let Some(decoding) = self.decoding.as_mut().filter(|_| self.next == Next::More) else {
-            return Err(self.malformed(self.number + 1));
-        };
-        self.text.drain(..std::mem::take(&mut self.at));
-        self.next = decoding.append(&mut self.text)?;
-        Ok(())
-    }
-
-    fn malformed(&self, line: u64) -> Error {
-        let encoding = if let Next::Malformed(name) = self.next { name } else { "text" };
-        let found =
-            Message::new(format!("line {line} is not valid {encoding}; correct it, or name the right one with "));
-        Error::input(found.setting("encoding"))
+        let rest = std::mem::replace(&mut self.reader, Box::new(io::empty()));
+        (self.reader, self.number) = (Box::new(Cursor::new(sample.clone()).chain(rest)), first);
+        Ok(sample)
     }
 }
 
-pub(crate) fn too_long(line: u64) -> Error {
-    Error::input(format!(
-        "line {line} is longer than the limit of {} MiB; check that this is a table",
-        LINE_BYTES >> 20
-    ))
+fn encoding(label: &str) -> Result<&'static Encoding> {
+    Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
+        let problem = format!(" {label:?} is not known; try utf-8, utf-16, windows-1252, shift_jis or gbk");
+        Error::input(Message::new("").setting("encoding").text(problem))
+    })
+}
+
+fn malformed(line: u64, named: Option<&'static Encoding>) -> Error {
+    let found = format!("line {line} is not valid {}; correct it, or name the file's ", named.unwrap_or(UTF_8).name());
+    Error::input(Message::new(found).text("encoding, as in ").setting_to("encoding", ["windows-1252"]))
 }

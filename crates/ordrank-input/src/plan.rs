@@ -1,11 +1,11 @@
 //! Decides which column of a file goes where.
 
-use ordrank::internal::text::{ColumnBuilder, DeclaredGaps, Role};
-use ordrank::internal::{Field, Kind, Schema, counted, listing, parse_number, suggestion};
+use ordrank::internal::{Field, Kind, MissingCodes, Schema, counted, listing, parse_number};
 use ordrank::{Context, Error, Message, Result, Scale};
 
+use crate::cells::{ColumnBuilder, Role};
+use crate::formats::LABEL;
 use crate::header::{Header, Storage, Usage};
-use crate::libsvm::LABEL;
 use crate::sink::{Sink, Sinks};
 use crate::sparse::{Mapping, SparseRows};
 
@@ -51,12 +51,17 @@ impl<'a> Plan<'a> {
     pub(crate) fn add_roles(&mut self, roles: &Roles) -> Result<usize> {
         let header = self.header;
         let target = match (&roles.target, header.storage) {
-            (_, Storage::Indexed { .. }) if !header.has(LABEL) => return Err(Error::input("its lines have no labels")),
+            (_, Storage::Indexed { .. }) if !header.names.has(LABEL) => {
+                return Err(Error::input("its lines have no labels"));
+            }
             (_, Storage::Indexed { .. }) => header.find(LABEL)?,
             (Some(name), _) => header.find(name)?,
             (None, _) => {
                 let problem = Message::new("name the column to predict with ").setting("target");
-                return Err(Error::input(problem.text(format!("; the columns are {}", listing(header.names())))));
+                return Err(Error::input(problem.text(format!(
+                    "; the columns are {}",
+                    listing(header.columns.iter().map(|heading| &heading.name))
+                ))));
             }
         };
         let mut levels = roles.order.as_ref().map_or_else(Vec::new, |order| order.labels().to_vec());
@@ -65,24 +70,24 @@ impl<'a> Plan<'a> {
         }
         self.sinks.target = Some(target);
         let is_label = |word: &&String| roles.order.as_ref().is_some_and(|order| order.rank_of(word).is_some());
-        let missing = DeclaredGaps::default().with(header.missing.words().iter().filter(|word| !is_label(word)));
+        let missing = MissingCodes::default().with(header.missing.words().iter().filter(|word| !is_label(word)));
         self.add_role(target, Kind::Category { levels }, &missing);
         let numbers = |name| (name, Kind::Number);
         let group = roles.group.iter().map(|name| (name, Kind::Category { levels: Vec::new() }));
         for (name, kind) in roles.weight.iter().map(numbers).chain(group).chain(roles.cost_columns.iter().map(numbers))
         {
-            self.add_role(header.find(name)?, kind, &DeclaredGaps::default());
+            self.add_role(header.find(name)?, kind, &MissingCodes::default());
         }
         Ok(target)
     }
 
-    fn add_role(&mut self, column: usize, kind: Kind, missing: &DeclaredGaps) {
+    fn add_role(&mut self, column: usize, kind: Kind, missing: &MissingCodes) {
         self.taken[column] = true;
         self.add(column, Field::new(&self.header.columns[column].name, kind), missing);
     }
 
-    fn add(&mut self, column: usize, field: Field, missing: &DeclaredGaps) {
-        let builder = ColumnBuilder::like(&field, self.header.conventions).with_missing(missing);
+    fn add(&mut self, column: usize, field: Field, missing: &MissingCodes) {
+        let builder = ColumnBuilder::like(&field, &self.header.conventions).with_missing(missing);
         self.sinks.columns.push((column, Sink::Column(builder)));
         if let Kind::Category { levels } = field.kind {
             self.sinks.levels.push((column, levels));
@@ -118,9 +123,9 @@ impl<'a> Plan<'a> {
                 Some(kind)
                     if !role.is_categorical() || matches!((role, kind), (Role::Categorical, Kind::Category { .. })) =>
                 {
-                    ColumnBuilder::like(&Field::new(&heading.name, kind.clone()), header.conventions)
+                    ColumnBuilder::like(&Field::new(&heading.name, kind.clone()), &header.conventions)
                 }
-                _ => ColumnBuilder::new(&heading.name, role, header.conventions),
+                _ => ColumnBuilder::new(&heading.name, role, &header.conventions),
             };
             self.sinks.columns.push((column, Sink::Column(builder.with_missing(&header.missing))));
         }
@@ -145,7 +150,12 @@ impl<'a> Plan<'a> {
         }
         let mut ignored = vec![false; said.len()];
         for name in &roles.ignore {
-            header.find_all(name)?.into_iter().for_each(|column| ignored[column] = true);
+            header
+                .names
+                .find_all(name)
+                .map_err(|error| header.explained(name, error))?
+                .into_iter()
+                .for_each(|column| ignored[column] = true);
         }
         let is_default = |&column: &usize| {
             let heading = &header.columns[column];
@@ -209,7 +219,7 @@ impl<'a> Plan<'a> {
     /// The file's column for each of the model's: by name, or by position where one side has no names.
     fn sources(&self, schema: &Schema, cx: &Context) -> Result<Vec<usize>> {
         let (header, width) = (self.header, schema.width());
-        let lacking = (0..width).find(|&place| !header.has(&schema.name(place)));
+        let lacking = (0..width).map(|place| schema.name(place)).find(|name| !header.names.has(name));
         let is_named = !schema.fields().is_empty();
         if !header.is_written || (!is_named && lacking.is_some()) {
             let real = || (0..header.columns.len()).filter(|&column| header.columns[column].usage == Usage::Feature);
@@ -228,27 +238,8 @@ impl<'a> Plan<'a> {
                 )));
             }
         }
-        let missing = |name: &str| {
-            let unused = header.names().filter(|name| schema.fields().iter().all(|field| field.name != *name));
-            let hint = suggestion(name, unused);
-            header.explained(
-                name,
-                Error::input(format!("the model needs the column {name:?}, which this file lacks{hint}")),
-            )
-        };
-        if let Some(place) = lacking {
-            return Err(missing(&schema.name(place)));
-        }
-        let sources = (0..width).map(|place| header.find(&schema.name(place))).collect::<Result<Vec<_>>>()?;
-        // A model may tell `x` from `X`, and then one column cannot serve as both.
-        let mut users = vec![0_usize; header.columns.len()];
-        sources.iter().for_each(|&column| users[column] += 1);
-        let is_borrowed =
-            |&place: &usize| users[sources[place]] > 1 && header.columns[sources[place]].name != schema.name(place);
-        match (0..width).find(is_borrowed) {
-            Some(place) => Err(missing(&schema.name(place))),
-            None => Ok(sources),
-        }
+        let located = header.names.locate(&Vec::from_iter((0..width).map(|place| schema.name(place))), "this file");
+        located.map_err(|error| if let Some(name) = lacking { header.explained(&name, error) } else { error })
     }
 
     fn can_be_sparse(&self, column: usize) -> bool {

@@ -1,10 +1,10 @@
 //! Where a format's reader puts its cells.
 
-use ordrank::internal::text::{ColumnBuilder, Marks, is_gap, spell_date};
-use ordrank::internal::{Kind, fold, spell_number};
+use ordrank::internal::{Kind, fold, spell_date, spell_number};
 use ordrank::{Column, Context, Result, Table};
 
-use crate::grid::Block;
+use crate::cells::{ColumnBuilder, check_marks, is_placeholder};
+use crate::header::Header;
 use crate::places::Runs;
 use crate::sparse::SparseRows;
 
@@ -13,9 +13,14 @@ pub(crate) trait Reader: Send {
     /// Adds up to `rows` rows to `sinks`, and none only at the end of the file.
     fn read(&mut self, sinks: &mut Sinks, rows: usize) -> Result<()>;
 
-    /// The work done and the work in all, which is 0 if it is not known.
-    fn progress(&self) -> (u64, u64);
+    /// The rows read and the rows in all, in a format that is not read from its start to its end.
+    fn progress(&self) -> Option<(u64, u64)> {
+        None
+    }
 }
+
+/// A file whose header has been read.
+pub(crate) type Opened = (Header, Box<dyn Reader>);
 
 #[derive(Default)]
 pub(crate) struct Sinks {
@@ -42,20 +47,9 @@ impl Sinks {
         self.rows += 1;
     }
 
-    pub(crate) fn add_block(&mut self, block: &Block<'_>) {
-        for (column, sink) in &mut self.columns {
-            match sink {
-                Sink::Column(builder) => builder.extend(block.text, block.column(*column)),
-                Sink::Text(cells) => cells.extend(block.column(*column).map(|cell| block.text[cell].to_owned())),
-            }
-        }
-        self.runs.add(self.rows, block.first_line);
-        self.rows += block.rows();
-    }
-
     /// Whether a row has a label or a category that is known, as no total or description has.
     pub(crate) fn recognises<'a>(&self, cell: impl Fn(usize) -> &'a str) -> bool {
-        let filled = |column: usize| Some(cell(column).trim()).filter(|cell| !is_gap(cell));
+        let filled = |column: usize| Some(cell(column).trim()).filter(|cell| !is_placeholder(cell));
         let is_level = |(column, levels): &(usize, Vec<String>)| {
             filled(*column).map(fold).is_some_and(|cell| levels.iter().any(|level| fold(level) == cell))
         };
@@ -67,7 +61,7 @@ impl Sinks {
     pub(crate) fn take_table(&mut self, first: usize, cx: &Context) -> Result<Table<'static>> {
         match &mut self.sparse {
             Some(sparse) => sparse.take(),
-            None => Table::new(take_columns(&mut self.columns[first..], cx)?),
+            None => Table::new(take_columns(&mut self.columns[first..], |builder| builder.take(cx).map(Some))?),
         }
     }
 
@@ -111,14 +105,20 @@ impl Sink {
     }
 }
 
-pub(crate) fn take_columns(sinks: &mut [(usize, Sink)], cx: &Context) -> Result<Vec<Column>> {
-    let (mut columns, mut marks) = (Vec::new(), Marks::default());
-    for (_, sink) in sinks {
-        if let Sink::Column(builder) = sink {
-            columns.push(builder.take(cx)?);
-            builder.add_marks(&mut marks);
-        }
-    }
-    marks.check()?;
+/// The columns that `take` makes of the builders among `sinks`.
+pub(crate) fn take_columns(
+    sinks: &mut [(usize, Sink)],
+    take: impl FnMut(&mut ColumnBuilder) -> Result<Option<Column>>,
+) -> Result<Vec<Column>> {
+    let mut builders = Vec::from_iter(
+        sinks.iter_mut().filter_map(|(_, sink)| if let Sink::Column(builder) = sink { Some(builder) } else { None }),
+    );
+    let columns = builders
+        .iter_mut()
+        .map(|builder| &mut **builder)
+        .map(take)
+        .filter_map(Result::transpose)
+        .collect::<Result<_>>()?;
+    check_marks(builders.iter().filter_map(|builder| builder.mark()))?;
     Ok(columns)
 }

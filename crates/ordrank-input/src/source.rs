@@ -1,21 +1,28 @@
 //! An opened file, and the things that it can be read as.
 
 use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use ordrank::internal::Schema;
-use ordrank::internal::text::{Marks, with_decimal_point};
 use ordrank::{Column, Context, Dataset, Error, Result, Table};
 
+use crate::cells::with_decimal_point;
+use crate::dialect::Dialect;
 use crate::header::{Header, Storage, Usage};
-use crate::plan::{Plan, declared_order};
+use crate::places::Places;
+use crate::plan::{Plan, Roles, declared_order};
 use crate::sink::{Reader, Sink, Sinks, take_columns};
-use crate::{Batches, Dialect, Places, Roles, limits, open, unmarked_totals};
+use crate::stream::{Stream, name_of};
+use crate::{formats, limits, unmarked_totals};
 
 /// A file, or standard input, whose format and header are known and whose rows are still to be read.
 pub struct Source {
     pub(crate) header: Header,
     pub(crate) reader: Box<dyn Reader>,
     pub(crate) places: Places,
+    /// The bytes taken from the file, and its size.
+    bytes: (Arc<AtomicU64>, u64),
 }
 
 impl Source {
@@ -23,12 +30,15 @@ impl Source {
     ///
     /// `expected` are names of columns that it should have, which tell its header from a title.
     pub fn open(path: &Path, dialect: &Dialect, expected: &[&str], cx: &Context) -> Result<Self> {
-        open::open(path, dialect, expected, cx)
+        let stream = Stream::open(path, cx)?;
+        let bytes = (Arc::clone(&stream.taken), stream.size);
+        let ((header, reader), noun) = formats::open(stream, dialect, expected, cx)?;
+        Ok(Self { header, reader, places: Places::new(&name_of(path), noun), bytes })
     }
 
     /// Whether the file has a column of this name.
     pub fn has_column(&self, name: &str) -> bool {
-        self.header.has(name)
+        self.header.names.has(name)
     }
 
     /// A handle that tells where rows lie, during and after reading.
@@ -44,15 +54,7 @@ impl Source {
         plan.add_inferred(roles, target, cx)?;
         let mut sinks = plan.sinks;
         self.read_all(&mut sinks, cx)?;
-        let (mut features, mut marks) = (Vec::new(), Marks::default());
-        for (_, sink) in sinks.columns.split_off(first_feature) {
-            cx.check()?;
-            if let Sink::Column(mut builder) = sink {
-                features.extend(builder.finish(cx)?);
-                builder.add_marks(&mut marks);
-            }
-        }
-        marks.check()?;
+        let features = take_columns(&mut sinks.columns.split_off(first_feature), |builder| builder.finish(cx))?;
         let table = sinks.sparse.as_mut().map_or_else(|| Table::new(features), |sparse| sparse.take())?;
         let order = roles.order.clone().or_else(|| declared_order(&self.header, target, cx));
         complete(sinks, roles, |target| Dataset::new(table, target, order), cx)
@@ -68,7 +70,7 @@ impl Source {
         cx: &Context,
     ) -> Result<Dataset<'static>> {
         // The target has no field of its own to remember what is missing.
-        self.header.missing = self.header.missing.with(schema.declared_gaps(0).map_or(&[][..], |gaps| gaps.words()));
+        self.header.missing = self.header.missing.with(schema.missing_codes(0).map_or(&[][..], |codes| codes.words()));
         let mut plan = Plan::new(&self.header);
         plan.add_roles(roles)?;
         let first_feature = plan.sinks.columns.len();
@@ -79,17 +81,6 @@ impl Source {
         sinks.sparse.iter().for_each(|sparse| sparse.note_unknown_indices(cx));
         sinks.columns.truncate(first_feature);
         complete(sinks, roles, |target| label(table, target), cx)
-    }
-
-    /// Streams the columns of a model, and the cells of the columns in `keep`.
-    pub fn into_batches(self, schema: &Schema, keep: &[String], cx: &Context) -> Result<Batches> {
-        let mut plan = Plan::new(&self.header);
-        for name in keep {
-            plan.add_kept(self.header.find(name)?);
-        }
-        plan.add_like(schema, cx)?;
-        let sinks = Sinks { keeps_rows: true, ..plan.sinks };
-        Ok(Batches::new(self, sinks, keep.len(), cx))
     }
 
     /// The header and the rows as text, with a decimal point in numbers.
@@ -120,7 +111,7 @@ impl Source {
     }
 
     pub(crate) fn report_progress(&self, is_done: bool, cx: &Context) {
-        let (done, total) = self.reader.progress();
+        let (done, total) = self.reader.progress().unwrap_or((self.bytes.0.load(Ordering::Relaxed), self.bytes.1));
         if total > 0 {
             cx.progress("reading", if is_done { total } else { done.min(total - 1) }, total);
         }
@@ -156,7 +147,7 @@ fn complete(
     label: impl FnOnce(Column) -> Result<Dataset<'static>>,
     cx: &Context,
 ) -> Result<Dataset<'static>> {
-    let mut columns = take_columns(&mut sinks.columns, cx)?;
+    let mut columns = take_columns(&mut sinks.columns, |builder| builder.take(cx).map(Some))?;
     let costs = columns.split_off(columns.len() - roles.cost_columns.len());
     let group = roles.group.as_ref().and_then(|_| columns.pop());
     let weights = roles.weight.as_ref().and_then(|_| columns.pop());

@@ -1,9 +1,9 @@
 //! The columns and matrices that Python hands over, as a table.
 
 use numpy::{Element, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
-use ordrank::internal::text::{self, Role};
 use ordrank::internal::{Field, NO_LEVEL, Schema};
 use ordrank::{Column, Context, Result, Table};
+use ordrank_input::cells::{ColumnBuilder, Conventions, Role};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
@@ -42,14 +42,20 @@ impl Cells {
 
     /// A feature, unless it is left out. Its text is read as a file's would be, and as `known` if a model has it.
     fn feature(self, known: Option<&Field>, cx: &Context) -> Result<Option<Column>> {
-        let cells = self.codes.iter().map(|&code| if code == NO_LEVEL { "" } else { &self.levels[code as usize] });
-        match (self.kind.as_str(), known) {
-            ("text" | "category", Some(field)) => text::column_as(field, cells).map(Some),
-            ("category", None) => text::infer_column(&self.name, cells, Role::Categorical, cx),
-            ("identifiers", None) => text::infer_column(&self.name, cells, Role::Identifiers, cx),
-            ("text", None) => text::infer_column(&self.name, cells, Role::Inferred, cx),
-            _ => self.column().map(Some),
-        }
+        let role = match self.kind.as_str() {
+            "text" => Role::Inferred,
+            "category" => Role::Categorical,
+            "identifiers" => Role::Identifiers,
+            _ => return self.column().map(Some),
+        };
+        let mut builder = match known {
+            Some(field) => ColumnBuilder::like(field, &Conventions::of_frames()),
+            None => ColumnBuilder::new(&self.name, role, &Conventions::of_frames()),
+        };
+        self.codes
+            .iter()
+            .for_each(|&code| builder.push(if code == NO_LEVEL { "" } else { &self.levels[code as usize] }));
+        if known.is_some() { builder.take(&Context::default()).map(Some) } else { builder.finish(cx) }
     }
 }
 

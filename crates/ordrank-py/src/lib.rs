@@ -27,6 +27,13 @@ mod _engine {
         py.detach(|| ordrank_cli::run(args))
     }
 
+    /// Where each of a model's `wanted` columns is among `names`.
+    #[pyo3::pyfunction]
+    fn locate(names: Vec<String>, wanted: Vec<String>) -> pyo3::PyResult<Vec<usize>> {
+        let found = ordrank::internal::ColumnNames::new(names).locate(&wanted, "X");
+        found.map_err(|error| pyo3::exceptions::PyValueError::new_err(error.to_string()))
+    }
+
     /// A name without its case and outer spaces.
     #[pyo3::pyfunction]
     fn fold(text: &str) -> String {
@@ -48,6 +55,6 @@ mod _engine {
     /// Whether a text spells a missing value.
     #[pyo3::pyfunction]
     fn is_missing(text: &str) -> bool {
-        ordrank::internal::text::is_missing(text)
+        ordrank::internal::is_missing(text)
     }
 }

@@ -1,8 +1,7 @@
 //! Numbers and settings as the report spells them.
 
 use ordrank::Cost;
-use ordrank::internal::text::spell_date;
-use ordrank::internal::{Kind, Schema, spell_number};
+use ordrank::internal::{Kind, Schema, spell_date, spell_number};
 use serde_json::Value;
 
 /// About three digits.

@@ -9,7 +9,10 @@ pub use crate::params::{Domain, Parameter};
 pub use crate::ranker::Parts;
 pub use crate::reduction::is_consistent;
 pub use crate::scale::{MAX_RANKS, even_step};
-pub use crate::spelling::{fold, is_control, parse_number, spell_number};
-pub use crate::table::{Field, Gaps, Kind, MAX_COLUMNS, NO_LEVEL, Schema, no_such_column, text};
+pub use crate::spelling::{fold, is_control, parse_number, spell_date, spell_number};
+pub use crate::table::{
+    ColumnNames, DateOrder, Decimal, Field, Gaps, Kind, MAX_COLUMNS, MissingCodes, NO_LEVEL, Notation, Schema,
+    is_missing,
+};
 pub use crate::training::memory::is_available;
 pub use crate::training::{HeldOutRows, MarginCurve, Outcome, PRESETS, Preset, RankWeights, Record, Tried, outside};

@@ -1,6 +1,10 @@
-//! When two texts or two numbers are the same one, and how a number is written.
+//! When two texts or two numbers are the same one, and how a number or a date is written.
 
+use jiff::SignedDuration;
+use jiff::civil::{self, DateTime};
 use unicode_normalization::UnicodeNormalization;
+
+const EPOCH: DateTime = civil::datetime(1970, 1, 1, 0, 0, 0, 0);
 
 /// A label or category without its case and outer spaces, and with one encoding of accents and of wide letters.
 pub fn fold(text: &str) -> String {
@@ -25,6 +29,19 @@ pub fn spell_number(number: f64) -> String {
     } else {
         format!("{number:e}")
     }
+}
+
+/// Days since 1970-01-01 as `2024-01-31`, or as `2024-01-31 09:30:00` if they are not whole.
+pub fn spell_date(days: f64) -> String {
+    let format = if days.fract() == 0.0 { "%F" } else { "%F %T%.f" };
+    let moment = EPOCH.checked_add(SignedDuration::from_millis((days * 86_400e3).round() as i64));
+    moment.map_or_else(|_| days.to_string(), |moment| moment.strftime(format).to_string())
+}
+
+/// The inverse of [`spell_date`].
+pub(crate) fn parse_iso_date(text: &str) -> Option<f64> {
+    let moment = text.parse::<DateTime>().ok().filter(|_| text.contains('-'))?;
+    Some(moment.duration_since(EPOCH).as_secs_f64() / 86_400.0)
 }
 
 /// Whether two numbers differ only by rounding, as 0.3 and 0.1 + 0.2 do, or a number and its `f32`.

@@ -4,11 +4,11 @@ use std::time::Instant;
 
 use ordrank::Trainer;
 use ordrank::internal::{counted, learners, suggestion};
-use ordrank_input::Dialect;
 use ordrank_report::{Report, Rival};
 use serde_json::{Map, Value, json};
 
 use crate::failure::{Failure, Locate, Result, spell};
+use crate::options::Reading;
 use crate::options::lists::{self, List};
 use crate::options::report::ReportOption;
 use crate::options::training::{Fitting, Problem};
@@ -29,7 +29,7 @@ pub struct Compare {
     #[command(flatten)]
     fitting: Fitting,
     #[command(flatten)]
-    dialect: Dialect,
+    reading: Reading,
 }
 
 /// A learner that took the data.
@@ -53,7 +53,7 @@ impl Compare {
         let (names, trainers): (Vec<String>, Vec<Trainer>) =
             self.trainers()?.into_iter().map(|(name, trainer)| (name, problem.weighed(trainer, &cost))).unzip();
         let (training, validation) =
-            fitting.read(problem, &trainers.iter().collect::<Vec<_>>(), &self.dialect, session)?;
+            fitting.read(problem, &trainers.iter().collect::<Vec<_>>(), &self.reading, session)?;
 
         let held_out = validation.as_ref().map(|rows| &rows.data);
         let (mut entries, mut refusals, mut errors) = (Vec::new(), Vec::new(), Vec::new());

@@ -131,5 +131,5 @@ fn answer(text: &str) -> Option<f64> {
 }
 
 fn is_heading(text: &str) -> bool {
-    text.starts_with(char::is_alphabetic) && !ordrank::internal::text::is_missing(text)
+    text.starts_with(char::is_alphabetic) && !ordrank::internal::is_missing(text)
 }

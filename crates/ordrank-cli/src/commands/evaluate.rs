@@ -5,11 +5,12 @@ use std::time::Instant;
 
 use ordrank::Metrics;
 use ordrank::internal::{Parts, counted};
-use ordrank_input::{Dialect, Roles, Source};
+use ordrank_input::{Roles, Source};
 use ordrank_report::Report;
 
 use crate::failure::{Locate, Result};
 use crate::input::{self, Input, Rows};
+use crate::options::Reading;
 use crate::options::cost::{self, CostOption};
 use crate::options::lists::{self, List};
 use crate::options::report::ReportOption;
@@ -49,7 +50,7 @@ pub struct Evaluate {
     #[arg(long, help_heading = "Costs")]
     balanced: bool,
     #[command(flatten)]
-    dialect: Dialect,
+    reading: Reading,
 }
 
 impl Evaluate {
@@ -59,7 +60,7 @@ impl Evaluate {
         let ranker = input::model(&self.model)?;
         let cost = self.cost.as_ref().map(|cost| cost.read(session)).transpose()?;
         let Input { source, places, cx } =
-            Input::open(&self.data, &self.dialect, &ranker.parts().schema.names(), session)?;
+            Input::open(&self.data, &self.reading, &ranker.parts().schema.names(), session)?;
         let (parts, label) = (ranker.parts(), |table, target| ranker.dataset(table, target));
         let roles = self.roles(parts, &source);
         let data = source.into_dataset_like(&parts.schema, &roles, label, &cx).reading(&places)?;

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 
 use ordrank::internal::Gaps;
 use ordrank::{Cost, Explanation, Predictions, Ranker, Scale};
-use ordrank_input::Dialect;
 
 use crate::failure::{Failure, Locate, Result};
 use crate::input::{self, Input};
+use crate::options::Reading;
 use crate::options::cost::CostOption;
 use crate::options::lists::{self, List};
 use crate::output::paths::check_paths;
@@ -42,7 +42,7 @@ pub struct Predict {
     #[command(flatten)]
     destination: Destination,
     #[command(flatten)]
-    dialect: Dialect,
+    reading: Reading,
 }
 
 /// Some columns of the output for one batch, row after row.
@@ -61,7 +61,7 @@ impl Predict {
         self.blocks(&ranker.no_predictions(), cost.as_ref())?;
 
         let Input { source, places, cx } =
-            Input::open(&self.data, &self.dialect, &ranker.parts().schema.names(), session)?;
+            Input::open(&self.data, &self.reading, &ranker.parts().schema.names(), session)?;
         let keep = lists::columns(&self.keep, &source);
         let header = self.header(&keep, &ranker)?;
         let batches = source.into_batches(&ranker.parts().schema, &keep, &cx).reading(&places)?;

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use ordrank::internal::Schema;
 use ordrank::{Column, Ranker, Table};
-use ordrank_input::Dialect;
 
 use super::predict::probability_columns;
 use crate::failure::{Locate, Result};
 use crate::input::{self, Input};
+use crate::options::Reading;
 use crate::options::lists::{self, List};
 use crate::output::paths::check_paths;
 use crate::output::records::{Destination, Records};
@@ -30,7 +30,7 @@ pub struct Recommend {
     #[command(flatten)]
     destination: Destination,
     #[command(flatten)]
-    dialect: Dialect,
+    reading: Reading,
 }
 
 #[derive(clap::Args)]
@@ -115,7 +115,7 @@ impl Recommend {
         session: &Session,
     ) -> Result {
         let wanted = Table::new(columns.map(|column| Column::categories(schema.name(column), [""])))?;
-        let Input { source, places, cx } = Input::open(path, &self.dialect, &schema.names(), session)?;
+        let Input { source, places, cx } = Input::open(path, &self.reading, &schema.names(), session)?;
         for batch in source.into_batches(wanted.schema(), &[], &cx).reading(&places)? {
             let table = batch.reading(&places)?.table;
             let features = table.features();

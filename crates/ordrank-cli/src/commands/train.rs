@@ -5,10 +5,10 @@ use std::time::Instant;
 
 use ordrank::Trainer;
 use ordrank::internal::DEFAULT_LEARNER;
-use ordrank_input::Dialect;
 use ordrank_report::Report;
 
 use crate::failure::{Locate, Result};
+use crate::options::Reading;
 use crate::options::report::ReportOption;
 use crate::options::training::{Fitting, Problem};
 use crate::output::file::Output;
@@ -31,7 +31,7 @@ pub struct Train {
     #[command(flatten)]
     fitting: Fitting,
     #[command(flatten)]
-    dialect: Dialect,
+    reading: Reading,
 }
 
 impl Train {
@@ -40,7 +40,7 @@ impl Train {
         check_paths(problem.files().chain(fitting.files()), &[self.output.as_deref(), self.report.path()])?;
         let trainer = fitting.configure(Trainer::new(&self.learner)?, |_| true)?;
         let trainer = problem.weighed(trainer, &problem.cost(session)?);
-        let (training, validation) = fitting.read(problem, &[&trainer], &self.dialect, session)?;
+        let (training, validation) = fitting.read(problem, &[&trainer], &self.reading, session)?;
 
         let started = Instant::now();
         let outcome = trainer.run(&training.data, validation.as_ref().map(|rows| &rows.data), &training.cx);

@@ -4,10 +4,10 @@ use std::path::Path;
 
 use ordrank::Cost;
 use ordrank::internal::{Parts, parse_number};
-use ordrank_input::Dialect;
 
 use crate::failure::{Failure, Locate, Result};
 use crate::input::Input;
+use crate::options::Reading;
 use crate::session::Session;
 
 #[derive(Clone, Debug)]
@@ -29,7 +29,7 @@ impl CostOption {
 
     pub fn read(&self, session: &Session) -> Result<Cost> {
         let Some(path) = self.file() else { return Ok(self.0.parse()?) };
-        let Input { source, places, .. } = Input::open(path, &Dialect::default(), &[], session)?;
+        let Input { source, places, .. } = Input::open(path, &Reading::default(), &[], session)?;
         matrix(&source.into_records().reading(&places)?).map_err(|problem| {
             let shape =
                 "a cost matrix has the predicted labels in its first row and the true labels in its first column";

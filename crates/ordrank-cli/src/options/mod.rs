@@ -2,5 +2,8 @@
 
 pub mod cost;
 pub mod lists;
+mod reading;
 pub mod report;
 pub mod training;
+
+pub use reading::Reading;

@@ -4,12 +4,13 @@ use std::path::{Path, PathBuf};
 
 use ordrank::internal::Domain;
 use ordrank::{Cost, Trainer};
-use ordrank_input::{Dialect, Roles, Source};
+use ordrank_input::{Roles, Source};
 
 use super::cost::CostOption;
 use super::lists::{self, List};
 use crate::failure::{Failure, Locate, Result};
 use crate::input::{Input, Rows};
+use crate::options::Reading;
 use crate::session::Session;
 
 /// The learning problem: columns, scale and cost.
@@ -68,8 +69,8 @@ pub struct Fitting {
 
 impl Problem {
     /// Opens a table to learn from.
-    pub fn open(&self, path: &Path, dialect: &Dialect, session: &Session) -> Result<Input> {
-        Input::open(path, dialect, self.target.as_deref().as_slice(), session)
+    pub fn open(&self, path: &Path, reading: &Reading, session: &Session) -> Result<Input> {
+        Input::open(path, reading, self.target.as_deref().as_slice(), session)
     }
 
     pub fn files(&self) -> impl Iterator<Item = &Path> {
@@ -133,16 +134,16 @@ impl Fitting {
         &self,
         problem: &Problem,
         trainers: &[&Trainer],
-        dialect: &Dialect,
+        reading: &Reading,
         session: &Session,
     ) -> Result<(Rows, Option<Rows>)> {
-        let input = problem.open(&problem.data, dialect, session)?;
+        let input = problem.open(&problem.data, reading, session)?;
         let mut roles = Roles { group: self.group.clone(), ..problem.roles(&input.source)? };
         roles.identifiers.extend(trainers.iter().flat_map(|trainer| trainer.identifier_columns()).map(str::to_owned));
         let training = Rows::read(input, &roles)?;
         let Some(path) = &self.validation else { return Ok((training, None)) };
         let validation =
-            training.read_alike(Input::open(path, dialect, &training.schema().names(), session)?, &roles)?;
+            training.read_alike(Input::open(path, reading, &training.schema().names(), session)?, &roles)?;
         // Once training has begun, a faulty row of one file cannot be told from a row of the other.
         if let Some(trainer) = trainers.first() {
             trainer.with_examples(&validation.data, &validation.cx, |_| Ok(())).rows_of(&validation.places)?;

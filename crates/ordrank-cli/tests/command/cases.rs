@@ -16,8 +16,13 @@ const GUISES: [(&str, &str, [&str; 3]); 8] = [
     ("half-stars.csv", "--target y", ["0.5", "1.0", "1.5"]),
     ("last-bit.csv", "--target y", ["0.1", "0.3", "0.5"]),
     ("large-units.csv", "--target y", ["0", "1", "2"]),
-    ("excel-export.csv", "--target Stufe --order kühl,lau,heiß", ["kühl", "lau", "heiß"]),
+    ("excel-export.csv", "--target Stufe --order kühl,lau,heiß --encoding windows-1252", ["kühl", "lau", "heiß"]),
 ];
+
+/// Prediction needs this one of the options too.
+fn encoding(options: &str) -> &str {
+    options.find("--encoding").map_or("", |start| &options[start..])
+}
 
 /// The slope of the first column and the thresholds, as `inspect` gives them.
 fn fitted(desk: &Desk, arguments: &str) -> Vec<f64> {
@@ -49,7 +54,7 @@ fn every_guise_gives_the_known_figures() {
             "large-units.csv" => close(&[found[0] * 1e6], &[0.586], 0.002),
             _ => close(&found, &[0.586, 1.961, 5.163], 0.002),
         }
-        let run = desk.ok(&format!("predict m.json {file} --proba"));
+        let run = desk.ok(&format!("predict m.json {file} --proba {}", encoding(options)));
         assert_eq!(run.column("prediction"), RANKS.map(|rank| labels[rank]), "{file}");
         close(&labels.map(|label| run.numbers(&format!("p_{label}"))[5]), &[0.275, 0.628, 0.097], 0.002);
     }
@@ -60,7 +65,7 @@ fn every_learner_gives_one_result_in_every_guise() {
     for_every_learner(|desk, train| {
         let ranks = GUISES.map(|(file, options, labels)| {
             desk.ok(&train(&format!("{file} {options}")));
-            let predictions = desk.ok(&format!("predict m.json {file}")).column("prediction");
+            let predictions = desk.ok(&format!("predict m.json {file} {}", encoding(options))).column("prediction");
             let rank = |label: &String| labels.iter().position(|known| known == label).unwrap();
             predictions.iter().map(rank).collect::<Vec<_>>()
         });

@@ -1,6 +1,7 @@
 //! What cells mean, and what kind of column they make.
 
-use ordrank::internal::text::{DateOrder, Decimal};
+use ordrank::internal::{DateOrder, Decimal};
+use rand::{RngExt, SeedableRng};
 
 use crate::support::{assert_mentions, column, file, show};
 
@@ -51,7 +52,10 @@ fn dates_are_days_since_1970() {
         "31 de enero de 2024 12:00:00 a. m.",
         "2024-01-30 18:00 CST",
         "2024-01-31 05:30 IST",
-        "2024-01-31 00:00 PKT",
+        "2024-01-31 05:00 PKT",
+        "2024-01-30 17:00 PDT",
+        "2024-01-31 01:00 Europe/Paris",
+        "2024-01-31 05:30 GMT+5:30",
         "2024-01-31T01:00+01:00[Europe/Paris]",
         "2024-01-31 01:00:00 +0100 CET",
         "Wed Jan 31 01:00:00 CET 2024",
@@ -247,4 +251,29 @@ fn truth_values_stand_for_the_ones_and_zeros_of_training() {
 fn an_unnamed_first_column_of_fractions_is_no_index() {
     assert_eq!(file(",z,y\n1.06,5,1\n0.93,6,2\n").schema().width(), 2);
     assert_eq!(file(",z,y\n7,5,1\n3,6,2\n").schema().width(), 1);
+}
+
+#[test]
+fn a_long_file_gives_back_the_very_numbers_that_were_written() {
+    let rng = &mut rand_chacha::ChaCha8Rng::seed_from_u64(0);
+    let row = |_| {
+        let number = rng.random_range(-2.0..2.0) * 10_f64.powi(rng.random_range(-2..5));
+        [rng.random_range(0..10).to_string(), format!("{number:.3}"), format!("{number:.6}"), number.to_string()]
+    };
+    let cells: Vec<[String; 4]> = (0..40_000).map(row).collect();
+    let lines = cells.iter().enumerate().map(|(row, cells)| format!("{},{}\n", cells.join(","), row % 2));
+    let data = file(format!("a,b,c,d,y\n{}", lines.collect::<String>())).data();
+    for (row, cells) in cells.iter().enumerate() {
+        let read = data.table().features().row(row).as_dense().unwrap().iter().map(|value| value.to_bits());
+        assert!(read.eq(cells.iter().map(|cell| cell.parse::<f64>().unwrap().to_bits())), "{cells:?}");
+    }
+}
+
+#[test]
+fn identifiers_that_spell_one_number_stay_apart() {
+    let ratings = file(format!("user,y\n{}", "7,1\n07,2\n70,1\n7.0,2\n".repeat(1000)));
+    let data = ratings.with(|file| file.roles.categorical = vec!["user".to_owned()]).data();
+    let features = data.table().features();
+    let user = |row: usize| features.levels(0).unwrap()[features.row(row).get(0) as usize].as_str();
+    assert!((0..4000).all(|row| user(row) == ["7", "07", "70", "7.0"][row % 4]));
 }

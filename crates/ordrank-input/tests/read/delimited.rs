@@ -2,7 +2,7 @@
 
 use ordrank_input::guard_formula;
 
-use crate::support::{assert_mentions, file, gzip, shared};
+use crate::support::{File, assert_mentions, file, gzip, shared};
 
 const CLEAN: &str = "x,größe,y\n1.5,a b,1\n-2,c,2\n1234.25,c,1\n";
 const TABLE: &str = "x=1.5 -2 1234.25; größe='a b' 'c' 'c'";
@@ -57,38 +57,29 @@ fn dialects_agree() {
 fn encodings_agree() {
     let utf16 = |text: &str, bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect::<Vec<u8>>();
     let marked = format!("\u{feff}{CLEAN}");
-    let encodings = [
-        (utf16(&marked, u16::to_le_bytes), "UTF-16LE"),
-        (utf16(&marked, u16::to_be_bytes), "UTF-16BE"),
-        (utf16(CLEAN, u16::to_le_bytes), "UTF-16LE"),
-        (encoding_rs::WINDOWS_1252.encode(CLEAN).0.into_owned(), "windows-1252"),
-        (gzip(&utf16(&marked, u16::to_le_bytes)), "UTF-16LE"),
-    ];
-    for (bytes, name) in encodings {
-        let file = file(bytes);
-        assert_eq!(file.shown(), TABLE);
-        assert_mentions(&file.notes(), &[name]);
+    for bytes in [utf16(&marked, u16::to_le_bytes), utf16(&marked, u16::to_be_bytes), marked.clone().into_bytes()] {
+        assert_eq!(file(gzip(&bytes)).shown(), TABLE);
+        // The mark outranks the option, which may be meant for another file of the same command.
+        assert_eq!(encoded(bytes, "windows-1252").shown(), TABLE);
     }
-    for (encoding, word) in
-        [(encoding_rs::WINDOWS_1251, "удовлетворительно"), (encoding_rs::SHIFT_JIS, "とても満足です")]
-    {
-        assert_eq!(
-            file(encoding.encode(&format!("x,y\n{word},1\n{word},2\n")).0).shown(),
-            format!("x='{word}' '{word}'")
-        );
-    }
+    assert_eq!(encoded(utf16(CLEAN, u16::to_le_bytes), "utf-16").shown(), TABLE);
+    assert_eq!(encoded(b"x,y\nGda\xf1sk,1\nRadom,2\n", "windows-1250").shown(), "x='Gdańsk' 'Radom'");
+    assert_eq!(file("x,y\n\u{fffd},1\na,2\n").shown(), "x='\u{fffd}' 'a'");
+    file(utf16("x,y\n1,1\n", u16::to_le_bytes)).assert_refused(&["utf-16"]);
+}
+
+fn encoded(bytes: impl AsRef<[u8]>, label: &str) -> File {
+    file(bytes).with(|file| file.dialect.encoding = Some(label.to_owned()))
 }
 
 #[test]
-fn the_encoding_is_decided_at_the_first_accent_however_late() {
-    let rows = "plain,1\nplain,2\n".repeat(20_000);
-    let late = file([b"x,y\n", rows.as_bytes(), b"caf\xe9,1\n"].concat());
-    assert_eq!(late.data().table().features().levels(0).unwrap(), ["café", "plain"]);
-    file(["x,y\ncafé,1\n".as_bytes(), rows.as_bytes(), b"caf\xe9,1\n"].concat()).assert_refused(&[
-        "line 40003",
-        "UTF-8",
-        "encoding",
-    ]);
+fn an_encoding_is_never_guessed() {
+    let late = [b"x,y\n", "plain,1\nplain,2\n".repeat(20_000).as_bytes(), b"caf\xe9,1\n"].concat();
+    file(&late).assert_refused(&["line 40002", "UTF-8", "encoding"]);
+    encoded(&late, "utf-8").assert_refused(&["line 40002"]);
+    encoded(&late, "shift_jis").assert_refused(&["line 40002", "Shift_JIS"]);
+    assert_eq!(encoded(&late, "windows-1252").data().table().features().levels(0).unwrap(), ["café", "plain"]);
+    file(b"x,y\ncaf\xe9,1\n").assert_refused(&["line 2", "windows-1252"]);
 }
 
 #[test]

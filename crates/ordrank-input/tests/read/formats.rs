@@ -57,12 +57,10 @@ fn public_files_agree_across_formats() {
     }
 }
 
-#[cfg(any(feature = "parquet", feature = "spreadsheets"))]
 const FRAME: &str = "price=1234.5 -2.25 ? 18.75; count=12000 3 1500 7; when=19727 19797.5 20082 ?; flag=1 0 1 0; \
     colour='red' 'blue' 'red' ?";
 
 #[test]
-#[cfg(feature = "spreadsheets")]
 fn a_sheet_is_read_as_its_export_would_be() {
     for name in ["book.xlsx", "book.xls", "book.ods"] {
         let book = || file(crate::support::fixture(name));
@@ -78,7 +76,6 @@ fn a_sheet_is_read_as_its_export_would_be() {
 }
 
 #[test]
-#[cfg(feature = "spreadsheets")]
 fn a_merged_cell_holds_in_each_of_its_rows() {
     for name in ["book.xlsx", "book.xls", "book.ods"] {
         let book = file(crate::support::fixture(name)).with(|file| file.dialect.sheet = Some("Merged".to_owned()));
@@ -87,7 +84,6 @@ fn a_merged_cell_holds_in_each_of_its_rows() {
 }
 
 #[test]
-#[cfg(feature = "spreadsheets")]
 fn a_formula_that_was_never_computed_gets_a_note() {
     for (cell, is_noted) in [("><f>A4</f><v /></c>", true), (" t=\"str\"><f>A4</f><v></v></c>", false)] {
         let book = crate::limits::rezipped(&crate::support::fixture("book.xlsx"), |_, bytes| {
@@ -104,7 +100,6 @@ fn a_formula_that_was_never_computed_gets_a_note() {
 }
 
 #[test]
-#[cfg(feature = "parquet")]
 fn parquet_gives_types_and_the_order() {
     use crate::support::{fixture, gzip};
     for bytes in [fixture("pandas.parquet"), fixture("polars.parquet"), gzip(&fixture("pandas.parquet"))] {
@@ -120,7 +115,6 @@ fn parquet_gives_types_and_the_order() {
 }
 
 #[test]
-#[cfg(feature = "parquet")]
 fn brotli_is_unpacked() {
     assert_eq!(file(crate::support::fixture("brotli.parquet")).shown(), "x=1 2");
 }

@@ -57,7 +57,6 @@ fn a_table_within_the_limits_that_does_not_fit_is_refused() {
 }
 
 #[test]
-#[cfg(feature = "parquet")]
 fn a_small_parquet_file_cannot_stand_for_a_huge_table() {
     if !is_capped() {
         return;
@@ -68,7 +67,6 @@ fn a_small_parquet_file_cannot_stand_for_a_huge_table() {
     file(crate::support::fixture("large-cell.parquet")).assert_refused(&["limit of 1 MiB"]);
 }
 
-#[cfg(feature = "spreadsheets")]
 pub fn rezipped(book: &[u8], mut change: impl FnMut(&str, Vec<u8>) -> Vec<u8>) -> Vec<u8> {
     use std::io::{Cursor, Read, Write};
     let (mut old, mut new) =
@@ -85,7 +83,6 @@ pub fn rezipped(book: &[u8], mut change: impl FnMut(&str, Vec<u8>) -> Vec<u8>) -
 }
 
 #[test]
-#[cfg(feature = "spreadsheets")]
 fn a_small_workbook_cannot_stand_for_a_huge_sheet() {
     if !is_capped() {
         return;

@@ -1,6 +1,5 @@
 //! The readers, through the crate's public calls.
 
-mod blocks;
 mod columns;
 mod delimited;
 mod formats;

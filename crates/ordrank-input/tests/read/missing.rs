@@ -1,13 +1,12 @@
 //! Spellings of a missing value that the user declares.
 
 use ordrank::internal::Gaps;
-use ordrank::internal::text::DeclaredGaps;
 use ordrank::{Column, Dataset, Table};
 
 use crate::support::{File, file, show};
 
 fn declaring(text: &str, words: &[&str]) -> File {
-    file(text).with(|file| file.dialect.missing = Some(DeclaredGaps::default().with(words)))
+    file(text).with(|file| file.dialect.missing = words.iter().map(|&word| word.to_owned()).collect())
 }
 
 fn survey() -> File {

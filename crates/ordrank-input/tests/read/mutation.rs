@@ -114,7 +114,6 @@ fn text_formats_survive() {
 }
 
 #[test]
-#[cfg(feature = "spreadsheets")]
 fn workbooks_survive() {
     let old = crate::support::fixture("book.xls");
     survive(&old, 200, |rng| overwritten(&old, rng));
@@ -132,7 +131,6 @@ fn workbooks_survive() {
 }
 
 #[test]
-#[cfg(feature = "parquet")]
 fn parquet_survives() {
     for frame in ["pandas.parquet", "polars.parquet", "types.parquet"].map(crate::support::fixture) {
         survive(&frame, 150, |rng| overwritten(&frame, rng));
@@ -140,7 +138,6 @@ fn parquet_survives() {
 }
 
 /// Where offsets make any change of length fatal at once, bytes are changed in place.
-#[cfg(any(feature = "parquet", feature = "spreadsheets"))]
 fn overwritten(original: &[u8], rng: &mut ChaCha8Rng) -> Vec<u8> {
     let mut bytes = original.to_vec();
     (0..rng.random_range(1..4)).for_each(|_| bytes[rng.random_range(0..original.len())] = rng.random());

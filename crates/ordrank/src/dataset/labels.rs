@@ -3,8 +3,7 @@
 use crate::message::{listing, suggestion};
 use crate::scale::MAX_RANKS;
 use crate::spelling::{fold, parse_number, same_number};
-use crate::table::NO_LEVEL;
-use crate::table::text::{DeclaredGaps, is_missing, readings};
+use crate::table::{MissingCodes, NO_LEVEL, is_missing};
 use crate::{Column, Error, Message, Result, Scale};
 
 /// The rank of a row without a label.
@@ -16,12 +15,12 @@ pub(super) struct Labels<'a> {
     spellings: &'a [String],
     codes: &'a [u32],
     counts: Vec<usize>,
-    gaps: Option<&'a DeclaredGaps>,
+    gaps: Option<&'a MissingCodes>,
 }
 
 impl<'a> Labels<'a> {
     /// `target` must be categorical.
-    pub(super) fn new(target: &'a Column, gaps: Option<&'a DeclaredGaps>) -> Self {
+    pub(super) fn new(target: &'a Column, gaps: Option<&'a MissingCodes>) -> Self {
         let (spellings, codes) = target.as_codes().unwrap_or_default();
         let mut counts = vec![0; spellings.len()];
         codes.iter().filter(|&&code| code != NO_LEVEL).for_each(|&code| counts[code as usize] += 1);
@@ -161,8 +160,9 @@ pub fn leading_number(label: &str) -> f64 {
     let start = label.trim_start_matches(|c: char| !c.is_alphanumeric() && c != '-');
     let end = start.char_indices().find(|&(at, c)| !(c.is_ascii_digit() || ".,".contains(c) || (c == '-' && at == 0)));
     let digits = start[..end.map_or(start.len(), |(at, _)| at)].trim_end_matches(['.', ',']);
-    let [with_point, with_comma] = readings(digits);
-    parse_number(&label).or(with_point).or(with_comma).unwrap_or(f64::INFINITY)
+    let has_thousands = digits.split(',').skip(1).all(|group| group.split('.').next().is_some_and(|g| g.len() == 3));
+    let plain = if has_thousands { digits.replace(',', "") } else { digits.replace('.', "").replace(',', ".") };
+    parse_number(&label).or(parse_number(&plain)).or(parse_number(&digits.replace('.', ""))).unwrap_or(f64::INFINITY)
 }
 
 /// The way to skip the rows of a label that is no rank, such as "Don't know" or 99.

@@ -45,7 +45,7 @@ impl<'a> Dataset<'a> {
     /// for missing is no label either.
     pub(crate) fn for_model(table: Table<'a>, target: Column, scale: &Scale, schema: &Schema) -> Result<Self> {
         let target = labelling(&table, target)?;
-        let labels = Labels::new(&target, schema.declared_gaps(0));
+        let labels = Labels::new(&target, schema.missing_codes(0));
         let (scale, labels_below) = labels.widen(scale)?;
         let ranks = labels.ranks(&scale, Message::new("; correct it, or train with it in ").setting("order"))?;
         Ok(Self { labels_below, ..Self::ranked(table, target.name(), scale, ranks) })

@@ -44,8 +44,8 @@ pub(super) fn matrix<'g>(graph: &'g Graph, schema: &Schema, names: &[String]) ->
                 positions(graph.input(name, Type::Text, None, "a category; empty if missing"), levels)
             }
         };
-        let gaps = schema.declared_gaps(column).into_iter().flat_map(|gaps| gaps.values(schema.kind(column)));
-        gaps.fold(values, |x, gap| x.equals(gap).choose(f64::NAN, x)).with_axis(1)
+        let codes = schema.missing_values(column).into_iter();
+        codes.fold(values, |x, code| x.equals(code).choose(f64::NAN, x)).with_axis(1)
     };
     graph.join(&names.iter().enumerate().map(column).collect::<Vec<_>>())
 }

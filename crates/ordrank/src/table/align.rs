@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use super::{Features, Gaps, Kind, Layout, Schema, Table};
+use super::{ColumnNames, Features, Gaps, Kind, Layout, Schema, Table};
 use crate::message::counted;
-use crate::spelling::{parse_number, spell_number};
-use crate::{Error, Message, Result};
+use crate::spelling::spell_number;
+use crate::{Error, Result};
 
 /// A table in a model's own columns and category codes.
 pub struct Aligned<'a> {
@@ -34,15 +34,20 @@ impl Table<'_> {
         let typed = schema.fields().len().max(self.schema.fields().len());
         let same = |j: usize| {
             (!by_name || schema.name(j) == self.schema.name(j))
-                && schema.levels(j) == self.schema.levels(j)
-                && schema.declared_gaps(j).is_none_or(|gaps| self.schema.declared_gaps(j) == Some(gaps))
+                && (schema.kind(j) == self.schema.kind(j)
+                    || (self.schema.fields().is_empty() && schema.levels(j).is_none()))
+                && schema.missing_codes(j).is_none_or(|codes| self.schema.missing_codes(j) == Some(codes))
         };
         if schema.width() == self.schema.width() && (0..typed).all(same) {
             let aligned = Aligned { schema, given: self, rebuilt: None };
             gaps.add_missing(aligned.features(), |_, _| false);
             return Ok(aligned);
         }
-        let sources = if by_name { self.sources_by_name(schema)? } else { (0..schema.width()).collect() };
+        let sources = match by_name {
+            true => ColumnNames::new(self.schema.names()).locate(&schema.names(), "this table")?,
+            false => (0..schema.width()).collect(),
+        };
+        sources.iter().enumerate().take(typed).try_for_each(|(j, &source)| self.check_kind(source, schema.kind(j)))?;
         let aligned = Aligned { schema, given: self, rebuilt: Some(self.rebuilt(schema, &sources, gaps)?) };
         let has_levels = |column: usize| matches!(schema.kind(column), Kind::Category { .. } | Kind::Boolean);
         let was_given = |row: usize, column: usize| !self.features().row(row).get(sources[column]).is_nan();
@@ -50,24 +55,26 @@ impl Table<'_> {
         Ok(aligned)
     }
 
-    fn sources_by_name(&self, schema: &Schema) -> Result<Vec<usize>> {
-        let positions: HashMap<&str, usize> =
-            self.schema.fields().iter().map(|field| field.name.as_str()).zip(0..).collect();
-        let missing = |name: &str| {
-            let unused = positions.keys().filter(|given| schema.fields().iter().all(|field| field.name != **given));
-            let hint = crate::message::suggestion(name, unused);
-            Error::input(format!("the model needs the column {name:?}, which this table lacks{hint}"))
+    /// Dates are counted in days, and so either would pass for the other. A bare matrix may hold both.
+    fn check_kind(&self, source: usize, trained: &Kind) -> Result<()> {
+        let (held, has) = match (trained, self.schema.kind(source)) {
+            (Kind::Number, Kind::Date) => ("numbers", "dates"),
+            (Kind::Boolean, Kind::Date) => ("truth values", "dates"),
+            (Kind::Date, Kind::Number | Kind::Boolean) if !self.schema.fields().is_empty() => ("dates", "numbers"),
+            (Kind::Number, Kind::Category { .. }) => ("numbers", "categories"),
+            (Kind::Date, Kind::Category { .. }) => ("dates", "categories"),
+            _ => return Ok(()),
         };
-        schema
-            .fields()
-            .iter()
-            .map(|field| positions.get(field.name.as_str()).copied().ok_or_else(|| missing(&field.name)))
-            .collect()
+        if (0..self.rows).all(|row| self.features().row(row).get(source).is_nan()) {
+            return Ok(());
+        }
+        let name = self.schema.name(source);
+        Err(Error::input(format!("column {name:?} held {held} in training, but has {has}; convert it")))
     }
 
     fn rebuilt(&self, schema: &Schema, sources: &[usize], gaps: &mut Gaps) -> Result<Table<'static>> {
         let (features, width) = (self.features(), sources.len());
-        let plain = (0..width).all(|column| schema.levels(column).is_none() && schema.declared_gaps(column).is_none());
+        let plain = (0..width).all(|column| schema.levels(column).is_none() && schema.missing_codes(column).is_none());
         if self.sparse.is_some() && plain {
             return Ok(self.reordered_sparse(sources));
         }
@@ -78,17 +85,12 @@ impl Table<'_> {
         }
         for (column, &source) in sources.iter().enumerate() {
             let cells = values.iter_mut().skip(column).step_by(width);
-            match (schema.levels(column), self.schema.kind(source)) {
-                (None, Kind::Category { levels }) if *schema.kind(column) == Kind::Boolean => {
-                    read_as_booleans(cells, levels, &schema.name(column), gaps);
-                }
-                (None, Kind::Category { levels }) => read_as_numbers(cells, levels, &schema.name(column))?,
-                (None, _) => {}
-                (Some(_), given) => recode(cells, given, schema, column, gaps),
+            if schema.levels(column).or(self.schema.levels(source)).is_some() {
+                recode(cells, self.schema.kind(source), schema, column, gaps);
             }
-            if let Some(declared) = schema.declared_gaps(column) {
+            for code in schema.missing_values(column) {
                 let cells = values.iter_mut().skip(column).step_by(width);
-                cells.filter(|cell| declared.has_value(schema.kind(column), **cell)).for_each(|cell| *cell = f64::NAN);
+                cells.filter(|cell| **cell == code).for_each(|cell| *cell = f64::NAN);
             }
         }
         Ok(Table { schema: Schema::unnamed(width), rows: self.rows, values: values.into(), sparse: None })
@@ -110,38 +112,18 @@ impl Table<'_> {
     }
 }
 
-fn read_as_numbers<'c>(cells: impl Iterator<Item = &'c mut f64>, levels: &[String], name: &str) -> Result<()> {
-    let numbers: Vec<Option<f64>> = levels.iter().map(|level| parse_number(level)).collect();
-    for (row, cell) in cells.enumerate().filter(|(_, cell)| !cell.is_nan()) {
-        *cell = numbers[*cell as usize].ok_or_else(|| {
-            let found = format!("column {name:?} held numbers in training, but has {:?} at ", levels[*cell as usize]);
-            Error::input(Message::new(found).row(row).text("; correct it, or mark it as missing"))
-        })?;
-    }
-    Ok(())
-}
-
-/// A third answer where training had only yes and no is a new category, and counts as missing.
-fn read_as_booleans<'c>(cells: impl Iterator<Item = &'c mut f64>, levels: &[String], name: &str, gaps: &mut Gaps) {
-    let truths: Vec<Option<bool>> = levels.iter().map(|level| super::text::parse_boolean(level)).collect();
-    let mut new_rows = 0;
-    for cell in cells.filter(|cell| !cell.is_nan()) {
-        *cell = truths[*cell as usize].map_or(f64::NAN, f64::from);
-        new_rows += usize::from(cell.is_nan());
-    }
-    if let Some(level) = truths.iter().position(Option::is_none) {
-        gaps.add_new_levels(name, new_rows, levels[level].clone());
-    }
-}
-
-/// Gives each cell the code that its level had in training. A new level counts as missing.
+/// Gives each cell the code that its level had in training. A new level counts as missing, as does a third answer
+/// beside yes and no.
 fn recode<'c>(cells: impl Iterator<Item = &'c mut f64>, given: &Kind, schema: &Schema, column: usize, gaps: &mut Gaps) {
     let level = |cell: f64| match given {
         Kind::Category { levels } => levels[cell as usize].clone(),
         Kind::Boolean => (cell != 0.0).to_string(),
         Kind::Number | Kind::Date => spell_number(cell),
     };
-    let find = |level: String| schema.code_of(column, &level).map(|code| code as f64);
+    let find = |level: String| match schema.kind(column) {
+        Kind::Boolean => level.to_lowercase().parse::<bool>().ok().map(f64::from),
+        _ => schema.code_of(column, &level).map(|code| code as f64),
+    };
     let (mut found, mut new_rows, mut example) = (HashMap::new(), 0, None);
     for cell in cells.filter(|cell| !cell.is_nan()) {
         let code = *found.entry(cell.to_bits()).or_insert_with(|| find(level(*cell)));

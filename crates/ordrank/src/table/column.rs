@@ -3,7 +3,8 @@
 use std::cell::OnceCell;
 use std::collections::HashMap;
 
-use super::{Field, Kind};
+use super::notation::Notation;
+use super::schema::{Field, Kind};
 use crate::spelling::{parse_number, spell_number};
 use crate::{Error, Result};
 
@@ -20,11 +21,6 @@ pub struct Column {
 #[derive(Clone, Debug)]
 pub(crate) enum Values {
     Numbers(Vec<f64>),
-    /// Numbers as positions in a short list.
-    Few {
-        codes: Vec<u8>,
-        numbers: Vec<f64>,
-    },
     Codes(Vec<u32>),
 }
 
@@ -76,7 +72,14 @@ impl Column {
         Ok(Self { field: Field::new(name, Kind::Category { levels }), values: Values::Codes(codes) })
     }
 
-    pub(crate) fn measured(name: String, kind: Kind, values: Vec<f64>) -> Self {
+    /// Records how the cells were written, which a model then remembers for its readers.
+    #[must_use]
+    pub fn written(mut self, notation: Notation) -> Self {
+        self.field.notation = notation;
+        self
+    }
+
+    fn measured(name: String, kind: Kind, values: Vec<f64>) -> Self {
         Self { field: Field::new(name, kind), values: Values::Numbers(values) }
     }
 
@@ -89,7 +92,6 @@ impl Column {
     pub fn rows(&self) -> usize {
         match &self.values {
             Values::Numbers(values) => values.len(),
-            Values::Few { codes, .. } => codes.len(),
             Values::Codes(codes) => codes.len(),
         }
     }
@@ -159,7 +161,6 @@ impl Values {
     pub(crate) fn get(&self, row: usize) -> f64 {
         match self {
             Self::Numbers(values) => values[row],
-            Self::Few { codes, numbers } => numbers[usize::from(codes[row])],
             Self::Codes(codes) if codes[row] == NO_LEVEL => f64::NAN,
             Self::Codes(codes) => f64::from(codes[row]),
         }
@@ -167,11 +168,7 @@ impl Values {
 
     /// The numbers, unless these are categories.
     pub(crate) fn into_numbers(self) -> Option<Vec<f64>> {
-        match self {
-            Self::Numbers(values) => Some(values),
-            Self::Few { codes, numbers } => Some(codes.iter().map(|&code| numbers[usize::from(code)]).collect()),
-            Self::Codes(_) => None,
-        }
+        if let Self::Numbers(values) = self { Some(values) } else { None }
     }
 
     /// Gives back the memory of all rows from `rows` on.
@@ -182,7 +179,6 @@ impl Values {
         }
         match self {
             Self::Numbers(values) => release(values, rows),
-            Self::Few { codes, .. } => release(codes, rows),
             Self::Codes(codes) => release(codes, rows),
         }
     }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
 use super::Field;
-use super::text::Notation;
+use super::notation::Notation;
 use crate::spelling::{parse_number, spell_number};
 
 /// An index for each column, built on first use and then kept: a column of identifiers may have millions of levels.

@@ -7,25 +7,27 @@ mod features;
 mod gaps;
 mod levels;
 mod matrix;
+mod missing;
 mod moments;
+mod names;
+mod notation;
 mod schema;
-pub mod text;
 
 use std::borrow::Cow;
 use std::collections::HashSet;
 
-pub(crate) use column::Values;
 pub use column::{Column, NO_LEVEL};
 pub use encoder::Encoder;
 pub(crate) use encoder::{FARTHEST, Output};
 pub(crate) use features::Cells;
 pub use features::{Features, Row};
 pub use gaps::Gaps;
+pub use missing::{MissingCodes, is_missing};
 pub(crate) use moments::of_columns as moments;
+pub use names::ColumnNames;
+pub use notation::{DateOrder, Decimal, Notation};
 pub use schema::{Field, Kind, MAX_COLUMNS, Schema};
 
-use crate::message::{listing, suggestion};
-use crate::spelling::fold;
 use crate::{Error, Message, Result};
 
 /// The input of a ranker: rows of named columns, or a dense or sparse matrix of numbers.
@@ -189,18 +191,4 @@ fn named_schema(fields: Vec<Field>) -> Result<Schema> {
         Some(twice) => Err(Error::input(format!("two columns are named {:?}; rename one of them", twice.name))),
         None => Ok(Schema::named(fields)),
     }
-}
-
-/// The error for a column that is not among `known`, with the nearest name or else the list.
-pub fn no_such_column(name: &str, known: impl IntoIterator<Item: AsRef<str>, IntoIter: Clone>) -> Error {
-    let known = known.into_iter();
-    // A survey's headings are whole questions, of which the user gives a word.
-    let folded = fold(name);
-    let mut longer = known.clone().filter(|known| folded.len() >= 4 && fold(known.as_ref()).contains(&folded));
-    let hint = match (suggestion(name, known.clone()), longer.next(), longer.next()) {
-        (nearest, ..) if !nearest.is_empty() => nearest,
-        (_, Some(only), None) => format!("; did you mean {:?}?", only.as_ref()),
-        _ => format!("; the columns are {}", listing(known)),
-    };
-    Error::input(format!("there is no column {name:?}{hint}"))
 }

@@ -5,7 +5,9 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 
 use super::levels::LevelIndex;
-use super::text::{DeclaredGaps, Notation};
+use super::missing::MissingCodes;
+use super::names::ColumnNames;
+use super::notation::{Notation, is_default};
 use crate::Result;
 use crate::error::intact;
 
@@ -38,7 +40,7 @@ pub struct Field {
     #[serde(flatten)]
     pub kind: Kind,
     /// How its cells were written.
-    #[serde(default, skip_serializing_if = "Notation::is_plain")]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub notation: Notation,
 }
 
@@ -117,8 +119,18 @@ impl Schema {
     }
 
     /// What the user declared to be missing in a column, if anything.
-    pub fn declared_gaps(&self, column: usize) -> Option<&DeclaredGaps> {
-        self.fields.get(column).map(|field| &field.notation.missing).filter(|gaps| !gaps.is_empty())
+    pub fn missing_codes(&self, column: usize) -> Option<&MissingCodes> {
+        self.fields.get(column).map(|field| &field.notation.missing).filter(|codes| !codes.words().is_empty())
+    }
+
+    /// The values that those codes have in the column.
+    pub(crate) fn missing_values(&self, column: usize) -> Vec<f64> {
+        match (self.missing_codes(column), self.kind(column)) {
+            (Some(codes), Kind::Number) => codes.numbers(),
+            (Some(codes), Kind::Boolean) => codes.numbers().into_iter().filter(|&n| n != 0.0 && n != 1.0).collect(),
+            (Some(codes), Kind::Date) => codes.days(),
+            _ => Vec::new(),
+        }
     }
 
     /// The code of a level of a categorical column, whatever its outer spaces, its spelling of a number or,
@@ -137,7 +149,7 @@ impl Schema {
     /// The column with this name, or an error that suggests one.
     pub fn find(&self, name: &str) -> Result<usize> {
         let names = || (0..self.width).map(|column| self.name(column));
-        names().position(|known| known == name).ok_or_else(|| super::no_such_column(name, names()))
+        names().position(|known| known == name).map_or_else(|| ColumnNames::new(names()).find(name), Ok)
     }
 
     pub(crate) fn validate(&self) -> Result<()> {

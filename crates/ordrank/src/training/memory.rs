@@ -61,9 +61,10 @@ pub fn is_available(bytes: usize) -> bool {
 
 /// Linux may grant any reservation, and then kills a process that uses more than its container or the machine has.
 fn system_limit() -> Option<usize> {
-    let read = |path: &str| std::fs::read_to_string(path).unwrap_or_default();
-    let is_total = |line: &&str| line.starts_with("MemTotal:") || line.starts_with("SwapTotal:");
-    let bytes = |line: &str| Some(line.split_whitespace().nth(1)?.parse::<usize>().ok()?.saturating_mul(1024));
-    let of_machine = read("/proc/meminfo").lines().filter(is_total).filter_map(bytes).reduce(usize::saturating_add);
-    of_machine.into_iter().chain(read("/sys/fs/cgroup/memory.max").trim().parse().ok()).min()
+    let mut system = sysinfo::System::new().ok()?;
+    system.refresh_memory();
+    let of_container =
+        system.cgroup_limits().map(|limits| limits.total_memory).filter(|&limit| limit < system.total_memory());
+    let limit = of_container.unwrap_or(system.total_memory() + system.total_swap());
+    usize::try_from(limit).ok().filter(|&limit| limit > 0 && cfg!(target_os = "linux"))
 }

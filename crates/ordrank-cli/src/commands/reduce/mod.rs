@@ -7,10 +7,11 @@ use std::path::PathBuf;
 use lines::{Answer, Layout, Lines};
 use ordrank::internal::Gaps;
 use ordrank::{Encoder, Extended, Trainer};
-use ordrank_input::{Dialect, Roles};
+use ordrank_input::Roles;
 
 use crate::failure::{Failure, Locate, Result};
 use crate::input::{Input, Rows};
+use crate::options::Reading;
 use crate::options::training::Problem;
 use crate::output::paths::check_paths;
 use crate::output::records::Destination;
@@ -34,7 +35,7 @@ pub struct Reduce {
     #[command(flatten)]
     problem: Problem,
     #[command(flatten)]
-    dialect: Dialect,
+    reading: Reading,
 }
 
 impl Reduce {
@@ -42,7 +43,7 @@ impl Reduce {
         let (problem, outputs) = (&self.problem, [self.destination.path(), self.layout.weights_file.as_deref()]);
         check_paths(problem.files().chain(self.like.as_deref()), &outputs)?;
         let trainer = problem.weighed(Trainer::of_margins(false), &problem.cost(session)?);
-        let input = problem.open(self.like.as_ref().unwrap_or(&problem.data), &self.dialect, session)?;
+        let input = problem.open(self.like.as_ref().unwrap_or(&problem.data), &self.reading, session)?;
         let roles = problem.roles(&input.source)?;
         let training = Rows::read(input, &roles)?;
         let fit = if self.standardize { Encoder::standardizing } else { Encoder::unscaled };
@@ -58,7 +59,7 @@ impl Reduce {
             }
             return lines.finish(session);
         }
-        let input = Input::open(&problem.data, &self.dialect, &training.schema().names(), session)?;
+        let input = Input::open(&problem.data, &self.reading, &training.schema().names(), session)?;
         let has = |name: &String| input.source.has_column(name);
         if self.no_answers || !roles.target.as_ref().is_none_or(has) {
             if self.layout.needs_answers() {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::model::{Test, Tree, divide};
 use crate::learners::{Frame, Section};
-use crate::spelling::spell_number;
+use crate::spelling::{spell_date, spell_number};
 use crate::table::Kind;
 
 pub(super) fn sections(tree: &Tree, frame: Frame<'_>) -> Vec<Section> {
@@ -43,7 +43,7 @@ fn condition_of(test: &Test, branch: usize, cuts: Range<usize>, frame: Frame<'_>
             let (name, sign) = (schema.name(column), ["<=", ">"][branch]);
             match schema.kind(column) {
                 Kind::Boolean => format!("{name} = {}", branch == 1),
-                Kind::Date => format!("{name} {sign} {}", date(limit)),
+                Kind::Date => format!("{name} {sign} {}", spell_date(limit.floor())),
                 _ => format!("{name} {sign} {}", rounded(limit)),
             }
         }
@@ -57,8 +57,4 @@ fn condition_of(test: &Test, branch: usize, cuts: Range<usize>, frame: Frame<'_>
 /// Without the last digits, which halving a sum makes up.
 fn rounded(number: f64) -> String {
     spell_number(format!("{number:.11e}").parse().unwrap_or(number))
-}
-
-fn date(days: f64) -> String {
-    chrono::NaiveDate::from_epoch_days(days.floor() as i32).map_or_else(|| rounded(days), |date| date.to_string())
 }

@@ -1,0 +1,306 @@
+//! Makes a column of cells that arrive one at a time, in 8 bytes a row.
+
+use std::collections::HashSet;
+use std::mem::take;
+
+use ordrank::internal::{Field, Kind, MissingCodes, NO_LEVEL, Notation, counted, fold, is_missing};
+use ordrank::{Column, Context, Error, Message, Result};
+
+use super::conventions::{Conventions, Mark, Role, Unread, quoted};
+use super::dictionary::Dictionary;
+use super::measure::Measure;
+use super::missing::MissingValues;
+use super::numbers::with_decimal_point;
+use super::verdict::{Census, FEW_VALUES, Verdict, reason_to_leave_out, unknown_spelling};
+use super::words::{are_booleans, is_placeholder, parse_boolean};
+
+/// A column that is being read.
+///
+/// It keeps each cell as the code of its spelling, so that any kind can still be chosen, until it has seen
+/// enough distinct numbers or dates to keep values instead.
+#[derive(Debug)]
+pub struct ColumnBuilder {
+    name: String,
+    /// `None` while it is to be inferred. The levels are those that are known beforehand.
+    kind: Option<Kind>,
+    may_leave_out: bool,
+    conventions: Conventions,
+    trained: Notation,
+    missing: MissingValues,
+    /// The cells that were declared missing.
+    declared_missing: usize,
+    spellings: Dictionary,
+    /// A value for each row, or else the code of its spelling, [`boxed`] in a NaN.
+    cells: Vec<f64>,
+    /// The reader of values, once the column is thought to hold them.
+    measure: Option<Box<Measure>>,
+    /// The number of spellings at which to try again whether they are values.
+    next_trial: usize,
+    has_remarked: bool,
+}
+
+const BOX: u64 = 0x7ffc_0000 << 32;
+
+fn boxed(code: u32) -> f64 {
+    f64::from_bits(BOX | u64::from(code))
+}
+
+fn unboxed(cell: f64) -> Option<usize> {
+    u32::try_from(cell.to_bits() ^ BOX).ok().map(|code| code as usize)
+}
+
+impl ColumnBuilder {
+    /// A column for training.
+    pub fn new(name: &str, role: Role, conventions: &Conventions) -> Self {
+        let kind = role.is_categorical().then_some(Kind::Category { levels: Vec::new() });
+        let trained = Notation { case_matters: role == Role::Identifiers, ..Notation::default() };
+        Self { may_leave_out: role == Role::Inferred, ..Self::of(name, kind, trained, conventions) }
+    }
+
+    /// A column of a known kind. A known level is never read as a missing value.
+    pub fn like(field: &Field, conventions: &Conventions) -> Self {
+        let is_at_risk = |level: &&String| is_missing(level) || level.contains([',', '.']);
+        let kind = match &field.kind {
+            Kind::Category { levels } => Kind::Category { levels: levels.iter().filter(is_at_risk).cloned().collect() },
+            kind => kind.clone(),
+        };
+        Self::of(&field.name, Some(kind), field.notation.clone(), conventions)
+    }
+
+    fn of(name: &str, kind: Option<Kind>, trained: Notation, conventions: &Conventions) -> Self {
+        Self {
+            name: name.to_owned(),
+            next_trial: if matches!(kind, None | Some(Kind::Number | Kind::Date)) {
+                2 * FEW_VALUES
+            } else {
+                usize::MAX
+            },
+            kind,
+            may_leave_out: false,
+            conventions: conventions.clone(),
+            missing: MissingValues::new(&trained.missing),
+            trained,
+            declared_missing: 0,
+            spellings: Dictionary::default(),
+            cells: Vec::new(),
+            measure: None,
+            has_remarked: false,
+        }
+    }
+
+    /// Reads these codes as missing too.
+    #[must_use]
+    pub fn with_missing(self, more: &MissingCodes) -> Self {
+        Self { missing: MissingValues::new(&self.missing.codes.clone().with(more.words())), ..self }
+    }
+
+    /// Adds a cell of text.
+    #[inline]
+    pub fn push(&mut self, cell: &str) {
+        let is_declared =
+            !self.missing.codes.words().is_empty() && self.missing.has(cell, self.conventions.has_decimal_comma());
+        self.declared_missing += usize::from(is_declared);
+        let cell = if is_declared { "" } else { cell };
+        let value = self.measure.as_mut().and_then(|measure| measure.read(cell).ok());
+        self.cells.push(value.unwrap_or_else(|| boxed(self.spellings.code(cell))));
+        if self.spellings.len() >= self.next_trial {
+            self.try_values();
+        }
+    }
+
+    /// Adds a number or a date from a format that has types. Returns false if it must be pushed as text instead.
+    #[inline]
+    pub fn push_value(&mut self, kind: &Kind, value: f64) -> bool {
+        if self.kind.as_ref() != Some(kind) || self.missing.has_value(kind, value) {
+            return false;
+        }
+        if self.measure.is_none() {
+            self.keep_values(self.read_as(kind));
+        }
+        self.cells.push(if value.is_nan() { f64::NAN } else { value });
+        true
+    }
+
+    /// The column for training, or `None` if it is left out, with a note.
+    pub fn finish(&mut self, cx: &Context) -> Result<Option<Column>> {
+        cx.check()?;
+        if self.declared_missing > 0 {
+            let found = format!("column {:?} loses {} to ", self.name, counted(self.declared_missing, "value"));
+            cx.note(Message::new(found).setting("missing").text(", which holds for every column"));
+        }
+        if self.kind.is_some() {
+            return self.take(cx).map(Some);
+        }
+        let mixed = match self.judge() {
+            (Verdict::Values, _) => return self.take(cx).map(Some),
+            (_, first_word) => first_word,
+        };
+        self.keep_codes();
+        let mixed = mixed.or_else(|| unknown_spelling(&self.spellings).map(Message::new));
+        let is_empty = self.spellings.iter().all(is_missing);
+        if let Some(reason) = reason_to_leave_out(&self.spellings, &self.counts()).filter(|_| self.may_leave_out) {
+            if let Some(mixed) = mixed {
+                let found = Message::new(format!("column {:?} has ", self.name)).then(mixed);
+                let way_out = "; correct it, leave the column out, or read it with ";
+                return Err(Error::input(found.text(way_out).setting_to("categorical", [&self.name])));
+            }
+            let note = Message::new(format!("column {:?} {reason}, and is left out", self.name));
+            cx.note(if is_empty {
+                note
+            } else {
+                note.text("; to keep it, use ").setting_to("categorical", [&self.name])
+            });
+            return Ok(None);
+        }
+        if let Some(mixed) = mixed {
+            cx.note(Message::new(format!("column {:?} is read as categories, for it has ", self.name)).then(mixed));
+        }
+        self.kind = Some(match are_booleans(self.spellings.iter()) {
+            _ if is_empty => Kind::Number,
+            true => Kind::Boolean,
+            false => Kind::Category { levels: Vec::new() },
+        });
+        self.take(cx).map(Some)
+    }
+
+    /// The rows since the last call, as a column of the known kind. Rows in errors count from that call too.
+    pub fn take(&mut self, cx: &Context) -> Result<Column> {
+        // `TRUE` and `FALSE` are how another program saves 1 and 0.
+        let has_truths = || self.kind == Some(Kind::Number) && are_booleans(self.spellings.iter());
+        if let (Some(kind @ (Kind::Number | Kind::Date)), None) = (&self.kind, &self.measure)
+            && !has_truths()
+        {
+            self.keep_values(self.read_as(kind));
+        }
+        let (spellings, mut cells) = (take(&mut self.spellings), take(&mut self.cells));
+        let missing = self.missing.codes.clone();
+        let Some(measure) = &mut self.measure else {
+            return Ok(self.coded(&spellings, &cells)?.written(Notation { missing, ..self.trained.clone() }));
+        };
+        measure.settle();
+        for (row, value) in cells.iter_mut().enumerate() {
+            if let Some(cell) = unboxed(*value).map(|code| spellings.get(code)) {
+                let read = measure.read(cell);
+                let refusal =
+                    |unread| measure.refusal(&self.name, row, cell, unread, &self.conventions, self.kind.is_none());
+                *value = read.map_err(refusal)?;
+            }
+        }
+        if let Some(remark) = measure.remark(&self.name).filter(|_| !self.has_remarked) {
+            self.has_remarked = true;
+            cx.note(remark);
+        }
+        let column =
+            if measure.is_date() { Column::dates(&self.name, cells) } else { Column::numbers(&self.name, cells) };
+        Ok(column.written(Notation { missing, ..measure.notation() }))
+    }
+
+    /// What the rows that have been taken show of the decimal mark.
+    pub(crate) fn mark(&self) -> Option<Mark<'_>> {
+        self.measure.as_ref()?.mark(&self.name)
+    }
+
+    /// Whether a column of categories has had this very cell since it was last taken.
+    pub(crate) fn has_seen(&self, cell: &str) -> bool {
+        self.spellings.iter().any(|seen| seen.trim() == cell)
+    }
+
+    /// Categories, or truth values where those are wanted. A third answer beside them is a new category.
+    fn coded(&self, spellings: &Dictionary, cells: &[f64]) -> Result<Column> {
+        let codes = cells.iter().filter_map(|&cell| unboxed(cell));
+        let known = if let Some(Kind::Category { levels }) = &self.kind { Some(levels) } else { None };
+        let truth = |cell| parse_boolean(cell).map(Some).or_else(|| is_placeholder(cell).then_some(None));
+        if let (None, Some(truths)) = (known, spellings.iter().map(truth).collect::<Option<Vec<_>>>()) {
+            return Ok(Column::booleans(&self.name, codes.map(|code| truths[code])));
+        }
+        let folded: HashSet<String> = known.into_iter().flatten().map(|level| fold(level)).collect();
+        let level = |cell: &str| match parse_boolean(cell).filter(|_| known.is_none()) {
+            Some(truth) => Some(truth.to_string()),
+            None if !folded.is_empty() && folded.contains(&fold(cell)) => Some(cell.to_owned()),
+            None if is_missing(cell) => None,
+            None if self.conventions.has_decimal_comma() && cell.contains(',') => {
+                with_decimal_point(cell).or(Some(cell.to_owned()))
+            }
+            None => Some(cell.to_owned()),
+        };
+        let mut levels = Vec::new();
+        let mut add = |level| {
+            levels.push(level);
+            levels.len() as u32 - 1
+        };
+        let recoded: Vec<u32> = spellings.iter().map(|cell| level(cell).map_or(NO_LEVEL, &mut add)).collect();
+        Column::coded(&self.name, levels, codes.map(|code| recoded[code]).collect())
+    }
+
+    /// Whether the whole column holds values, which it then keeps, and if it is mixed, its first word and row.
+    fn judge(&mut self) -> (Verdict, Option<Message>) {
+        let counts = self.counts();
+        let value_rows = self.cells.iter().filter(|cell| !cell.is_nan()).count();
+        for kind in [Kind::Number, Kind::Date] {
+            let (measure, readings) = self.read_as(&kind);
+            match Census::of_values(value_rows).with(&readings, &counts).verdict() {
+                Verdict::Words => {}
+                Verdict::Values => {
+                    self.keep_values((measure, readings));
+                    return (Verdict::Values, None);
+                }
+                Verdict::Mixed => {
+                    let mut codes =
+                        self.cells.iter().enumerate().filter_map(|(row, &cell)| Some((row, unboxed(cell)?)));
+                    let first_word = codes.find(|&(_, code)| readings[code] == Err(Unread::Word)).map(|(row, code)| {
+                        let found = Message::new(format!("{} at ", quoted(self.spellings.get(code)))).row(row);
+                        found.text(format!(" among its {}", measure.plural()))
+                    });
+                    return (Verdict::Mixed, first_word);
+                }
+            }
+        }
+        (Verdict::Words, None)
+    }
+
+    /// The number of rows that are kept as each spelling.
+    fn counts(&self) -> Vec<usize> {
+        let mut counts = vec![0; self.spellings.len()];
+        self.cells.iter().filter_map(|&cell| unboxed(cell)).for_each(|code| counts[code] += 1);
+        counts
+    }
+
+    /// Turns to keeping values if nearly all spellings so far are numbers, or dates.
+    #[cold]
+    fn try_values(&mut self) {
+        self.next_trial = self.next_trial.saturating_mul(8);
+        let kinds =
+            [Kind::Number, Kind::Date].into_iter().filter(|kind| self.kind.as_ref().is_none_or(|own| own == kind));
+        let fits =
+            |(_, readings): &Trial| readings.iter().filter(|reading| reading.is_err()).count() * 10 <= readings.len();
+        if let Some(trial) = kinds.map(|kind| self.read_as(&kind)).find(fits) {
+            self.keep_values(trial);
+        }
+    }
+
+    /// The spellings so far as numbers or as dates, unless the column has already taken to one of these.
+    fn read_as(&self, kind: &Kind) -> Trial {
+        let new = || Measure::new(kind, &self.spellings, &self.conventions, &self.trained);
+        let mut measure = self.measure.as_deref().cloned().unwrap_or_else(new);
+        let readings = self.spellings.iter().map(|cell| measure.read(cell)).collect();
+        (measure, readings)
+    }
+
+    fn keep_values(&mut self, (measure, readings): Trial) {
+        self.cells
+            .iter_mut()
+            .for_each(|cell| *cell = unboxed(*cell).and_then(|code| readings[code].ok()).unwrap_or(*cell));
+        (self.measure, self.next_trial) = (Some(Box::new(measure)), usize::MAX);
+    }
+
+    /// Turns back to spellings, for a column that began with values only.
+    fn keep_codes(&mut self) {
+        let Some(measure) = self.measure.take() else { return };
+        for cell in self.cells.iter_mut().filter(|cell| unboxed(**cell).is_none()) {
+            *cell = boxed(self.spellings.code(&if cell.is_nan() { String::new() } else { measure.spell(*cell) }));
+        }
+    }
+}
+
+/// A reader that the spellings have taught, and what it makes of each.
+type Trial = (Measure, Vec<Result<f64, Unread>>);
