@@ -32,7 +32,7 @@ def peer_search(split: Split) -> Result:
     options.note(f"{split.name}: REDSVM choosing C, which takes minutes")
     train, test = data.encode(split)
     start = time.process_time()
-    c = choose(SVM_C, redsvm_ranks, train, split.y_train, stratified_folds(split.y_train, FOLDS))
+    c = choose(SVM_C, redsvm_ranks, train, split.y_train, stratified_folds(split.y_train, split.observations, FOLDS))
     choosing = time.process_time() - start
     final = fit_and_predict(redsvm(c), train, split.y_train, test)
     return final | {"fit_cpu": choosing + final["fit_cpu"]}

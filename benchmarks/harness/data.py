@@ -28,18 +28,20 @@ class NaturalTable:
     separator: str = ","
     ignore: tuple[str, ...] = ()
     sample: int | None = None
+    has_copies: bool = False
+    """Whether equal rows are one observation entered again, and not a pattern that recurs."""
 
 
 NATURAL = {
-    "winequality-red": NaturalTable("quality", separator=";"),
-    "winequality-white": NaturalTable("quality", separator=";"),
+    "winequality-red": NaturalTable("quality", separator=";", has_copies=True),
+    "winequality-white": NaturalTable("quality", separator=";", has_copies=True),
     "ERA": NaturalTable("out1"),
     "ESL": NaturalTable("out1"),
     "LEV": NaturalTable("Out1"),
     "SWD": NaturalTable("Out1"),
     "car": NaturalTable("class", ("unacc", "acc", "good", "vgood")),
     "eucalyptus": NaturalTable("Utility", ("none", "low", "average", "good", "best")),
-    "diamonds": NaturalTable("cut", ("Fair", "Good", "Very Good", "Premium", "Ideal"), sample=10_000),
+    "diamonds": NaturalTable("cut", ("Fair", "Good", "Very Good", "Premium", "Ideal"), sample=10_000, has_copies=True),
     "soup": NaturalTable("SURENESS", ignore=("RESP",)),
 }
 
@@ -63,6 +65,11 @@ class Split:
     @property
     def categorical(self) -> list[str]:
         return list(self.x_train.select_dtypes("category").columns)
+
+    @property
+    def observations(self) -> Array:
+        """A number for each training row, which its copies share."""
+        return _observations(self.name, self.x_train)
 
     def write(self, folder: Path) -> tuple[Path, Path]:
         """Write the training and the test rows as CSV files."""
@@ -123,4 +130,12 @@ def _natural(data: Path, name: str) -> tuple[pd.DataFrame, Array, list[Array]]:
     labels = x.pop(table.target)
     y = pd.Categorical(labels, categories=table.order or sorted(labels.unique())).codes.astype(int)
     x = x.astype(dict.fromkeys(x.select_dtypes(exclude="number").columns, "category"))
-    return x, y, [train for train, _ in KFold(NATURAL_FOLDS, shuffle=True, random_state=0).split(y)]
+    of_row = _observations(name, x)
+    folds = KFold(NATURAL_FOLDS, shuffle=True, random_state=0).split(np.unique(of_row))
+    return x, y, [np.flatnonzero(np.isin(of_row, train)) for train, _ in folds]
+
+
+def _observations(name: str, x: pd.DataFrame) -> Array:
+    if name in NATURAL and NATURAL[name].has_copies:
+        return np.asarray(x.groupby(list(x.columns), observed=True, dropna=False, sort=False).ngroup())
+    return np.arange(len(x))

@@ -34,14 +34,14 @@ def nearest_rank(values: Array, ranks: int) -> Array:
 def regression(split: Split, objective: str) -> Array:
     """Ranks, by rounding a regressor."""
     train, test = _matrices(split)
-    model = _tune(split, train, split.y_train, inner_folds(split.y_train), objective=objective)
+    model = _tune(split, train, split.y_train, inner_folds(split), objective=objective)
     return nearest_rank(np.asarray(model.predict(test, num_threads=1)), split.ranks)
 
 
 def multiclass(split: Split) -> Array:
     """Probabilities, from a model that ignores the order."""
     train, test = _matrices(split)
-    folds = inner_folds(split.y_train)
+    folds = inner_folds(split)
     model = _tune(split, train, split.y_train, folds, objective="multiclass", num_class=split.ranks)
     return np.asarray(model.predict(test, num_threads=1))
 
@@ -54,7 +54,7 @@ def copied(split: Split) -> Array:
     def copies(rows: Array) -> Array:
         return np.ravel(rows[:, None] * cuts + np.arange(cuts))
 
-    folds = [(copies(fit), copies(held)) for fit, held in inner_folds(split.y_train)]
+    folds = [(copies(fit), copies(held)) for fit, held in inner_folds(split)]
     model = _tune(split, train, copy_answers(split.y_train, split.ranks), folds, objective="binary")
     # Sorting keeps P(y > k) from rising with k and leaves the count of yeses as it was.
     at_most = np.sort(1 - np.asarray(model.predict(test, num_threads=1)).reshape(-1, cuts), axis=1)
@@ -67,11 +67,14 @@ def conformal_sets(split: Split, level: float) -> tuple[Array, Array]:
 
     train, test = _matrices(split)
     y = split.y_train
-    params, dataset, rounds = _choose(split, train, y, inner_folds(y), objective="multiclass", num_class=split.ranks)
+    params, dataset, rounds = _choose(
+        split, train, y, inner_folds(split), objective="multiclass", num_class=split.ranks
+    )
     # A fold may lack a rare rank, so the classifier counts its classes itself.
     del params["num_class"]
     classifier = lgb.LGBMClassifier(n_estimators=rounds, **params)
-    folds = PredefinedSplit(np.argmax([np.isin(np.arange(len(y)), held) for _, held in stratified_folds(y, 5)], axis=0))
+    held_out = [np.isin(np.arange(len(y)), held) for _, held in stratified_folds(y, split.observations, 5)]
+    folds = PredefinedSplit(np.argmax(held_out, axis=0))
     conformal = CrossConformalClassifier(classifier, confidence_level=level, conformity_score="lac", cv=folds)
     conformal.fit_conformalize(train, y, fit_params={"categorical_feature": dataset.categorical_feature})
     # MAPIE holds a number for each test row, training row and class, which is tens of gigabytes at once.

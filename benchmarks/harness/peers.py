@@ -41,7 +41,8 @@ def _tuned_redsvm(split: Split) -> Array:
     train, test = encode(split)
     rows = np.random.default_rng(0).permutation(len(train))[:SVM_TUNING_ROWS]
     y = split.y_train[rows]
-    c = choose(SVM_C, redsvm_ranks, train[rows], y, stratified_folds(y, fold_count(len(train))))
+    folds = stratified_folds(y, split.observations[rows], fold_count(len(train)))
+    c = choose(SVM_C, redsvm_ranks, train[rows], y, folds)
     return redsvm_ranks(c, train, split.y_train, test)
 
 
@@ -50,7 +51,7 @@ def _tuned_logistic(split: Split) -> Array:
         return _all_ranks(LogisticAT(alpha).fit(x, y).predict_proba(new), y, split.ranks)
 
     train, test = encode(split)
-    alpha = choose(LOGISTIC_ALPHA, answer, train, split.y_train, inner_folds(split.y_train))
+    alpha = choose(LOGISTIC_ALPHA, answer, train, split.y_train, inner_folds(split))
     return answer(alpha, train, split.y_train, test)
 
 
