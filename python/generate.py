@@ -46,11 +46,18 @@ SHARED = [
     ),
     Argument(
         "folds",
-        "int | None",
+        "Folds",
         "None",
-        "int",
-        "The folds whose held-out margins tune parameters and calibrate probabilities and intervals: 5, or one "
+        "int or splitter",
+        "The cross-validation that tunes parameters and calibrates probabilities and intervals: 5 folds, or one "
         "hold-out on large data. 0 is one plain fit.",
+    ),
+    Argument(
+        "detect",
+        "bool",
+        "True",
+        "bool",
+        "Looks for copies, subjects, counts, a time order and identifiers, so that held-out rows are new to each fit.",
     ),
     Argument(
         "recoded",
@@ -72,6 +79,7 @@ ATTRIBUTES = {
     "params_ : dict": "The learner's parameters, with those that training chose.",
     "thresholds_ : array of shape (K−1,) or None": "Where `predict_score` is cut into labels, if it is.",
     "held_out_ : dict or None": "The metrics on rows that the folds did not see.",
+    "hold_out_ : str or None": "How those rows were held out, and why.",
     "search_ : list of dict": "Each setting that was tried, with its held-out cost.",
 }
 
@@ -93,6 +101,8 @@ def argument(parameter: Parameter) -> Argument:
         doc += " None lets training choose" + (
             f"; with folds=0 it is {parameter.default}." if parameter.default else "."
         )
+    elif parameter.in_weights:
+        doc += f" None is {parameter.default}, for a mean weight of one."
     default = parameter.python_default
     literal = 'float("inf")' if default == float("inf") else repr(default).replace("'", '"')
     return Argument(parameter.name, kind + (" | None" if default is None else ""), literal, described, doc)
@@ -123,7 +133,7 @@ def class_file(learner: Learner) -> str:
         *imports,
         *[""] * bool(imports),
         f"from ..{module} import {base}",
-        "from .._types import ClassWeight, Cost, Order, Seed",
+        "from .._types import ClassWeight, Cost, Folds, Order, Seed",
         "\n",
         f"class {learner.class_name}({base}):",
         wrapped(f'"""{learner.summary}', 4),
@@ -168,7 +178,7 @@ def table_row(parameter: Parameter) -> str:
     default = f"`{parameter.default}`" if parameter.default else "none"
     if parameter.tuned:
         default = f"tuned; {default} without folds" if parameter.default else "from the data"
-    cells = [f"`{parameter.name}`", parameter.values, default, parameter.doc]
+    cells = [f"`{parameter.name}`", parameter.values, default + " †" * parameter.in_weights, parameter.doc]
     return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
 
 
@@ -178,7 +188,8 @@ def parameters_page(all_learners: list[Learner]) -> str:
         wrapped(
             "Set a parameter with `--set NAME=VALUE` in the command, or as a keyword of the class in Python. Several "
             "values (`--set C=0.1,1,10`, `C=[0.1, 1, 10]`) are searched by held-out cost. Training chooses a *tuned* "
-            "parameter unless it is set. A parameter that is itself a list is repeated in the command.",
+            "parameter unless it is set. A parameter that is itself a list is repeated in the command. A default "
+            "with † is for a mean weight of one, and follows the unit of your weights; a value that you set does not.",
             0,
         ),
     ]

@@ -9,9 +9,9 @@ from typing import Any, ClassVar
 import numpy as np
 
 from . import _engine, _settings
-from ._estimator import OrdinalEstimator
+from ._estimator import OrdinalEstimator, Validation
 from ._features import Features, Given
-from ._layout import for_training
+from ._layout import Layout, for_training
 from ._registry import learners
 from ._settings import Job, Settings
 from ._targets import Targets
@@ -37,7 +37,9 @@ class BuiltIn(OrdinalEstimator):
 
     _learner: ClassVar[str]
 
-    def _train(self, given: Given, known: Targets, settings: Settings, job: Job) -> _engine.Ranker:
+    def _train(
+        self, given: Given, known: Targets, settings: Settings, job: Job, validation: Validation
+    ) -> _engine.Ranker:
         params, identifiers = [], set()
         for parameter in learners()[self._learner].parameters:
             value = getattr(self, parameter.name)
@@ -46,7 +48,16 @@ class BuiltIn(OrdinalEstimator):
             if parameter.kind == "identifiers" and value is not None:
                 identifiers.update(parameter.spelt(value))
         features = for_training(given, identifiers)
-        return _engine.train(features, known, replace(settings, learner=self._learner, params=params), job)
+        settings = replace(settings, learner=self._learner, params=params)
+        if validation is None:
+            return _engine.train(features, known, settings, job)
+        other, names = validation[0], given.names or []
+        if positions := Layout(given.width, given.names).locate(other, names, type(self).__name__):
+            held_out: Features = other.cells(dict(zip(positions, names, strict=True)), identifiers)
+        else:
+            other.names = given.names
+            held_out = for_training(other, identifiers)
+        return _engine.train(features, known, settings, job, (held_out, validation[1]))
 
     def _features(self, X: Data) -> Features:
         return self._layout.features(X, type(self).__name__)

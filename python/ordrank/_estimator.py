@@ -4,7 +4,7 @@ import json
 from abc import ABCMeta, abstractmethod
 from os import PathLike
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -18,21 +18,24 @@ from ._labels import Labels
 from ._layout import Layout
 from ._notes import Progress
 from ._settings import Job, Price, Settings
-from ._targets import Targets, targets
-from ._types import Array, ClassWeight, Cost, Data, Floats, Order, Seed
+from ._targets import Targets, column_or_values, targets
+from ._types import Array, ClassWeight, Cost, Data, Floats, Folds, Order, Seed
+
+Validation: TypeAlias = tuple[Given, Targets] | None
 
 
 class OrdinalEstimator(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
     """A classifier of ordered labels that minimises a cost."""
 
-    # Costs and groups that a user passes are meant to be used.
-    __metadata_request__fit: ClassVar = {"sample_cost": True, "groups": True}
-    __metadata_request__score: ClassVar = {"sample_cost": True}
+    # Costs, groups, counts and times that a user passes are meant to be used.
+    __metadata_request__fit: ClassVar = dict.fromkeys(["sample_cost", "groups", "sample_count", "time"], True)
+    __metadata_request__score: ClassVar = dict.fromkeys(["sample_cost", "sample_count"], True)
 
     order: Order
     cost: Cost
     class_weight: ClassWeight
-    folds: int | None
+    folds: Folds
+    detect: bool
     recoded: bool
     drop_unlabelled: bool
     random_state: Seed
@@ -40,14 +43,25 @@ class OrdinalEstimator(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
     verbose: bool | int
 
     @abstractmethod
-    def _train(self, given: Given, known: Targets, settings: Settings, job: Job) -> Ranker:
+    def _train(self, given: Given, known: Targets, settings: Settings, job: Job, validation: Validation) -> Ranker:
         """Train the engine's model."""
 
     @abstractmethod
     def _features(self, X: Data) -> Features:
         """What the engine's model reads of new rows."""
 
-    def fit(self, X: Data, y: Data, sample_weight: Data = None, sample_cost: Data = None, groups: Data = None) -> Self:
+    def fit(
+        self,
+        X: Data,
+        y: Data,
+        sample_weight: Data = None,
+        sample_cost: Data = None,
+        groups: Data = None,
+        *,
+        sample_count: Data = None,
+        time: Data = None,
+        validation: tuple[Data, ...] | None = None,
+    ) -> Self:
         """Train the model.
 
         Parameters
@@ -57,21 +71,40 @@ class OrdinalEstimator(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         y : array-like of shape (n,)
             The labels.
         sample_weight : array-like of shape (n,), optional
-            How often each row counts: 2 is a row repeated, and 0 a row removed.
+            Sampling or importance weights, in any unit. 0 removes a row.
         sample_cost : array-like of shape (n, K), optional
             Each row's own cost of each prediction, in place of `cost`. Its columns follow `order_`, unless it is a
             frame whose columns are named by the labels.
-        groups : array-like of shape (n,), optional
-            Rows that share a value stay in one fold.
+        groups : array-like of shape (n,) or column name, optional
+            Rows that share a value are one observation: they stay in one fold, and errors count them once.
+        sample_count : array-like of shape (n,), optional
+            How many cases each row stands for. The model is that of the rows written out.
+        time : array-like of shape (n,) or column name, optional
+            Dates or numbers. The model is judged and tuned on later rows, and then fitted on all.
+        validation : tuple, optional
+            `(X, y)` or `(X, y, sample_weight)`: rows to hold out in place of folds. The model never trains on them.
         """
         cells, given = _labels.read(y), Given(X)
         order = _labels.order_for_fit(cells, self.order)
         decoded = None if order is None else _labels.as_labels(cells, order, self.recoded)
-        known = targets(decoded or cells, order, sample_weight, sample_cost, groups, self.drop_unlabelled)
+        groups, time = column_or_values(given, "groups", groups), column_or_values(given, "time", time)
+        known = targets(
+            decoded or cells,
+            order,
+            sample_weight,
+            sample_cost,
+            groups,
+            self.drop_unlabelled,
+            sample_count=sample_count,
+            time=time,
+            detect=self.detect,
+        )
+        is_splitter = hasattr(self.folds, "get_n_splits")
+        folds = self.folds.split(X, y, groups) if is_splitter else self.folds
         progress = Progress(type(self).__name__) if self.verbose else None
         job = Job(_settings.seed(self.random_state), _settings.threads(self.n_jobs), progress)
-        settings = _settings.settings(self.cost, self.class_weight, self.folds)
-        ranker = self._train(given, known, settings, job)
+        settings = _settings.settings(self.cost, self.class_weight, folds)
+        ranker = self._train(given, known, settings, job, self._validation(validation))
 
         parts = json.loads(ranker.parts())
         if order is not None and decoded is not None:
@@ -84,6 +117,14 @@ class OrdinalEstimator(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         ranker.annotate("python", json.dumps(own))
         layout = Layout.of(given.width, given.names, parts["schema"]["fields"], given.numbering)
         return self._adopt(ranker, parts, labels, layout)
+
+    def _validation(self, given: tuple[Data, ...] | None) -> Validation:
+        if given is None:
+            return None
+        if not isinstance(given, tuple | list) or len(given) not in (2, 3):
+            raise ValueError("`validation` must be (X, y) or (X, y, sample_weight)")
+        X, y, weights = (*given, None)[:3]
+        return Given(X), targets(_labels.read(y), None, weights, None, None, self.drop_unlabelled, detect=self.detect)
 
     def _adopt(self, ranker: Ranker, parts: dict[str, Any], labels: Labels, layout: Layout) -> Self:
         """Take on a trained model, from `fit` or from a file."""
@@ -99,6 +140,8 @@ class OrdinalEstimator(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         self.params_ = _with_infinity(record["params"])
         self.search_ = [tried | {"params": _with_infinity(tried["params"])} for tried in record["search"]]
         self.held_out_: dict[str, Any] | None = record["held_out"] and with_arrays(record["held_out"], labels)
+        self.hold_out_: str | None = record.get("hold_out")
+        self._group_column: str | None = record.get("group_column")
         return self
 
     def _input(self, X: Data) -> tuple[Features, int]:
@@ -152,13 +195,22 @@ class OrdinalEstimator(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         return depths[:, 1] if depths.shape[1] == 2 else depths
 
     def evaluate(
-        self, X: Data, y: Data, sample_weight: Data = None, *, sample_cost: Data = None, cost: Cost | None = None
+        self,
+        X: Data,
+        y: Data,
+        sample_weight: Data = None,
+        *,
+        sample_cost: Data = None,
+        cost: Cost | None = None,
+        sample_count: Data = None,
+        groups: Data = None,
     ) -> dict[str, Any]:
         """Every metric on labelled rows, as the command's `evaluate` has them.
 
-        With a `cost`, it decides as `predict` does with it, and judges by it.
+        With a `cost`, it decides as `predict` does with it, and judges by it. The standard error and the bound count
+        observations, as in `fit`.
         """
-        judging = self._judging(X, y, sample_weight, sample_cost, cost)
+        judging = self._judging(X, y, sample_weight, sample_cost, cost, sample_count, groups)
         return with_arrays(json.loads(self._ranker.evaluate(*judging)), self._labels)
 
     def report(
@@ -169,6 +221,8 @@ class OrdinalEstimator(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         *,
         sample_cost: Data = None,
         cost: Cost | None = None,
+        sample_count: Data = None,
+        groups: Data = None,
         path: str | PathLike[str] | None = None,
     ) -> str:
         """The HTML report, as one document, which is also written to `path` if there is one.
@@ -176,29 +230,51 @@ class OrdinalEstimator(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         It judges labelled rows, given as for `evaluate`. Without any, it is the short report on the held-out rows.
         """
         self._check_fitted()
-        if all(given is None for given in (X, y, sample_weight, sample_cost, cost)):
+        if all(given is None for given in (X, y, sample_weight, sample_cost, cost, sample_count, groups)):
             html = self._ranker.short_report()
         elif X is None or y is None:
             raise ValueError("give `report` both X and y, or neither; the name of a file goes in `path`")
         else:
-            html = self._ranker.report(*self._judging(X, y, sample_weight, sample_cost, cost))
+            html = self._ranker.report(*self._judging(X, y, sample_weight, sample_cost, cost, sample_count, groups))
         if path is not None:
             Path(path).write_text(html, "utf-8")
         return html
 
     def _judging(
-        self, X: Data, y: Data, sample_weight: Data, sample_cost: Data, cost: Cost | None
+        self,
+        X: Data,
+        y: Data,
+        sample_weight: Data,
+        sample_cost: Data,
+        cost: Cost | None,
+        sample_count: Data,
+        groups: Data,
     ) -> tuple[Features, int, Targets, Price | None]:
         """The arguments with which the engine's model judges labelled rows."""
         if cost is not None and sample_cost is not None:
             raise ValueError("give either `cost` or `sample_cost`, not both")
         rows = self._input(X)
-        known = targets(self._labels.read(y), None, sample_weight, sample_cost, None, self.drop_unlabelled)
+        given = Given(X)
+        if groups is None and self.detect and self._group_column in (given.names or ()):
+            groups = self._group_column
+        groups = column_or_values(given, "groups", groups)
+        known = targets(
+            self._labels.read(y),
+            None,
+            sample_weight,
+            sample_cost,
+            groups,
+            self.drop_unlabelled,
+            sample_count=sample_count,
+            detect=self.detect,
+        )
         return *rows, known, None if cost is None else _settings.price(cost)
 
-    def score(self, X: Data, y: Data, sample_weight: Data = None, *, sample_cost: Data = None) -> float:
+    def score(
+        self, X: Data, y: Data, sample_weight: Data = None, *, sample_cost: Data = None, sample_count: Data = None
+    ) -> float:
         """Minus the mean cost, so that greater is better."""
-        return -float(self.evaluate(X, y, sample_weight, sample_cost=sample_cost)["cost"])
+        return -float(self.evaluate(X, y, sample_weight, sample_cost=sample_cost, sample_count=sample_count)["cost"])
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_ranker")

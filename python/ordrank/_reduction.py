@@ -13,13 +13,15 @@ from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import has_fit_parameter
 
 from . import _engine
-from ._estimator import OrdinalEstimator
+from ._estimator import OrdinalEstimator, Validation
 from ._extended import Extended
 from ._features import Features, Given
+from ._layout import Layout
 from ._notes import warn
+from ._outline import Outline, observed, sets_a_penalty
 from ._settings import Job, Settings
 from ._targets import Targets
-from ._types import Array, ClassWeight, Cost, Data, Floats, Order, Seed
+from ._types import Array, ClassWeight, Cost, Data, Floats, Folds, Order, Seed
 
 # A forest's probability of 0 or 1 must give a finite margin.
 LEAST_PROBABILITY = 1e-9
@@ -44,9 +46,11 @@ class Reduction(OrdinalEstimator):
         "absolute", "squared", "classification", "under=5,over=1", or a K×K matrix with a row for each truth.
     class_weight : "balanced" or dict, optional
         Makes every rank count alike, or gives labels their weights.
-    folds : int, optional
+    folds : int or splitter, optional
         The further fits whose held-out margins calibrate probabilities and intervals: 5, or one hold-out on large
         data. With 0 there is one fit, and probabilities are the classifier's own, under the absolute cost only.
+    detect : bool, default=True
+        Looks for copies, subjects, counts, a time order and identifiers, so that held-out rows are new to each fit.
     recoded : bool, default=False
         Lets y be the codes 0..K−1 that scikit-learn's wrappers give the labels of `order`, in sorted order.
     drop_unlabelled : bool, default=False
@@ -66,6 +70,8 @@ class Reduction(OrdinalEstimator):
         The labels, lowest first and in sorted order.
     held_out_ : dict or None
         The metrics on rows that the folds did not see.
+    hold_out_ : str or None
+        How those rows were held out, and why.
     """
 
     def __init__(
@@ -76,7 +82,8 @@ class Reduction(OrdinalEstimator):
         order: Order = None,
         cost: Cost = "absolute",
         class_weight: ClassWeight = None,
-        folds: int | None = None,
+        folds: Folds = None,
+        detect: bool = True,
         recoded: bool = False,
         drop_unlabelled: bool = False,
         random_state: Seed = 0,
@@ -89,37 +96,51 @@ class Reduction(OrdinalEstimator):
         self.cost = cost
         self.class_weight = class_weight
         self.folds = folds
+        self.detect = detect
         self.recoded = recoded
         self.drop_unlabelled = drop_unlabelled
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def _train(self, given: Given, known: Targets, settings: Settings, job: Job) -> _engine.Ranker:
+    def _train(
+        self, given: Given, known: Targets, settings: Settings, job: Job, validation: Validation
+    ) -> _engine.Ranker:
         self._check()
-        if given.rows != known.labels.rows:
-            raise ValueError(f"{known.labels.name!r} has {known.labels.rows} rows, but the features have {given.rows}")
-        folds = _engine.split(known, settings, job)
-        answers, weights = (array.reshape(given.rows, -1) for array in _engine.questions(known, settings))
-        examples = Extended(given, answers.shape[1], self.k_encoding == "one-hot")
-        parts = [*folds, [np.arange(given.rows), np.arange(0)]]
+        # A pipeline picks its own columns, by name or by position.
+        x, known = observed(given), replace(known, keep_columns=isinstance(self.classifier, Pipeline))
+        other, other_known = validation or (None, None)
+        outline = Outline.of(x, known, other_known, settings, replace(job, progress=None))
+        if sets_a_penalty(self.classifier):
+            outline = replace(outline, weights=outline.weights * outline.rules.unit)
+        cuts, one_hot, kept = outline.answers.shape[1], self.k_encoding == "one-hot", outline.rules.kept(given.width)
+        examples = Extended(given, cuts, one_hot, kept)
+
+        if other is None:
+            parts = [(train, examples, outline.rows[held_out]) for train, held_out in outline.folds]
+        else:
+            located = self._locate(other, Layout(given.width, given.names), kept)
+            parts = [(train, Extended(other, cuts, one_hot, located), held_out) for train, held_out in outline.folds]
+        # The validation rows' fit has seen every training row already.
+        parts += [] if other is not None else [(np.arange(len(outline.rows)), examples, np.arange(0))]
         fits = Parallel(self.n_jobs, prefer="threads", return_as="generator")(
-            delayed(_fit_part)(self.classifier, examples, answers, weights, *part, job.seed) for part in parts
+            delayed(_fit_part)(self.classifier, examples, outline, *part, job.seed) for part in parts
         )
-        margins = np.zeros(answers.shape)
-        for done, (fitted, held_out_margins) in enumerate(fits):
-            margins[parts[done][1]], classifier = held_out_margins, fitted
+        margins = []
+        for fitted, held_out_margins in fits:
+            classifier = fitted
+            margins.append(held_out_margins)
             if job.progress is not None:
-                job.progress("fitting classifiers", done + 1, len(parts))
+                job.progress("fitting classifiers", len(margins), len(parts))
         some = margins_of(classifier, examples, np.arange(0, given.rows, given.rows // 200 + 1))
         if some.shape[1] > 1 and np.ptp(some) > 0 and not np.ptp(some, axis=1).any():
             warn(
                 "the classifier ignores the column k, so it predicts only the lowest and the highest label; "
                 "give a ColumnTransformer remainder='passthrough'"
             )
-        log_odds = hasattr(classifier, "predict_proba")
-        ranker = _engine.train(margins, known, replace(settings, log_odds=log_odds), replace(job, progress=None))
-        self.classifier_, self._one_hot = classifier, examples.one_hot
+        settings = replace(settings, log_odds=hasattr(classifier, "predict_proba"))
+        ranker = _engine.calibrate(x, known, other_known, settings, replace(job, progress=None), np.vstack(margins))
+        self.classifier_, self._one_hot, self._kept = classifier, one_hot, kept
         return ranker
 
     def _check(self) -> None:
@@ -131,9 +152,13 @@ class Reduction(OrdinalEstimator):
 
     def _features(self, X: Data) -> Features:
         given = Given(X)
-        columns = self._layout.locate(given, dict.fromkeys(self._layout.names or ()), type(self).__name__)
-        examples = Extended(given, len(self.order_) - 1, self._one_hot, columns)
+        examples = Extended(given, len(self.order_) - 1, self._one_hot, self._locate(given, self._layout, self._kept))
         return margins_of(self.classifier_, examples, np.arange(given.rows))
+
+    def _locate(self, given: Given, layout: Layout, kept: list[int] | None) -> list[int] | None:
+        """Where the `kept` columns of training are in `given`; None if it has just those."""
+        names = [name for at, name in enumerate(layout.names or ()) if kept is None or at in kept]
+        return layout.locate(given, dict.fromkeys(names), type(self).__name__) or kept
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -154,10 +179,10 @@ def seeded(classifier: Any, seed: int) -> Any:
 
 
 def _fit_part(
-    classifier: Any, examples: Extended, answers: Array, weights: Floats, train: Array, held_out: Array, seed: int
+    classifier: Any, examples: Extended, outline: Outline, train: Array, judged: Extended, held_out: Array, seed: int
 ) -> tuple[Any, Floats]:
-    """A copy of `classifier` fitted on the questions of `train`, and its margins for `held_out`."""
-    classifier = seeded(classifier, seed)
+    """A copy of `classifier` fitted on the examples `train`, and its margins for the `held_out` rows of `judged`."""
+    classifier, answers, weights = seeded(classifier, seed), outline.answers, outline.weights
     positions, ks = np.nonzero(weights[train])
     rows = train[positions]
     asked, keyword, extra = weights[rows, ks], _weight_keyword(classifier), {}
@@ -171,8 +196,8 @@ def _fit_part(
         # A small fold may have only one answer, which most classifiers refuse.
         classifier = DummyClassifier().fit([[0]] * 3, [0, 1, int(truths.any())])
     else:
-        classifier.fit(examples.matrix(rows, ks), truths, **extra)
-    return classifier, margins_of(classifier, examples, held_out)
+        classifier.fit(examples.matrix(outline.rows[rows], ks), truths, **extra)
+    return classifier, margins_of(classifier, judged, held_out)
 
 
 def _weight_keyword(classifier: Any) -> str | None:

@@ -21,12 +21,14 @@ class Parameter:
     # As the command would take it; empty for none.
     default: str
     tuned: bool
+    # Whether a value is in the unit of the weights, so that the default depends on them.
+    in_weights: bool
     doc: str
 
     @property
     def python_default(self) -> Any:
         """Its default in a signature, where None leaves it to the engine."""
-        if self.tuned or not self.default:
+        if self.tuned or self.in_weights or not self.default:
             return None
         if self.kind == "flag":
             return self.default == "true"

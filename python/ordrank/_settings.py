@@ -12,7 +12,7 @@ from sklearn.utils import check_random_state
 from . import _columns
 from ._columns import spell
 from ._features import Given
-from ._types import ClassWeight, Cost, Seed
+from ._types import ClassWeight, Cost, Folds, Seed
 
 Price: TypeAlias = str | tuple[list[str], list[str], list[list[float]]] | list[list[float]]
 
@@ -25,7 +25,7 @@ class Settings:
     cost: Price
     balanced: bool
     class_weights: list[tuple[str, float]] | None
-    folds: int | None
+    folds: int | list[list[list[int]]] | None
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Job:
     progress: Callable[[str, int, int], None] | None
 
 
-def settings(cost: Cost, class_weight: ClassWeight, folds: int | None = None) -> Settings:
+def settings(cost: Cost, class_weight: ClassWeight, folds: Folds = None) -> Settings:
     """The settings that all learners share."""
     balanced, class_weights = isinstance(class_weight, str) and class_weight == "balanced", None
     if class_weight is not None and not balanced:
@@ -44,9 +44,27 @@ def settings(cost: Cost, class_weight: ClassWeight, folds: int | None = None) ->
             class_weights = [(spell(label), float(weight)) for label, weight in given.items()]
         except (AttributeError, TypeError, ValueError):
             raise ValueError(f"`class_weight` must be 'balanced' or map labels to weights, not {given!r}") from None
-    if folds is not None and not (is_whole(folds) and 0 <= folds < 2**32):
-        raise ValueError(f"`folds` must be None, 0 for one plain fit, or a number of folds, not {folds!r}")
-    return Settings(None, False, [], price(cost), balanced, class_weights, None if folds is None else int(folds))
+    return Settings(None, False, [], price(cost), balanced, class_weights, _folds(folds))
+
+
+def _folds(folds: Folds) -> int | list[list[list[int]]] | None:
+    if folds is None or (is_whole(folds) and 0 <= folds < 2**32):
+        return None if folds is None else int(folds)
+    try:
+        return [[_positions(train), _positions(held_out)] for train, held_out in folds]
+    except (TypeError, ValueError):
+        raise ValueError(
+            "`folds` must be None, 0 for one plain fit, a number of folds, a scikit-learn splitter, "
+            f"or pairs of the rows to train on and to hold out, not {folds!r}"
+        ) from None
+
+
+def _positions(rows: Any) -> list[int]:
+    rows = np.asarray(rows)
+    if rows.ndim != 1 or (len(rows) and (rows.dtype.kind not in "biu" or rows.min() < 0)):
+        raise ValueError(rows)
+    positions: list[int] = (np.flatnonzero(rows) if rows.dtype == bool else rows).tolist()
+    return positions
 
 
 def price(cost: Cost) -> Price:

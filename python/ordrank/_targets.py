@@ -18,6 +18,10 @@ class Targets:
     costs_named: bool
     groups: Cells | None
     drop_unlabelled: bool
+    counts: Cells | None = None
+    times: Cells | None = None
+    detect: bool = True
+    keep_columns: bool = False
 
 
 def targets(
@@ -27,6 +31,10 @@ def targets(
     sample_cost: Data = None,
     groups: Data = None,
     drop_unlabelled: bool = False,
+    *,
+    sample_count: Data = None,
+    time: Data = None,
+    detect: bool = True,
 ) -> Targets:
     costs, costs_named = None, False
     if sample_cost is not None:
@@ -41,6 +49,23 @@ def targets(
         None if sample_weight is None else _columns.read("sample_weight", sample_weight),
         costs,
         costs_named,
-        None if groups is None else _columns.read("groups", groups, exact=True),
+        None if groups is None else _columns.read(_name(groups, "groups"), groups, exact=True),
         bool(drop_unlabelled),
+        None if sample_count is None else _columns.read("sample_count", sample_count),
+        None if time is None else _columns.read(_name(time, "time"), time),
+        bool(detect),
     )
+
+
+def column_or_values(given: Given, argument: str, value: Data) -> Data:
+    """The column of X that `value` names, or else `value` itself."""
+    if not isinstance(value, str):
+        return value
+    if value not in (given.names or ()):
+        raise ValueError(f"`{argument}` names the column {value!r}, which X lacks; give a column of X, or an array")
+    return given.column((given.names or []).index(value))
+
+
+def _name(column: Data, default: str) -> str:
+    name = getattr(column, "name", None)
+    return name if isinstance(name, str) and name else default

@@ -13,4 +13,6 @@ Data: TypeAlias = Any
 Order: TypeAlias = ArrayLike | None
 Cost: TypeAlias = str | Mapping[str, float] | ArrayLike
 ClassWeight: TypeAlias = Literal["balanced"] | Mapping[Any, float] | None
+# A number of folds, a scikit-learn splitter, or pairs of the rows to train on and to hold out.
+Folds: TypeAlias = Any
 Seed: TypeAlias = int | np.random.RandomState | None

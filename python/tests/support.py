@@ -15,6 +15,7 @@ from ordrank._types import Array
 ROOT = Path(__file__).resolve().parents[2]
 # Neither alphabetical nor its reverse.
 WORDS = ["cold", "warm", "hot"]
+EDGES = [-1.5, -0.45, 0.45, 1.5]
 # Every learner that takes any table; the others need columns of identifiers.
 GENERAL = [
     name for name, learner in learners().items() if all(item.kind != "identifiers" for item in learner.parameters)
@@ -56,6 +57,40 @@ def mixed(rows: int = 120) -> tuple[Any, Array]:
     frame.loc[[3, 40], "dose"] = np.nan
     frame.loc[[5], "site"] = None
     return frame, y
+
+
+def people(rows, seed=0):
+    """Eight numbers and five noisy ranks; the rows are independent."""
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(rows, 8))
+    score = X[:, 0] + 0.8 * X[:, 1] * X[:, 2] + np.sin(2 * X[:, 3]) + rng.normal(size=rows)
+    return pd.DataFrame(X, columns=list("abcdefgh")), 1 + np.digitize(score, EDGES)
+
+
+def repeated(rows, times, seed=0):
+    """Each row several times, in a random order, and whose it is."""
+    X, y = people(rows, seed)
+    of = np.random.default_rng(seed).permutation(np.repeat(np.arange(rows), times))
+    return X.iloc[of].reset_index(drop=True), y[of], of
+
+
+def cells(scale=1):
+    """A table of counts: a row for each pattern and label."""
+    rng = np.random.default_rng(0)
+    table = pd.MultiIndex.from_product([list("abc"), list("wxyz"), [0, 1], [1, 2, 3]], names=[*"pqr", "y"]).to_frame(
+        False
+    )
+    lean = table.p.map({"a": -0.6, "b": 0, "c": 0.6}) + 0.4 * table.r - 0.5 * (table.q == "w")
+    return table[list("pqr")], table.y, 1 + rng.poisson(scale * 18 * np.exp(lean * (table.y - 2)))
+
+
+def drifting(rows=3000, seed=3):
+    rng = np.random.default_rng(seed)
+    mood = np.zeros(rows)
+    for day in range(1, rows):
+        mood[day] = 0.98 * mood[day - 1] + rng.normal(0, 0.25)
+    X = pd.DataFrame({"a": rng.normal(size=rows), "date": pd.date_range("2018-01-01", periods=rows)})
+    return X, np.digitize(0.5 * X.a + mood + rng.normal(0, 0.3, rows), [-1.2, -0.4, 0.4, 1.2])
 
 
 def python(*arguments: object, status: int = 0) -> str:

@@ -20,7 +20,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from support import WORDS, mixed, quick, ranked, words
+from support import WORDS, cells, drifting, mixed, quick, ranked, repeated, words
 
 import ordrank
 from ordrank._types import Array
@@ -112,6 +112,30 @@ def test_the_examples_are_those_of_one_machine(client: Any, case: str) -> None:
         spread.fit(**{name: cut(value, 0, 30, 30, 155) for name, value in data.items()})
     assert_array_equal(spread.order_, local.order_)
     assert_allclose(spread.classifier_.examples_, local.classifier_.examples_, rtol=1e-12)
+
+
+@pytest.mark.filterwarnings("ignore::ordrank.OrdrankWarning")
+@pytest.mark.parametrize("case", ["copies", "sampled copies", "subjects", "counts", "time"])
+def test_observations_are_found_across_partitions(client, case, monkeypatch):
+    weights = None
+    if case == "counts":
+        X, y, weights = cells()
+        X = X.astype({"p": "category", "q": "category"})
+    elif case == "time":
+        X, y = drifting(1000)
+        X = X.assign(date=X.date.astype("int64")).rename(columns={"date": "timestamp"})
+    else:
+        X, y, of = repeated(1000, 3)
+        X = X.assign(patient=of, h=np.arange(3000) / 7) if case == "subjects" else X
+    if case == "sampled copies":
+        monkeypatch.setattr(ordrank.dask._observations, "SAMPLE", 1000)
+    data = [X, pd.Series(y), *([] if weights is None else [pd.Series(weights)])]
+    local = ordrank.Reduction(LGBMClassifier(**TREES, verbose=-1), folds=3).fit(*data)
+    spread = ordrank.dask.Reduction(lightgbm(), folds=3).fit(*(cut(each, 20, 50) for each in data))
+    assert spread.held_out_["observations"] == local.held_out_["observations"]
+    assert spread.held_out_["cost"] == pytest.approx(local.held_out_["cost"], rel=0.07)
+    assert spread.held_out_["cost_standard_error"] == pytest.approx(local.held_out_["cost_standard_error"], rel=0.2)
+    assert spread.classifier_.n_features_in_ == local.classifier_.n_features_in_
 
 
 @pytest.mark.parametrize("library", ["lightgbm", "xgboost"])

@@ -92,6 +92,7 @@ fn flag(name: &str, values: &[String]) -> String {
         _ if is_parameter => return format!("--set {}", shell_word(&format!("{name}={}", lists::join(values)))),
         "order" if let Some(range) = lists::as_range(values) => return format!("--order {range}"),
         "costs" => "--cost-columns".to_owned(),
+        "detect" => return "--no-detect".to_owned(),
         "groups" => "--group".to_owned(),
         _ => format!("--{}", name.replace('_', "-")),
     };

@@ -26,12 +26,18 @@ pub struct Roles {
     pub identifiers: Vec<String>,
     /// The column of row weights.
     pub weight: Option<String>,
+    /// The column of how many cases each row stands for.
+    pub count: Option<String>,
+    /// The column of each row's time. It is a feature too, unless it is ignored.
+    pub time: Option<String>,
     /// The columns of each row's own costs, in the order of the scale.
     pub cost_columns: Vec<String>,
     /// The column whose equal values stay in one fold.
     pub group: Option<String>,
     /// Whether rows without a label are skipped.
     pub drop_unlabelled: bool,
+    /// Whether the table is taken as it is; see [`Dataset::without_detection`](ordrank::Dataset::without_detection).
+    pub no_detect: bool,
 }
 
 /// The sinks of one reading: first the columns with a role of their own, and then the features.
@@ -47,7 +53,7 @@ impl<'a> Plan<'a> {
         Self { header, sinks: Sinks::default(), taken: vec![false; header.columns.len()] }
     }
 
-    /// Adds the target, the weight, the group and the costs, in this order. Returns the target's column.
+    /// Adds the target, the time, the weight, the count, the group and the costs, in this order. Returns the target's column.
     pub(crate) fn add_roles(&mut self, roles: &Roles) -> Result<usize> {
         let header = self.header;
         let target = match (&roles.target, header.storage) {
@@ -72,9 +78,19 @@ impl<'a> Plan<'a> {
         let is_label = |word: &&String| roles.order.as_ref().is_some_and(|order| order.rank_of(word).is_some());
         let missing = MissingCodes::default().with(header.missing.words().iter().filter(|word| !is_label(word)));
         self.add_role(target, Kind::Category { levels }, &missing);
+        if let Some(name) = &roles.time {
+            let builder = self.builder(header.find(name)?, Role::Named);
+            self.sinks.columns.push((header.find(name)?, Sink::Column(builder)));
+        }
         let numbers = |name| (name, Kind::Number);
         let group = roles.group.iter().map(|name| (name, Kind::Category { levels: Vec::new() }));
-        for (name, kind) in roles.weight.iter().map(numbers).chain(group).chain(roles.cost_columns.iter().map(numbers))
+        for (name, kind) in roles
+            .weight
+            .iter()
+            .chain(&roles.count)
+            .map(numbers)
+            .chain(group)
+            .chain(roles.cost_columns.iter().map(numbers))
         {
             self.add_role(header.find(name)?, kind, &MissingCodes::default());
         }
@@ -118,18 +134,23 @@ impl<'a> Plan<'a> {
             return Ok(());
         }
         for (column, role) in features {
-            let heading = &header.columns[column];
-            let builder = match &heading.kind {
-                Some(kind)
-                    if !role.is_categorical() || matches!((role, kind), (Role::Categorical, Kind::Category { .. })) =>
-                {
-                    ColumnBuilder::like(&Field::new(&heading.name, kind.clone()), &header.conventions)
-                }
-                _ => ColumnBuilder::new(&heading.name, role, &header.conventions),
-            };
-            self.sinks.columns.push((column, Sink::Column(builder.with_missing(&header.missing))));
+            self.sinks.columns.push((column, Sink::Column(self.builder(column, role))));
         }
         Ok(())
+    }
+
+    /// A builder that infers the kind of a column, unless the file declares it.
+    fn builder(&self, column: usize, role: Role) -> ColumnBuilder {
+        let (header, heading) = (self.header, &self.header.columns[column]);
+        let builder = match &heading.kind {
+            Some(kind)
+                if !role.is_categorical() || matches!((role, kind), (Role::Categorical, Kind::Category { .. })) =>
+            {
+                ColumnBuilder::like(&Field::new(&heading.name, kind.clone()), &header.conventions)
+            }
+            _ => ColumnBuilder::new(&heading.name, role, &header.conventions),
+        };
+        builder.with_missing(&header.missing)
     }
 
     fn choose_features(&mut self, roles: &Roles, target: usize, cx: &Context) -> Result<Vec<(usize, Role)>> {

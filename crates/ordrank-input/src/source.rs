@@ -147,9 +147,14 @@ fn complete(
     label: impl FnOnce(Column) -> Result<Dataset<'static>>,
     cx: &Context,
 ) -> Result<Dataset<'static>> {
+    let times = match roles.time.as_ref().map(|_| sinks.columns.remove(1)) {
+        Some((_, Sink::Column(mut builder))) => builder.finish(cx)?,
+        _ => None,
+    };
     let mut columns = take_columns(&mut sinks.columns, |builder| builder.take(cx).map(Some))?;
     let costs = columns.split_off(columns.len() - roles.cost_columns.len());
     let group = roles.group.as_ref().and_then(|_| columns.pop());
+    let counts = roles.count.as_ref().and_then(|_| columns.pop());
     let weights = roles.weight.as_ref().and_then(|_| columns.pop());
     let mut data = label(columns.remove(0))?;
     if let Some(weights) = weights {
@@ -162,6 +167,18 @@ fn complete(
     }
     if let Some(group) = group {
         data = data.with_groups(group)?;
+    }
+    if let Some(counts) = counts {
+        data = data.with_counts(counts)?;
+    }
+    if let Some(times) = times {
+        data = data.with_times(times)?;
+    }
+    if !roles.features.is_empty() {
+        data = data.keep_columns();
+    }
+    if roles.no_detect {
+        data = data.without_detection();
     }
     if !costs.is_empty() {
         data = data.with_costs(costs)?;

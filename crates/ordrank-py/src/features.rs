@@ -40,6 +40,20 @@ impl Cells {
         })
     }
 
+    /// The column, as numbers or dates if its text spells them.
+    pub fn parsed(self) -> Result<Column> {
+        let builder = || self.filled(ColumnBuilder::new(&self.name, Role::Named, &Conventions::of_frames()));
+        let inferred = (self.kind == "text").then(|| builder().finish(&Context::default()));
+        inferred.and_then(|column| column.ok().flatten()).map_or_else(|| self.column(), Ok)
+    }
+
+    fn filled(&self, mut builder: ColumnBuilder) -> ColumnBuilder {
+        for &code in &self.codes {
+            builder.push(if code == NO_LEVEL { "" } else { &self.levels[code as usize] });
+        }
+        builder
+    }
+
     /// A feature, unless it is left out. Its text is read as a file's would be, and as `known` if a model has it.
     fn feature(self, known: Option<&Field>, cx: &Context) -> Result<Option<Column>> {
         let role = match self.kind.as_str() {
@@ -48,13 +62,10 @@ impl Cells {
             "identifiers" => Role::Identifiers,
             _ => return self.column().map(Some),
         };
-        let mut builder = match known {
+        let mut builder = self.filled(match known {
             Some(field) => ColumnBuilder::like(field, &Conventions::of_frames()),
             None => ColumnBuilder::new(&self.name, role, &Conventions::of_frames()),
-        };
-        self.codes
-            .iter()
-            .for_each(|&code| builder.push(if code == NO_LEVEL { "" } else { &self.levels[code as usize] }));
+        });
         if known.is_some() { builder.take(&Context::default()).map(Some) } else { builder.finish(cx) }
     }
 }
@@ -101,6 +112,22 @@ impl<'a> Rows<'a> {
             Self::Sparse(starts, ..) => starts.len().saturating_sub(1),
             Self::Columns(columns) => columns.first().map_or(0, Cells::rows),
         }
+    }
+
+    /// Every column, however little a built-in learner could make of it.
+    pub fn whole_table(self) -> Result<Table<'a>> {
+        match self {
+            Self::Columns(columns) => Table::new(columns.into_iter().map(Cells::parsed).collect::<Result<Vec<_>>>()?),
+            matrix => matrix.table(None, &Context::default()),
+        }
+    }
+
+    /// Without the columns that reading left out of `schema`.
+    pub fn within(mut self, schema: &Schema) -> Self {
+        if let (Self::Columns(columns), false) = (&mut self, schema.fields().is_empty()) {
+            columns.retain(|cells| schema.find(&cells.name).is_ok());
+        }
+        self
     }
 
     /// With the `schema` of a model, columns must come in its order.

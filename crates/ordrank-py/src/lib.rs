@@ -12,7 +12,7 @@ mod work;
 #[pyo3::pymodule]
 mod _engine {
     #[pymodule_export]
-    use super::outside::{decode, judge, questions, ranks_of, split};
+    use super::outside::{calibrate, decode, judge, outline, questions, ranks_of, times};
     #[pymodule_export]
     use super::ranker::{Ranker, from_bytes, train};
     #[pymodule_export]

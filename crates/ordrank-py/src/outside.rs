@@ -2,11 +2,11 @@
 
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use ordrank::internal::outside;
-use ordrank::{Rule, Scale};
+use ordrank::{Dataset, Error, Rule, Scale, Table};
 use pyo3::prelude::*;
 use serde_json::json;
 
-use crate::features::row_major;
+use crate::features::{Cells, Features, Rows, row_major};
 use crate::ranker::Ranker;
 use crate::settings::{Price, Settings, rank_on};
 use crate::targets::Targets;
@@ -24,14 +24,76 @@ pub fn questions(py: Python<'_>, targets: Targets, settings: Settings) -> PyResu
     Ok((asked.answers.into_pyarray(py), asked.weights.into_pyarray(py)))
 }
 
-/// The rows to train on and the rows to hold out, for each fold.
+/// The user's row behind each example, the answers, the weights, the folds, and the rules behind them as JSON.
+type Outlined<'py> = (Array<'py, usize>, Array<'py, bool>, Array<'py, f64>, Vec<[Array<'py, u32>; 2]>, String);
+
+/// What to train an outside classifier on. Only the labels of the `validation` rows matter.
 #[pyfunction]
-pub fn split(py: Python<'_>, targets: Targets, settings: Settings, job: Job) -> PyResult<Vec<[Array<'_, usize>; 2]>> {
-    let folds = job.brief(py, |cx| {
-        let data = targets.featureless(None)?;
-        settings.trainer(data.scale())?.split(&data, cx)
+pub fn outline<'py>(
+    py: Python<'py>,
+    mut x: Features<'_>,
+    targets: Targets,
+    validation: Option<Targets>,
+    settings: Settings,
+    job: Job,
+    quiet: bool,
+) -> PyResult<Outlined<'py>> {
+    let rows = x.rows()?;
+    let outside::Outline { rows, questions, folds, rules } = job.long(py, |cx| {
+        let (data, validation) = datasets(rows, targets, validation)?;
+        let cx = if quiet { cx.clone().on_note(|_| ()) } else { cx.clone() };
+        settings.trainer(data.scale())?.outline(&data, validation.as_ref(), &cx)
     })?;
-    Ok(folds.into_iter().map(|sides| sides.map(|rows| rows.into_pyarray(py))).collect())
+    let folds = folds.into_iter().map(|sides| sides.map(|rows| rows.into_pyarray(py))).collect();
+    let (answers, weights) = (questions.answers.into_pyarray(py), questions.weights.into_pyarray(py));
+    Ok((rows.into_pyarray(py), answers, weights, folds, json!(rules).to_string()))
+}
+
+/// The ranker of an outside classifier, from its margins for the rows that `outline` held out, fold after fold.
+#[pyfunction]
+pub fn calibrate(
+    py: Python<'_>,
+    mut x: Features<'_>,
+    targets: Targets,
+    validation: Option<Targets>,
+    settings: Settings,
+    job: Job,
+    margins: PyReadonlyArray2<'_, f64>,
+) -> PyResult<Ranker> {
+    let (rows, margins) = (x.rows()?, (row_major(&margins)?.to_vec(), settings.log_odds));
+    job.long(py, |cx| {
+        // `outline` has sent the notes.
+        let ((data, validation), cx) = (datasets(rows, targets, validation)?, cx.clone().on_note(|_| ()));
+        settings.trainer(data.scale())?.calibrated(&data, validation.as_ref(), margins, &cx).map(Ranker)
+    })
+}
+
+fn datasets(
+    rows: Rows<'_>,
+    targets: Targets,
+    validation: Option<Targets>,
+) -> ordrank::Result<(Dataset<'_>, Option<Dataset<'static>>)> {
+    let data = targets.dataset(rows.whole_table()?, None)?;
+    let validating = |targets: Targets| {
+        let blank = outside::blank(targets.rows(), data.table().schema().width())?;
+        targets.validating(blank.coded_as(data.table().schema()), &data)
+    };
+    let validation = validation.map(validating).transpose()?;
+    Ok((data, validation))
+}
+
+/// A column of times as numbers: days, if they are dates.
+#[pyfunction]
+pub fn times(py: Python<'_>, cells: Cells) -> PyResult<Array<'_, f64>> {
+    let read = |_: &_| {
+        let table = Table::new([cells.parsed()?])?;
+        let x = table.features();
+        match x.levels(0).filter(|levels| !levels.is_empty()) {
+            Some(_) => Err(Error::input(format!("column {:?} must hold dates or numbers, not text", x.name(0)))),
+            None => Ok((0..x.rows()).map(|row| x.row(row).get(0)).collect::<Vec<_>>()),
+        }
+    };
+    Ok(Job::default().brief(py, read)?.into_pyarray(py))
 }
 
 /// The rank of each row of margins.

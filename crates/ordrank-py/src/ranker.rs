@@ -36,13 +36,25 @@ pub struct Ranker(pub ordrank::Ranker);
 
 /// Trains a model.
 #[pyfunction]
-pub fn train(py: Python<'_>, mut x: Features<'_>, targets: Targets, settings: Settings, job: Job) -> PyResult<Ranker> {
-    let rows = x.rows()?;
+#[pyo3(signature = (x, targets, settings, job, validation=None))]
+pub fn train(
+    py: Python<'_>,
+    mut x: Features<'_>,
+    targets: Targets,
+    settings: Settings,
+    job: Job,
+    validation: Option<(Features<'_>, Targets)>,
+) -> PyResult<Ranker> {
+    let (mut other_x, other_targets) = validation.unzip();
+    let (rows, validation) = (x.rows()?, other_x.as_mut().map(Features::rows).transpose()?.zip(other_targets));
     job.long(py, |cx| {
-        // For an outside classifier, `split` has sent the notes on the labels, and its margins are not the user's columns.
+        // The margins of an outside classifier are not the user's columns, and get no notes.
         let cx = &if settings.learner.is_some() { cx.clone() } else { cx.clone().on_note(|_| ()) };
         let data = targets.dataset(rows.table(None, cx)?, None)?;
-        settings.trainer(data.scale())?.fit(&data, cx).map(Ranker)
+        let (trainer, schema) = (settings.trainer(data.scale())?, data.table().schema());
+        let Some((rows, targets)) = validation else { return trainer.fit(&data, cx).map(Ranker) };
+        let validation = targets.validating(rows.within(schema).table(Some(schema), cx)?, &data)?;
+        trainer.fit_validated(&data, &validation, cx).map(Ranker)
     })
 }
 

@@ -14,7 +14,7 @@ pub fn learners() -> String {
     ordrank::internal::learners().map(learner).collect::<Value>().to_string()
 }
 
-fn parameter(&Parameter { name, domain, default, tuned, doc, .. }: &Parameter) -> Value {
+fn parameter(&Parameter { name, domain, default, tuned, weight_power, doc, .. }: &Parameter) -> Value {
     let (kind, choices) = match domain {
         Domain::Real(..) | Domain::Positive(_) => ("real", &[][..]),
         Domain::Whole(..) => ("whole", &[][..]),
@@ -24,5 +24,5 @@ fn parameter(&Parameter { name, domain, default, tuned, doc, .. }: &Parameter) -
         Domain::List => ("list", &[][..]),
     };
     let values = domain.to_string();
-    json!({ "name": name, "kind": kind, "choices": choices, "values": values, "default": default, "tuned": tuned, "doc": doc })
+    json!({ "name": name, "kind": kind, "choices": choices, "values": values, "default": default, "tuned": tuned, "in_weights": weight_power != 0, "doc": doc })
 }

@@ -22,19 +22,25 @@ impl Price {
     }
 }
 
+#[derive(FromPyObject)]
+enum Folds {
+    Count(usize),
+    Splits(Vec<[Vec<u32>; 2]>),
+}
+
 /// How to train.
 #[derive(FromPyObject)]
 pub struct Settings {
     /// `None` where the features are the margins of an outside classifier.
     pub learner: Option<String>,
     /// Whether those margins are log-odds.
-    log_odds: bool,
+    pub log_odds: bool,
     /// Several values are a search, unless the parameter is a list.
     params: Vec<(String, Vec<String>)>,
     cost: Price,
     balanced: bool,
     class_weights: Option<Vec<(String, f64)>>,
-    folds: Option<usize>,
+    folds: Option<Folds>,
 }
 
 impl Settings {
@@ -61,9 +67,11 @@ impl Settings {
             }
             trainer = trainer.rank_weights(weights);
         }
-        if let Some(folds) = self.folds {
-            trainer = trainer.folds(folds);
-        }
+        trainer = match self.folds {
+            Some(Folds::Count(count)) => trainer.folds(count),
+            Some(Folds::Splits(splits)) => trainer.splits(splits),
+            None => trainer,
+        };
         Ok(trainer.cost(self.cost.cost()?))
     }
 }

@@ -16,14 +16,27 @@ pub struct Targets {
     /// Whether the names of `costs` are the user's, and so may be labels.
     costs_named: bool,
     groups: Option<Cells>,
+    counts: Option<Cells>,
+    times: Option<Cells>,
     drop_unlabelled: bool,
+    detect: bool,
+    keep_columns: bool,
 }
 
 impl Targets {
     /// As [`dataset`](Self::dataset), for rows of which no feature is known.
     pub fn featureless(self, ranker: Option<&ordrank::Ranker>) -> Result<Dataset<'static>> {
-        let table = outside::featureless(self.labels.rows())?;
+        let table = outside::blank(self.rows(), 1)?;
         self.dataset(table, ranker)
+    }
+
+    /// Labels the validation rows in `table` on the scale of the `training` rows.
+    pub fn validating<'a>(self, table: Table<'a>, training: &Dataset<'_>) -> Result<Dataset<'a>> {
+        Self { order: Some(training.scale().labels().to_vec()), ..self }.dataset(table, None)
+    }
+
+    pub fn rows(&self) -> usize {
+        self.labels.rows()
     }
 
     /// Labels `table` on the scale of `ranker`, or else on the targets' own.
@@ -37,6 +50,18 @@ impl Targets {
         }
         if let Some(weights) = self.weights {
             data = data.with_weights(weights.column()?)?;
+        }
+        if let Some(counts) = self.counts {
+            data = data.with_counts(counts.column()?)?;
+        }
+        if let Some(times) = self.times {
+            data = data.with_times(times.parsed()?)?;
+        }
+        if !self.detect {
+            data = data.without_detection();
+        }
+        if self.keep_columns {
+            data = data.keep_columns();
         }
         if let Some(groups) = self.groups {
             data = data.with_groups(groups.column()?)?;

@@ -140,6 +140,7 @@ fn keyword(setting: &str, values: &[String]) -> String {
     let name = match setting {
         "threads" => "n_jobs",
         "costs" => "sample_cost",
+        "weight" => "sample_weight",
         "rank_weights" => "class_weight",
         "learner" => return class_of(values).unwrap_or("another estimator").to_owned(),
         "missing" => return format!("None in place of {}", listing(values)),

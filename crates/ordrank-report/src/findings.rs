@@ -1,6 +1,6 @@
 //! What the charts need, gathered in the same pass that computes the metrics.
 
-use ordrank::internal::Case;
+use ordrank::internal::{Case, HeldOutRow};
 use ordrank::{Context, Metrics, Predictions, Result};
 
 use crate::Report;
@@ -45,21 +45,21 @@ impl Findings {
     pub fn gather(
         report: &Report<'_>,
         predictions: &Predictions<'_>,
-        chosen: Option<&[u32]>,
+        chosen: Option<&[HeldOutRow]>,
         cx: &Context,
     ) -> Result<Self> {
         let (ranks, scores) = (report.data.scale().ranks(), predictions.scores());
         let (mut rows, mut paid, mut calibration) = (Vec::new(), vec![vec![0.0; ranks]; ranks], Vec::new());
-        let each = |at: usize, case: &Case<'_>| {
+        let each = |at: usize, known: HeldOutRow, case: &Case<'_>| {
             let &Case { truth, prediction, weight, probabilities, .. } = case;
-            let (row, cost) = (chosen.map_or(at, |rows| rows[at] as usize), case.costs[prediction]);
+            let (row, cost) = (known.row as usize, case.costs[prediction]);
             let chance = probabilities.map(|probabilities| probabilities[truth]);
             rows.push(Judged { row, truth, prediction, weight, cost, score: scores[at], chance });
             paid[truth][prediction] += weight * cost;
             // Probabilities speak of the rows as they come, so the weights that balance the ranks stay out.
-            if let Some((probabilities, (_, frequency))) = probabilities.zip(report.data.truth(row)) {
+            if let Some(probabilities) = probabilities {
                 calibration.resize(ranks - 1, [Bin::default(); BINS]);
-                add_forecast(&mut calibration, probabilities, truth, frequency);
+                add_forecast(&mut calibration, probabilities, truth, known.frequency);
             }
         };
         // Whoever trained or evaluated has already sent the notes.
@@ -69,6 +69,7 @@ impl Findings {
         let is_test = matches!(report.evidence, crate::Evidence::Test(_));
         let mut findings = Self { bands: Bands::new(&metrics.labels), metrics, rows, paid, calibration };
         findings.metrics.cost_upper_95 = findings.metrics.cost_upper_95.filter(|_| is_test);
+        findings.metrics.rows = chosen.and(report.ranker.held_out()).map_or(findings.metrics.rows, |own| own.rows);
         Ok(findings)
     }
 }

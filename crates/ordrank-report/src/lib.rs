@@ -98,12 +98,12 @@ impl<'a> Report<'a> {
         let (ranker, parts) = (self.ranker, self.ranker.parts());
         let (predictions, chosen, noun) = match self.evidence {
             Evidence::Test(predictions) => (Cow::Borrowed(predictions), None, "row"),
-            Evidence::Training(outcome) if outcome.held_out.rows.is_empty() => {
+            Evidence::Training(outcome) if outcome.held_out.is_empty() => {
                 let predictions = ranker.predict_batch(self.data.table(), &mut Default::default(), cx)?;
                 (Cow::Owned(predictions), None, "training row")
             }
             Evidence::Training(outcome) => {
-                (Cow::Owned(outcome.held_out_predictions()), Some(&outcome.held_out.rows[..]), "held-out row")
+                (Cow::Owned(outcome.held_out_predictions()), Some(&outcome.held_out[..]), "held-out row")
             }
         };
         let findings = Findings::gather(self, &predictions, chosen, cx)?;

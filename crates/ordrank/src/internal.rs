@@ -4,7 +4,7 @@ pub use crate::dataset::leading_number;
 pub use crate::format::{WholeFile, model_checksum};
 pub use crate::learners::{About, DEFAULT_LEARNER, Section, learners};
 pub use crate::message::{counted, listing, suggestion};
-pub use crate::metrics::{Case, Tally};
+pub use crate::metrics::{Case, Observation, Tally};
 pub use crate::params::{Domain, Parameter};
 pub use crate::ranker::Parts;
 pub use crate::reduction::is_consistent;
@@ -15,4 +15,5 @@ pub use crate::table::{
     is_missing,
 };
 pub use crate::training::memory::is_available;
-pub use crate::training::{HeldOutRows, MarginCurve, Outcome, PRESETS, Preset, RankWeights, Record, Tried, outside};
+pub use crate::training::{Estimate, MarginCurve, Outcome, PRESETS, Preset, RankWeights, Record, Tried, outside};
+pub use crate::validation::HeldOutRow;

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use crate::cost::Vectors;
 use crate::metrics::{Case, Tally};
+use crate::validation::{HeldOutRow, Units};
 use crate::{Column, Context, Cost, Dataset, Error, Metrics, Predictions, Ranker, Result, Table};
 
 impl Ranker {
@@ -33,20 +34,20 @@ impl Ranker {
         balanced: bool,
         cx: &Context,
     ) -> Result<Metrics> {
-        self.judge_each(data, predictions, None, (cost, balanced), cx, |_, _| {})
+        self.judge_each(data, predictions, None, (cost, balanced), cx, |_, _, _| {})
     }
 
-    /// As [`judge`](Self::judge), and shows `each` prediction's position and case. `chosen` has the row of each
+    /// As [`judge`](Self::judge), and shows `each` prediction's position, row and case. `chosen` has the row of each
     /// prediction, unless they follow the table.
     #[doc(hidden)]
     pub fn judge_each(
         &self,
         data: &Dataset<'_>,
         predictions: &Predictions<'_>,
-        chosen: Option<&[u32]>,
+        chosen: Option<&[HeldOutRow]>,
         (cost, balanced): (Option<&Cost>, bool),
         cx: &Context,
-        mut each: impl FnMut(usize, &Case<'_>),
+        mut each: impl FnMut(usize, HeldOutRow, &Case<'_>),
     ) -> Result<Metrics> {
         let (ranks, below) = (self.scale().ranks(), data.labels_below);
         if data.scale.labels().get(below..below + ranks) != Some(self.scale().labels()) {
@@ -63,6 +64,8 @@ impl Ranker {
             ));
         }
         let usable = data.usable_rows(&jury.rank_weights, cx)?.filter(|_| chosen.is_none());
+        let units =
+            if chosen.is_none() { cx.run(|| Ok(Units::found_in(data, usable.as_deref())))? } else { Units::default() };
         let decided = cost.map_or_else(|| Ok(predictions.ranks()), |cost| predictions.decide(cost))?;
         let calibration = self.parts.calibration.as_ref().filter(|_| jury.knows_every_label());
 
@@ -73,13 +76,14 @@ impl Ranker {
             let own = &predictions.margins()[at * (ranks - 1)..][..ranks - 1];
             margins[below..below + ranks - 1].copy_from_slice(own);
             calibration.inspect(|calibration| calibration.probabilities(own, &mut probabilities));
+            let known = chosen.map_or_else(|| whole_row(data, &units, at), |rows| rows[at]);
             let case = Case {
                 margins: Some(&margins),
                 probabilities: calibration.map(|_| &probabilities[..]),
-                ..jury.case(chosen.map_or(at, |rows| rows[at] as usize), decided[at])
+                ..jury.case(known, decided[at])
             };
             tally.add(&case);
-            each(at, &case);
+            each(at, known, &case);
         }
         Ok(jury.verdict(tally))
     }
@@ -103,9 +107,10 @@ pub fn judge_ranks(
     }
     let (jury, mut tally) = Jury::new(data, ranks, cost, data.costs.as_ref(), false, cx)?;
     let probabilities = probabilities.filter(|_| jury.knows_every_label());
+    let units = Units::given(data);
     for row in positions(data.usable_rows(&jury.rank_weights, cx)?, data.rows()) {
         let probabilities = probabilities.map(|all| &all[row * ranks..][..ranks]);
-        tally.add(&Case { probabilities, ..jury.case(row, predicted[row]) });
+        tally.add(&Case { probabilities, ..jury.case(whole_row(data, &units, row), predicted[row]) });
     }
     Ok(jury.verdict(tally))
 }
@@ -140,12 +145,14 @@ impl<'a> Jury<'a> {
         self.known.len() == self.data.scale.ranks()
     }
 
-    fn case(&self, row: usize, predicted: usize) -> Case<'_> {
+    fn case(&self, HeldOutRow { row, observation, frequency }: HeldOutRow, predicted: usize) -> Case<'_> {
+        let row = row as usize;
         let truth = usize::from(self.data.ranks[row]);
         Case {
             truth,
             prediction: self.known.start + predicted,
-            weight: self.rank_weights[truth] * self.data.frequency(row),
+            weight: self.rank_weights[truth] * frequency,
+            observation,
             costs: self.costs.of(row, truth),
             margins: None,
             probabilities: None,
@@ -157,6 +164,10 @@ impl<'a> Jury<'a> {
         // A label beyond the scale shows that the highest cost is unknown, and the bound needs it.
         Metrics { cost_upper_95: metrics.cost_upper_95.filter(|_| self.knows_every_label()), ..metrics }
     }
+}
+
+fn whole_row(data: &Dataset<'_>, units: &Units<'_>, row: usize) -> HeldOutRow {
+    HeldOutRow { row: row as u32, observation: units.of(row), frequency: data.frequency(row) }
 }
 
 /// The `usable` positions, or all `count` of them.

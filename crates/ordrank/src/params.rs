@@ -15,6 +15,9 @@ pub struct Parameter {
     pub default: &'static str,
     /// Whether training chooses it from the data unless it is set. `default` then serves a plain fit.
     pub tuned: bool,
+    /// The power of the weights' unit that it is measured in: 1 for a penalty, −1 for a price such as C, or 0. A value
+    /// that the user sets is in their own unit, and a default is for a mean weight of one.
+    pub weight_power: i32,
     /// What it does, in a sentence or two.
     pub doc: &'static str,
 }
@@ -40,11 +43,15 @@ pub enum Domain {
 
 impl Parameter {
     pub(crate) const fn new(name: &'static str, domain: Domain, default: &'static str, doc: &'static str) -> Self {
-        Self { name, domain, default, tuned: false, doc }
+        Self { name, domain, default, tuned: false, weight_power: 0, doc }
     }
 
     pub(crate) const fn tuned(self) -> Self {
         Self { tuned: true, ..self }
+    }
+
+    pub(crate) const fn in_weights(self, weight_power: i32) -> Self {
+        Self { weight_power, ..self }
     }
 
     /// `text` in its one right spelling, if the parameter takes it.
@@ -94,11 +101,24 @@ pub(crate) struct Params {
     declared: &'static [Parameter],
     /// For each declared parameter: nothing if unset, one value, or the items of a list.
     values: Vec<Vec<String>>,
+    /// What a weight of one is to the user.
+    weight_unit: f64,
 }
 
 impl Params {
     pub(crate) fn defaults(declared: &'static [Parameter]) -> Self {
-        Self { declared, values: vec![Vec::new(); declared.len()] }
+        Self { declared, values: vec![Vec::new(); declared.len()], weight_unit: 1.0 }
+    }
+
+    /// The user's values, for a learner whose weights have been divided by `weight_unit`.
+    pub(crate) fn in_unit(&self, weight_unit: f64) -> Self {
+        let mut params = Self { weight_unit, ..self.clone() };
+        for (parameter, values) in self.declared.iter().zip(&mut params.values) {
+            if let ([value], 1 | -1) = (&mut values[..], parameter.weight_power) {
+                *value = spell_number(self.real(parameter.name) / weight_unit.powi(parameter.weight_power));
+            }
+        }
+        params
     }
 
     /// The declaration of `name`, or an error for the user.
@@ -157,12 +177,16 @@ impl Params {
         self.text(name) == "true"
     }
 
-    /// Every parameter with its value. JSON has no infinity, so that is the text `inf`.
+    /// Every parameter with its value, in the user's unit. JSON has no infinity, so that is the text `inf`.
     pub(crate) fn to_json(&self) -> serde_json::Map<String, serde_json::Value> {
-        let value = |&Parameter { name, domain, .. }: &Parameter| match domain {
+        let value = |&Parameter { name, domain, weight_power, .. }: &Parameter| match domain {
             Domain::List => self.list(name).into(),
             _ if self.text(name).is_empty() => serde_json::Value::Null,
-            Domain::Real(..) | Domain::Positive(_) if self.real(name).is_finite() => self.real(name).into(),
+            Domain::Real(..) | Domain::Positive(_) if self.real(name).is_finite() => {
+                // Rounding gives back the very number that the user set.
+                let own = self.real(name) * self.weight_unit.powi(weight_power);
+                if own == self.real(name) { own } else { format!("{own:.12e}").parse().unwrap_or(own) }.into()
+            }
             Domain::Whole(..) => self.whole(name).into(),
             Domain::Flag => self.flag(name).into(),
             _ => self.text(name).into(),

@@ -13,7 +13,8 @@ pub struct Question {
     pub k: usize,
     /// The right answer.
     pub above: bool,
-    /// What a wrong answer costs: the step of the cost vector at this cut, times the row's weight.
+    /// What a wrong answer costs: the step of the cost vector at this cut, times the row's weight. In training the
+    /// mean row weighs one.
     pub weight: f64,
 }
 
@@ -85,6 +86,28 @@ impl<'a> Extended<'a> {
 
     pub(crate) fn targets(&self) -> &'a Targets<'a> {
         self.targets
+    }
+
+    /// The [`Features::table_row`] of each row.
+    pub(crate) fn table_rows(&self) -> Vec<u32> {
+        (0..self.rows()).map(|row| self.features.table_row(row) as u32).collect()
+    }
+
+    /// The mean price of the least mistake, in the cheaper direction. It is 1 for the named costs, and dividing by it
+    /// makes a fit the same in any currency.
+    pub(crate) fn least_step(&self) -> f64 {
+        let mut sides = [[0.0; 2]; 2];
+        for row in 0..self.rows() {
+            let (below, above) = self.steps(row).split_at(self.rank(row));
+            let nearest = [below.iter().rfind(|&&step| step > 0.0), above.iter().find(|&&step| step > 0.0)];
+            for ([sum, weight], step) in sides.iter_mut().zip(nearest) {
+                if let Some(step) = step {
+                    *sum += self.weight(row) * step;
+                    *weight += self.weight(row);
+                }
+            }
+        }
+        sides.iter().map(|[sum, weight]| sum / weight).filter(|mean| mean.is_normal()).reduce(f64::min).unwrap_or(1.0)
     }
 
     /// The summed weight of the rows.

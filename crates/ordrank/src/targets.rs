@@ -6,11 +6,36 @@ use crate::Question;
 use crate::cost::{Vectors, is_convex};
 use crate::reduction::steps;
 
+/// The weight of each row and of each rank, which multiply.
+pub(crate) struct Weights {
+    pub by_row: Option<Vec<f64>>,
+    pub by_rank: Vec<f64>,
+    /// What each of the two was divided by.
+    pub units: [f64; 2],
+}
+
+impl Weights {
+    /// Makes the mean case weigh one. `rows` are those in use, each with its rank and its number of cases.
+    pub(crate) fn normalise(&mut self, rows: impl Iterator<Item = (usize, u16, f64)> + Clone) {
+        let own = |row: usize| self.by_row.as_ref().map_or(1.0, |weights| weights[row]);
+        let mut sums = [0.0; 3];
+        for (row, rank, cases) in rows.clone() {
+            sums = [sums[0] + cases, sums[1] + own(row), sums[2] + own(row) * self.by_rank[usize::from(rank)]];
+        }
+        self.units = [sums[1] / sums[0], sums[2] / sums[1]];
+        let are_even = rows.into_iter().all(|(row, ..)| (own(row) / self.units[0] - 1.0).abs() < 1e-9);
+        self.by_row = self.by_row.take().filter(|_| !are_even);
+        self.by_row.iter_mut().flatten().for_each(|weight| *weight /= self.units[0]);
+        self.by_rank.iter_mut().for_each(|weight| *weight /= self.units[1]);
+    }
+}
+
 /// Indexed by the rows of the whole table.
 pub(crate) struct Targets<'a> {
     ranks: &'a [u16],
     row_weights: Option<&'a [f64]>,
-    rank_weights: Vec<f64>,
+    rank_weights: &'a [f64],
+    units: [f64; 2],
     /// What judges a prediction.
     costs: Cow<'a, Vectors>,
     /// The question weights, in rows like those of the training cost, which a preset may set apart from `costs`.
@@ -22,37 +47,17 @@ pub(crate) struct Targets<'a> {
 }
 
 impl<'a> Targets<'a> {
-    pub(crate) fn new(
-        ranks: &'a [u16],
-        row_weights: Option<&'a [f64]>,
-        rank_weights: Vec<f64>,
-        costs: &'a Vectors,
-        training: &Vectors,
-    ) -> Self {
+    pub(crate) fn new(ranks: &'a [u16], weights: &'a Weights, costs: &'a Vectors, training: &Vectors) -> Self {
         let level = |tilt: f64| {
-            let absolute = Vectors::absolute(rank_weights.len());
-            (
-                Box::new(Self::plain(
-                    ranks,
-                    row_weights,
-                    rank_weights.clone(),
-                    Cow::Owned(absolute.clone()),
-                    &absolute,
-                )),
-                tilt,
-            )
+            let absolute = Vectors::absolute(weights.by_rank.len());
+            (Box::new(Self::plain(ranks, weights, Cow::Owned(absolute.clone()), &absolute)), tilt)
         };
         let levelled = training.tilt().map(level);
-        Self { levelled, ..Self::plain(ranks, row_weights, rank_weights, Cow::Borrowed(costs), training) }
+        Self { levelled, ..Self::plain(ranks, weights, Cow::Borrowed(costs), training) }
     }
 
-    fn plain(
-        ranks: &'a [u16],
-        row_weights: Option<&'a [f64]>,
-        rank_weights: Vec<f64>,
-        costs: Cow<'a, Vectors>,
-        training: &Vectors,
-    ) -> Self {
+    fn plain(ranks: &'a [u16], weights: &'a Weights, costs: Cow<'a, Vectors>, training: &Vectors) -> Self {
+        let (row_weights, rank_weights) = (weights.by_row.as_deref(), &weights.by_rank[..]);
         let steps: Vec<f64> = training.iter().flat_map(steps).collect();
         let symmetric =
             steps.iter().all(|&step| step == steps[0]) && rank_weights.iter().all(|&weight| weight == rank_weights[0]);
@@ -60,6 +65,7 @@ impl<'a> Targets<'a> {
             ranks,
             row_weights,
             rank_weights,
+            units: weights.units,
             costs,
             steps,
             steps_by_row: training.is_by_row(),
@@ -88,6 +94,16 @@ impl<'a> Targets<'a> {
     #[inline]
     pub(crate) fn weight(&self, row: usize) -> f64 {
         self.frequency(row) * self.rank_weights[self.rank(row)]
+    }
+
+    /// What a [`frequency`](Self::frequency) of one is in the user's unit.
+    pub(crate) fn frequency_unit(&self) -> f64 {
+        self.units[0]
+    }
+
+    /// What a [`weight`](Self::weight) of one is in the user's unit.
+    pub(crate) fn weight_unit(&self) -> f64 {
+        self.units[0] * self.units[1]
     }
 
     #[inline]

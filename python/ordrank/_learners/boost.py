@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from .._built_in import BuiltIn
-from .._types import ClassWeight, Cost, Order, Seed
+from .._types import ClassWeight, Cost, Folds, Order, Seed
 
 
 class OrdinalBoost(BuiltIn):
@@ -28,11 +28,12 @@ class OrdinalBoost(BuiltIn):
         Lets trees split on the cut too, so that an effect can differ along the scale. There is then no single score.
     monotone : list or dict, default=None
         Columns whose rise may only raise the prediction (age:+) or only lower it (dose:-).
-    l2 : float or list, default=2.0
-        The penalty on the squares of the leaves' values. It is a number, 0 or more.
-    min_leaf_weight : float or list, default=8.0
+    l2 : float or list, default=None
+        The penalty on the squares of the leaves' values. It is a number, 0 or more. None is 2, for a mean weight of
+        one.
+    min_leaf_weight : float or list, default=None
         The least weight of questions in a leaf. A question counts in full at even odds, and less as it is settled. It
-        is a number, 0 or more.
+        is a number, 0 or more. None is 8, for a mean weight of one.
     row_sample : float or list, default=0.7
         The share of the rows that each tree is grown on. It is a number above 0, up to 1.
     column_sample : float or list, default=0.8
@@ -48,9 +49,11 @@ class OrdinalBoost(BuiltIn):
         follows `order_`, and a frame is matched by label.
     class_weight : "balanced" or dict, default=None
         Makes every rank count alike, or gives labels their weights.
-    folds : int, default=None
-        The folds whose held-out margins tune parameters and calibrate probabilities and intervals: 5, or one hold-out
+    folds : int or splitter, default=None
+        The cross-validation that tunes parameters and calibrates probabilities and intervals: 5 folds, or one hold-out
         on large data. 0 is one plain fit.
+    detect : bool, default=True
+        Looks for copies, subjects, counts, a time order and identifiers, so that held-out rows are new to each fit.
     recoded : bool, default=False
         Lets y be the codes 0..K−1 that scikit-learn's wrappers give the labels of `order`, in sorted order.
     drop_unlabelled : bool, default=False
@@ -72,6 +75,8 @@ class OrdinalBoost(BuiltIn):
         Where `predict_score` is cut into labels, if it is.
     held_out_ : dict or None
         The metrics on rows that the folds did not see.
+    hold_out_ : str or None
+        How those rows were held out, and why.
     search_ : list of dict
         Each setting that was tried, with its held-out cost.
     """
@@ -86,8 +91,8 @@ class OrdinalBoost(BuiltIn):
         learning_rate: float | Sequence[float] = 0.05,
         joint: bool | Sequence[bool] = False,
         monotone: Sequence[str] | Mapping[str, str | int] | None = None,
-        l2: float | Sequence[float] = 2.0,
-        min_leaf_weight: float | Sequence[float] = 8.0,
+        l2: float | Sequence[float] | None = None,
+        min_leaf_weight: float | Sequence[float] | None = None,
         row_sample: float | Sequence[float] = 0.7,
         column_sample: float | Sequence[float] = 0.8,
         random_splits: bool | Sequence[bool] = False,
@@ -95,7 +100,8 @@ class OrdinalBoost(BuiltIn):
         order: Order = None,
         cost: Cost = "absolute",
         class_weight: ClassWeight = None,
-        folds: int | None = None,
+        folds: Folds = None,
+        detect: bool = True,
         recoded: bool = False,
         drop_unlabelled: bool = False,
         random_state: Seed = 0,
@@ -117,6 +123,7 @@ class OrdinalBoost(BuiltIn):
         self.cost = cost
         self.class_weight = class_weight
         self.folds = folds
+        self.detect = detect
         self.recoded = recoded
         self.drop_unlabelled = drop_unlabelled
         self.random_state = random_state

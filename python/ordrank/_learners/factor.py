@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from .._recommender import Recommender
-from .._types import ClassWeight, Cost, Order, Seed
+from .._types import ClassWeight, Cost, Folds, Order, Seed
 
 
 class OrdinalFactor(Recommender):
@@ -28,9 +28,9 @@ class OrdinalFactor(Recommender):
     l2 : float or list, default=None
         The penalty on the factors, for each rating. It is a number from 0 to 100. None lets training choose; with
         folds=0 it is 0.08.
-    threshold_l2 : float or list, default=2.0
+    threshold_l2 : float or list, default=None
         How firmly a user's thresholds are held to the shared ones; inf gives everyone the same. It is a number from 0
-        to inf.
+        to inf. None is 2, for a mean weight of one.
     learning_rate : float or list, default=0.1
         The size of the first steps for each user and item; later ones are smaller. It is a number above 0, up to 0.5.
     order : sequence, default=None
@@ -40,9 +40,11 @@ class OrdinalFactor(Recommender):
         follows `order_`, and a frame is matched by label.
     class_weight : "balanced" or dict, default=None
         Makes every rank count alike, or gives labels their weights.
-    folds : int, default=None
-        The folds whose held-out margins tune parameters and calibrate probabilities and intervals: 5, or one hold-out
+    folds : int or splitter, default=None
+        The cross-validation that tunes parameters and calibrates probabilities and intervals: 5 folds, or one hold-out
         on large data. 0 is one plain fit.
+    detect : bool, default=True
+        Looks for copies, subjects, counts, a time order and identifiers, so that held-out rows are new to each fit.
     recoded : bool, default=False
         Lets y be the codes 0..K−1 that scikit-learn's wrappers give the labels of `order`, in sorted order.
     drop_unlabelled : bool, default=False
@@ -64,6 +66,8 @@ class OrdinalFactor(Recommender):
         Where `predict_score` is cut into labels, if it is.
     held_out_ : dict or None
         The metrics on rows that the folds did not see.
+    hold_out_ : str or None
+        How those rows were held out, and why.
     search_ : list of dict
         Each setting that was tried, with its held-out cost.
     """
@@ -78,12 +82,13 @@ class OrdinalFactor(Recommender):
         factors: int | Sequence[int] = 64,
         epochs: int | Sequence[int] | None = None,
         l2: float | Sequence[float] | None = None,
-        threshold_l2: float | Sequence[float] = 2.0,
+        threshold_l2: float | Sequence[float] | None = None,
         learning_rate: float | Sequence[float] = 0.1,
         order: Order = None,
         cost: Cost = "absolute",
         class_weight: ClassWeight = None,
-        folds: int | None = None,
+        folds: Folds = None,
+        detect: bool = True,
         recoded: bool = False,
         drop_unlabelled: bool = False,
         random_state: Seed = 0,
@@ -101,6 +106,7 @@ class OrdinalFactor(Recommender):
         self.cost = cost
         self.class_weight = class_weight
         self.folds = folds
+        self.detect = detect
         self.recoded = recoded
         self.drop_unlabelled = drop_unlabelled
         self.random_state = random_state

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from .._built_in import BuiltIn
-from .._types import ClassWeight, Cost, Order, Seed
+from .._types import ClassWeight, Cost, Folds, Order, Seed
 
 
 class OrdinalLinearSVM(BuiltIn):
@@ -31,9 +31,11 @@ class OrdinalLinearSVM(BuiltIn):
         follows `order_`, and a frame is matched by label.
     class_weight : "balanced" or dict, default=None
         Makes every rank count alike, or gives labels their weights.
-    folds : int, default=None
-        The folds whose held-out margins tune parameters and calibrate probabilities and intervals: 5, or one hold-out
+    folds : int or splitter, default=None
+        The cross-validation that tunes parameters and calibrates probabilities and intervals: 5 folds, or one hold-out
         on large data. 0 is one plain fit.
+    detect : bool, default=True
+        Looks for copies, subjects, counts, a time order and identifiers, so that held-out rows are new to each fit.
     recoded : bool, default=False
         Lets y be the codes 0..K−1 that scikit-learn's wrappers give the labels of `order`, in sorted order.
     drop_unlabelled : bool, default=False
@@ -55,6 +57,8 @@ class OrdinalLinearSVM(BuiltIn):
         Where `predict_score` is cut into labels, if it is.
     held_out_ : dict or None
         The metrics on rows that the folds did not see.
+    hold_out_ : str or None
+        How those rows were held out, and why.
     search_ : list of dict
         Each setting that was tried, with its held-out cost.
     """
@@ -70,7 +74,8 @@ class OrdinalLinearSVM(BuiltIn):
         order: Order = None,
         cost: Cost = "absolute",
         class_weight: ClassWeight = None,
-        folds: int | None = None,
+        folds: Folds = None,
+        detect: bool = True,
         recoded: bool = False,
         drop_unlabelled: bool = False,
         random_state: Seed = 0,
@@ -84,6 +89,7 @@ class OrdinalLinearSVM(BuiltIn):
         self.cost = cost
         self.class_weight = class_weight
         self.folds = folds
+        self.detect = detect
         self.recoded = recoded
         self.drop_unlabelled = drop_unlabelled
         self.random_state = random_state

@@ -24,12 +24,21 @@ class Rows:
     sample_weight: Data
     sample_cost: Data
     groups: Data
+    sample_count: Data = None
+    time: Data = None
 
     def __len__(self) -> int:
         return int(self.y.shape[0])
 
     def arguments(self) -> dict[str, Data]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def take(self, rows: Array) -> "Rows":
+        return Rows(*(take(data, rows) for data in self.arguments().values()))
+
+    @classmethod
+    def stack(cls, parts: Sequence["Rows"]) -> "Rows":
+        return cls(*(stack(pieces) for pieces in zip(*(part.arguments().values() for part in parts), strict=True)))
 
 
 def by_rows(data: Data, name: str) -> Data:

@@ -35,10 +35,10 @@ def tally(part: Rows, number: int) -> Tally:
         if part.y.ndim != 1:
             raise ValueError(f"y must have one label for each row, but has the shape {part.y.shape}")
         weights = np.ones(len(part))
-        if part.sample_weight is not None:
+        for factor in (given for given in (part.sample_weight, part.sample_count) if given is not None):
             # A bad weight is reported later, with its row.
-            given = pd.to_numeric(pd.Series(part.sample_weight), errors="coerce").to_numpy(float, na_value=0.0)
-            weights = np.where(np.isfinite(given) & (given > 0), given, 0.0)
+            given = pd.to_numeric(pd.Series(factor), errors="coerce").to_numpy(float, na_value=0.0)
+            weights *= np.where(np.isfinite(given) & (given > 0), given, 0.0)
         labelled = pd.DataFrame({"label": pd.Series(part.y).reset_index(drop=True), "rows": 1, "weight": weights})
         labels = _summed(labelled)
     columns = part.X.dtypes.items() if isinstance(part.X, pd.DataFrame) else ()
@@ -83,7 +83,7 @@ class Survey:
 
     @property
     def targets(self) -> Targets:
-        return targets(self.labels, self.order, self.weights)
+        return targets(self.labels, self.order, self.weights, detect=False)
 
     def fixing_balance(self, settings: Settings, scale: list[str]) -> Settings:
         """`settings` with "balanced" spelt out as weights, since each partition would balance only itself."""

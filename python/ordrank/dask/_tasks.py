@@ -1,19 +1,20 @@
 """The steps of training that run on the workers."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from .. import _engine, _labels
-from .._columns import spell
 from .._extended import Extended
 from .._features import Given
+from .._outline import Outline, Rules, observed
 from .._reduction import margins_of
 from .._settings import Job, Settings
 from .._targets import Targets, targets
 from .._types import Array, Data, Floats
+from . import _observations
 from ._partitions import Rows, blaming, stack, take
 
 # The engine's error for rows that all count for nothing. In one partition of many, that is no fault.
@@ -30,15 +31,17 @@ class Plan:
     one_hot: bool
     drop_unlabelled: bool
     seed: int
+    folds: int
     # The share of the rows that each fold holds out.
     held_out: float
+    rules: Rules = field(default_factory=lambda: Rules(1.0, [], [], None, [], None, ""))
 
     def targets(self, rows: Rows) -> Targets:
-        labels = _labels.read(rows.y)
-        return targets(labels, self.scale, rows.sample_weight, rows.sample_cost, None, self.drop_unlabelled)
+        arguments = (self.scale, rows.sample_weight, rows.sample_cost, rows.groups, self.drop_unlabelled)
+        return targets(_labels.read(rows.y), *arguments, sample_count=rows.sample_count, time=rows.time, detect=False)
 
     def extended(self, X: Data) -> Extended:
-        return Extended(Given(X), len(self.scale) - 1, self.one_hot)
+        return Extended(Given(X), len(self.scale) - 1, self.one_hot, self.rules.kept(X.shape[1]))
 
 
 @dataclass(frozen=True)
@@ -48,11 +51,45 @@ class Asked:
     rows: Rows
     answers: Array
     weights: Floats
-    # The fold that holds out each row. Rows that none does have a number beyond the last.
-    folds: Array
+    # For each row, the fold that holds it out or −1, and the first fold that may train on it.
+    held_out_in: Array
+    trains_from: Array
+
+    def trains(self, fold: int | None) -> Array:
+        """Whether each row trains in `fold`; None is the final fit."""
+        is_asked = self.weights.any(axis=1)
+        return np.asarray(
+            is_asked if fold is None else is_asked & (self.held_out_in != fold) & (self.trains_from <= fold)
+        )
+
+
+def check(part: Rows, number: int, plan: Plan) -> Rows:
+    """The partition with the categories of all, once the engine has accepted its labels, weights and costs."""
+    _questions(replace(part, groups=None, time=None), number, plan)
+    if not plan.categories:
+        return part
+    # Classifiers read a category by its code, which must mean the same on every worker.
+    X = part.X.copy(deep=False)
+    for name, categories in plan.categories.items():
+        X[name] = X[name].astype("category").cat.set_categories(categories)
+    return replace(part, X=X)
+
+
+def find_rules(samples: list[Rows], plan: Plan, detect: bool) -> Rules:
+    rows = Rows.stack([rows for rows in samples if len(rows)])
+    known, job = replace(plan.targets(rows), detect=detect), Job(plan.seed, 1, None)
+    return Outline.of(observed(Given(rows.X)), known, None, plan.settings, job, quiet=True).rules
 
 
 def ask(part: Rows, number: int, plan: Plan) -> Asked:
+    rng = np.random.default_rng([plan.seed, number])
+    with blaming(number):
+        part, *folds = _observations.deal_out(part, plan.rules, plan.folds, plan.held_out, rng, plan.seed)
+    answers, weights = _questions(replace(part, groups=None, time=None), number, plan)
+    return Asked(part, answers, weights / plan.rules.unit, *folds)
+
+
+def _questions(part: Rows, number: int, plan: Plan) -> tuple[Array, Floats]:
     shape = (len(part), len(plan.scale) - 1)
     answers, weights = np.zeros(shape, bool), np.zeros(shape)
     with blaming(number):
@@ -62,27 +99,12 @@ def ask(part: Rows, number: int, plan: Plan) -> Asked:
         except ValueError as error:
             if NO_USABLE_ROW not in str(error):
                 raise
-    if plan.categories:
-        # Classifiers read a category by its code, which must mean the same on every worker.
-        X = part.X.copy(deep=False)
-        for name, categories in plan.categories.items():
-            X[name] = X[name].astype("category").cat.set_categories(categories)
-        part = replace(part, X=X)
-    return Asked(part, answers, weights, (_draws(part, number, plan.seed) / plan.held_out).astype(np.int64))
-
-
-def _draws(part: Rows, number: int, seed: int) -> Floats:
-    """A number from 0 to 1 for each row, which is the same for a whole group in any partition."""
-    if part.groups is None:
-        return np.random.default_rng([seed, number]).random(len(part))
-    codes, groups = pd.Series(part.groups).factorize(use_na_sentinel=False)
-    hashes = pd.util.hash_array(np.array([f"{seed} {spell(group)}" for group in groups], object))
-    return np.asarray((hashes[codes] >> np.uint64(11)) / 2**53)
+    return answers, weights
 
 
 def deal(asked: Asked, number: int, fold: int | None, hands: int) -> list[tuple[Data, Array, Floats]]:
     """The rows that train in `fold`, dealt evenly into `hands`."""
-    rows = np.flatnonzero(asked.weights.any(axis=1) & (asked.folds != (-1 if fold is None else fold)))
+    rows = np.flatnonzero(asked.trains(fold))
     # Shuffled, since data may repeat with the same period as the dealing.
     rows = np.random.default_rng(number).permutation(rows)
     dealt = [np.sort(rows[(hand + number) % hands :: hands]) for hand in range(hands)]
@@ -99,7 +121,7 @@ def extend(hands: list[tuple[Data, Array, Floats]], plan: Plan) -> tuple[Data, D
 
 
 @dataclass(frozen=True)
-class Outline:
+class Share:
     """What the client needs to know of one worker's examples."""
 
     length: int
@@ -108,26 +130,27 @@ class Outline:
     like: list[Data]
 
 
-def outline(examples: tuple[Data, Data, Data]) -> Outline:
+def describe(examples: tuple[Data, Data, Data]) -> Share:
     answers = examples[1]
-    return Outline(len(answers), 0 < answers.sum() < len(answers), [take(each, np.arange(0)) for each in examples])
+    return Share(len(answers), 0 < answers.sum() < len(answers), [take(each, np.arange(0)) for each in examples])
 
 
 def hold_out(asked: Asked, fold: int, classifier: Any, plan: Plan) -> Rows:
     """The rows that `fold` holds out, with their margins in place of their features."""
-    rows = np.flatnonzero(asked.folds == fold)
+    rows = np.flatnonzero(asked.held_out_in == fold)
     margins = margins_of(classifier, plan.extended(asked.rows.X), rows)
-    known = asked.rows
-    return Rows(margins, take(known.y, rows), take(known.sample_weight, rows), take(known.sample_cost, rows), None)
+    return replace(replace(asked.rows, X=None).take(rows), X=margins)
 
 
 def calibrate(held_out: list[Rows], plan: Plan) -> _engine.Ranker:
     """The engine's ranker of margins."""
-    filled = [list(rows.arguments().values()) for rows in held_out if len(rows)]
+    filled = [rows for rows in held_out if len(rows)]
     try:
         if not filled:
             raise ValueError("there are none")
-        rows = Rows(*(stack(pieces) for pieces in zip(*filled, strict=True)))
+        rows = Rows.stack(filled)
+        if rows.time is not None:
+            rows = replace(rows, groups=_observations.runs(rows.time), time=None)
         # These margins are held out already, and with any fixed number of folds the engine uses them all.
         return _engine.train(rows.X, plan.targets(rows), replace(plan.settings, folds=2), Job(plan.seed, 1, None))
     except ValueError as error:

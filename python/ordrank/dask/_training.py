@@ -14,10 +14,11 @@ from .. import _engine, _reduction, _settings
 from .._features import Features, names_of
 from .._labels import Labels
 from .._layout import Layout
-from .._notes import Progress
+from .._notes import Progress, warn
+from .._outline import sets_a_penalty
 from .._settings import Job
 from .._types import ClassWeight, Cost, Data, Order, Seed
-from . import _tasks
+from . import _observations, _tasks
 from ._partitions import Rows, collection, partitions
 from ._prediction import predict
 from ._survey import Survey, tally
@@ -41,14 +42,14 @@ class Reduction(_reduction.Reduction):
         The further fits whose held-out margins calibrate probabilities and intervals. By default there is one, which
         holds out a fifth of the rows. At most about 500,000 rows are held out in all. With 0 there is no further fit,
         and probabilities are the classifier's own, under the absolute cost only.
-    k_encoding, order, cost, class_weight, drop_unlabelled, random_state, verbose
+    k_encoding, order, cost, class_weight, detect, drop_unlabelled, random_state, verbose
         As for `ordrank.Reduction`. The scale and "balanced" follow from all partitions together.
 
     Attributes
     ----------
     classifier_ : classifier
         The classifier that was fitted on all rows, in its single-machine form.
-    order_, classes_, held_out_
+    order_, classes_, held_out_, hold_out_
         As for `ordrank.Reduction`.
     """
 
@@ -64,6 +65,7 @@ class Reduction(_reduction.Reduction):
         cost: Cost = "absolute",
         class_weight: ClassWeight = None,
         folds: int | None = None,
+        detect: bool = True,
         drop_unlabelled: bool = False,
         random_state: Seed = 0,
         verbose: bool | int = False,
@@ -74,17 +76,29 @@ class Reduction(_reduction.Reduction):
         self.cost = cost
         self.class_weight = class_weight
         self.folds = folds
+        self.detect = detect
         self.drop_unlabelled = drop_unlabelled
         self.random_state = random_state
         self.verbose = verbose
 
-    def fit(self, X: Data, y: Data, sample_weight: Data = None, sample_cost: Data = None, groups: Data = None) -> Self:
-        """Train the model. It takes what `ordrank.Reduction.fit` does, in Dask collections partitioned alike."""
+    def fit(  # type: ignore[override]
+        self,
+        X: Data,
+        y: Data,
+        sample_weight: Data = None,
+        sample_cost: Data = None,
+        groups: Data = None,
+        *,
+        sample_count: Data = None,
+        time: Data = None,
+    ) -> Self:
+        """Train the model. It takes the arrays of `ordrank.Reduction.fit`, as Dask collections partitioned alike."""
         self._check()
+        groups, time = (X[given] if isinstance(given, str) else given for given in (groups, time))
         settings = _settings.settings(self.cost, self.class_weight, self.folds)
         settings = replace(settings, log_odds=hasattr(self.classifier, "predict_proba"))
         seed, progress = _settings.seed(self.random_state), Progress(type(self).__name__) if self.verbose else None
-        delayed = partitions(Rows(X, y, sample_weight, sample_cost, groups))
+        delayed = partitions(Rows(X, y, sample_weight, sample_cost, groups, sample_count, time))
         client = getattr(self.classifier, "client", None) or get_client()
 
         parts = client.compute(delayed, optimize_graph=False)
@@ -98,9 +112,18 @@ class Reduction(_reduction.Reduction):
         folds = 1 if self.folds is None else self.folds
         share = min(1 / (self.folds or 5), MOST_HELD_OUT / (survey.rows * max(folds, 1)))
         settings = survey.fixing_balance(settings, scale)
-        plan = Plan(scale, survey.categories, settings, self.k_encoding == "one-hot", self.drop_unlabelled, seed, share)
+        one_hot = self.k_encoding == "one-hot"
+        plan = Plan(scale, survey.categories, settings, one_hot, self.drop_unlabelled, seed, folds, share)
+        parts = client.map(_tasks.check, parts, range(len(parts)), plan=plan)
+        samples = client.map(_observations.sample, parts, share=_observations.SAMPLE / survey.rows)
+        rules = client.submit(_tasks.find_rules, samples, plan, self.detect).result()
+        folds = len(rules.starts) if folds and rules.starts else folds
+        plan = replace(plan, folds=folds, rules=replace(rules, unit=1.0) if sets_a_penalty(self.classifier) else rules)
+        headers = list(getattr(X, "columns", ()))
+        for at in rules.left_out:
+            warn(f"left out the column {headers[at] if headers else at!r}, which only tells rows or subjects apart")
         asked = client.map(_tasks.ask, parts, range(len(parts)), plan=plan)
-        del parts
+        del parts, samples
 
         held_out = []
         for done, fold in enumerate([*range(folds), None]):
@@ -115,12 +138,14 @@ class Reduction(_reduction.Reduction):
         if progress is not None:
             progress("fitting classifiers", folds + 1, folds + 1)
 
-        self.classifier_, self._one_hot = classifier, plan.one_hot
-        headers = list(getattr(X, "columns", ()))
         layout = Layout(len(headers) or int(X.shape[1]), names_of(headers))
-        return self._adopt(
-            ranker, json.loads(ranker.parts()), Labels.fitted(scale, survey.labels, survey.order), layout
-        )
+        self.classifier_, self._one_hot, self._kept = classifier, plan.one_hot, rules.kept(layout.width)
+        labels = Labels.fitted(scale, survey.labels, survey.order)
+        self._adopt(ranker, json.loads(ranker.parts()), labels, layout)
+        kind = "later period" if rules.starts else "fold" if folds > 1 else "hold-out"
+        self.hold_out_ = f"{folds} {kind}{'s' * (folds > 1)}; {rules.reasons}" if folds else None
+        self._group_column = headers[rules.key[0]] if headers and len(rules.key) == 1 else getattr(groups, "name", None)
+        return self
 
     def _check(self) -> None:
         super()._check()
@@ -129,8 +154,10 @@ class Reduction(_reduction.Reduction):
                 f"{type(self.classifier).__name__} would gather all rows on one machine; use a distributed classifier, "
                 "such as lightgbm.DaskLGBMClassifier or xgboost.dask.DaskXGBClassifier"
             )
-        if self.folds == 1:
-            raise ValueError("`folds` must be None for one hold-out, 0 for one plain fit, or at least 2, not 1")
+        if self.folds == 1 or not (self.folds is None or _settings.is_whole(self.folds)):
+            raise ValueError(
+                f"`folds` must be None for one hold-out, 0 for one plain fit, or at least 2, not {self.folds!r}"
+            )
 
     def _features(self, X: Data) -> Features:
         if dask.is_dask_collection(X):
@@ -190,7 +217,7 @@ def _examples(client: Any, asked: list[Any], fold: int | None, plan: Plan) -> li
             for at, worker in enumerate(workers)
         ]
         del cards
-        outlines = client.gather(client.map(_tasks.outline, shares))
+        outlines = client.gather(client.map(_tasks.describe, shares))
         if all(outline.has_both_answers for outline in outlines):
             lengths = [outline.length for outline in outlines]
             return [

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use ordrank::Trainer;
-use ordrank::internal::{counted, learners, suggestion};
+use ordrank::internal::{Estimate, counted, learners, suggestion};
 use ordrank_report::{Report, Rival};
 use serde_json::{Map, Value, json};
 
@@ -36,6 +36,7 @@ pub struct Compare {
 struct Entry {
     rival: Rival,
     params: Map<String, Value>,
+    hold_out: String,
     trainer: Trainer,
 }
 
@@ -62,9 +63,9 @@ impl Compare {
             let titled = move |stage: &str, done, total| outer.progress(&format!("{title}: {stage}"), done, total);
             let (cx, started) = (training.cx.clone().on_progress(titled), Instant::now());
             match trainer.estimate(&training.data, held_out, &cx) {
-                Ok((metrics, params)) => {
+                Ok(Estimate { metrics, params, hold_out }) => {
                     let rival = Rival { learner, metrics, seconds: started.elapsed().as_secs_f64() };
-                    entries.push(Entry { rival, params, trainer: trainer.clone() });
+                    entries.push(Entry { rival, params, hold_out, trainer: trainer.clone() });
                 }
                 Err(error) => {
                     refusals.push((learner, spell(error.message(), Some(&training.places))));
@@ -122,6 +123,7 @@ fn json(entries: &[Entry], refusals: &[Refusal]) -> Value {
     let best = &entries[0].rival.metrics;
     json!({
         "rows": best.rows,
+        "hold_out": entries[0].hold_out,
         "labels": best.labels,
         "baseline_cost": best.baseline_cost,
         "baseline_label": best.baseline_label,
@@ -139,6 +141,7 @@ fn page(entries: &[Entry], refusals: &[Refusal], cost_name: &str) -> Page {
     let mut rows: Vec<Vec<String>> = entries.iter().map(row).collect();
     let constant = vec![format!("constant guess ({})", best.baseline_label), text::figure(best.baseline_cost)];
     rows.insert(entries.partition_point(|entry| entry.rival.metrics.cost <= best.baseline_cost), constant);
+    page.facts([("Held out", entries[0].hold_out.clone())]);
     page.heading(&format!("Cost ({cost_name}) on the same {} held out, best first", counted(best.rows, "row")));
     page.table(&["learner", "cost", "standard error", "MAE", "kappa", "time"], rows);
     if !refusals.is_empty() {

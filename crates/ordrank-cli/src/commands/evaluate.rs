@@ -49,6 +49,16 @@ pub struct Evaluate {
     /// Make every rank count alike, however few rows it has
     #[arg(long, help_heading = "Costs")]
     balanced: bool,
+    /// The column of how many cases each row stands for
+    #[arg(long, value_name = "COL", help_heading = "Rows")]
+    count: Option<String>,
+    /// Count the rows that share a value of this column as one observation [default: the groups of training, if the table
+    /// has their column]
+    #[arg(long, value_name = "COL", help_heading = "Rows")]
+    group: Option<String>,
+    /// Take the rows as independent: look for no copies, subjects or counts
+    #[arg(long, help_heading = "Rows")]
+    no_detect: bool,
     #[command(flatten)]
     reading: Reading,
 }
@@ -89,7 +99,11 @@ impl Evaluate {
             cost_columns.clone_from(&parts.cost_columns);
         }
         let by_name = source.has_column(&parts.target) || !parts.schema.fields().is_empty();
+        let of_training = parts.record.group_column.clone().filter(|name| !self.no_detect && source.has_column(name));
         Roles {
+            count: self.count.clone(),
+            group: self.group.clone().or(of_training),
+            no_detect: self.no_detect,
             target: self.target.clone().or_else(|| by_name.then(|| parts.target.clone())),
             order: Some(parts.scale.clone()),
             weight: self.weight.clone(),
@@ -102,7 +116,10 @@ impl Evaluate {
     fn page(&self, metrics: &Metrics, cost_name: &str) -> Page {
         let mut page = Page::default();
         let weighted = if self.weight.is_some() || self.balanced { ", weighted" } else { "" };
-        page.heading(&format!("Cost ({cost_name}) on {}{weighted}", counted(metrics.rows, "row")));
+        let observations = metrics.observations.map(|count| count as usize).filter(|&count| count != metrics.rows);
+        let observations = observations.map(|count| format!(" ({})", counted(count, "independent observation")));
+        let rows = counted(metrics.rows, "row") + &observations.unwrap_or_default();
+        page.heading(&format!("Cost ({cost_name}) on {rows}{weighted}"));
         let bound = |bound| format!("{}  (on the expected cost of new rows like these)", text::figure(bound));
         page.facts([
             ("Mean cost", summary::cost_with_error(metrics)),

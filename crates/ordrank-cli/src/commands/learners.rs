@@ -30,7 +30,7 @@ fn presets_of(about: &About) -> impl Iterator<Item = &'static Preset> {
 }
 
 fn json(about: &About) -> Value {
-    let parameter = |Parameter { name, domain, default, tuned, doc }: &Parameter| {
+    let parameter = |Parameter { name, domain, default, tuned, doc, .. }: &Parameter| {
         let default = (!default.is_empty()).then_some(default);
         json!({ "name": name, "values": domain.to_string(), "default": default, "tuned": tuned, "doc": doc })
     };
@@ -76,7 +76,7 @@ fn details(about: &About, preset: Option<&Preset>) -> Page {
     if !about.parameters.is_empty() {
         page.heading("Parameters, for --set NAME=VALUE");
     }
-    for Parameter { name, domain, default, tuned, doc } in about.parameters {
+    for Parameter { name, domain, default, tuned, doc, .. } in about.parameters {
         let default = match (tuned, default.is_empty()) {
             (true, true) => "; chosen from the data".to_owned(),
             (true, false) => format!("; chosen from the data, or {default} with --folds 0"),

@@ -42,9 +42,15 @@ pub struct Problem {
     /// The columns of each row's own costs, in the order of the scale
     #[arg(long, value_name = "COLS", conflicts_with = "cost", help_heading = "Costs")]
     cost_columns: Vec<List>,
-    /// The column of row weights: 2 is a row repeated
+    /// The column of sampling or importance weights, in any unit
     #[arg(long, value_name = "COL", help_heading = "Costs")]
     weight: Option<String>,
+    /// The column of how many cases each row stands for, as in a table of frequencies
+    #[arg(long, value_name = "COL", help_heading = "Rows")]
+    count: Option<String>,
+    /// Take the table as it is: look for no copies, subjects, counts, time order or numeric identifiers
+    #[arg(long, help_heading = "Rows")]
+    no_detect: bool,
     /// Make every rank count alike, however few rows it has
     #[arg(long, help_heading = "Costs")]
     pub balanced: bool,
@@ -60,10 +66,13 @@ pub struct Fitting {
     #[arg(long, value_name = "N", help_heading = "Learning")]
     pub folds: Option<usize>,
     /// Keep the rows that share a value of this column in one fold
-    #[arg(long, value_name = "COL", help_heading = "Learning")]
+    #[arg(long, value_name = "COL", help_heading = "Rows")]
     group: Option<String>,
+    /// Judge and tune on rows that are later in this column of dates or numbers, then fit on all
+    #[arg(long, value_name = "COL", help_heading = "Rows")]
+    time: Option<String>,
     /// Hold out the rows of this file, in place of folds
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["folds", "group"], help_heading = "Learning")]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["folds", "time"], help_heading = "Rows")]
     validation: Option<PathBuf>,
 }
 
@@ -97,11 +106,12 @@ impl Problem {
             features: lists::columns(&self.features, source),
             ignore: lists::columns(&self.ignore, source),
             categorical: lists::columns(&self.categorical, source),
-            identifiers: Vec::new(),
             weight: self.weight.clone(),
             cost_columns: lists::columns(&self.cost_columns, source),
-            group: None,
+            count: self.count.clone(),
+            no_detect: self.no_detect,
             drop_unlabelled: self.drop_unlabelled,
+            ..Roles::default()
         })
     }
 }
@@ -138,7 +148,8 @@ impl Fitting {
         session: &Session,
     ) -> Result<(Rows, Option<Rows>)> {
         let input = problem.open(&problem.data, reading, session)?;
-        let mut roles = Roles { group: self.group.clone(), ..problem.roles(&input.source)? };
+        let (group, time) = (self.group.clone(), self.time.clone());
+        let mut roles = Roles { group, time, ..problem.roles(&input.source)? };
         roles.identifiers.extend(trainers.iter().flat_map(|trainer| trainer.identifier_columns()).map(str::to_owned));
         let training = Rows::read(input, &roles)?;
         let Some(path) = &self.validation else { return Ok((training, None)) };

@@ -42,6 +42,7 @@ pub fn model(parts: &Parts) -> Value {
         "labels": parts.scale.labels(),
         "rows": record.rows,
         "folds": record.folds,
+        "hold_out": record.hold_out,
         "held_out_cost": held_out.map(|metrics| metrics.cost),
         "baseline_cost": held_out.map(|metrics| metrics.baseline_cost),
         "held_out": held_out.map(metrics),

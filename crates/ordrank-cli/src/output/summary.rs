@@ -10,12 +10,13 @@ use crate::output::text;
 pub fn model_page(parts: &Parts) -> Page {
     let (record, mut page) = (&parts.record, Page::default());
     let weighted = if record.rank_weights == RankWeights::Even { "" } else { ", with weighted ranks" };
-    page.facts([
+    let facts = [
         ("Learner", format!("{}  {}", record.learner, text::settings(&record.params))),
         ("Data", format!("{}, {}", counted(record.rows, "row"), counted(parts.schema.width(), "column"))),
         ("Target", format!("{}: {}", parts.target, text::scale(parts.scale.labels()))),
         ("Cost", format!("{}{weighted}", cost::of_model(parts))),
-    ]);
+    ];
+    page.facts(facts.into_iter().chain(record.hold_out.clone().map(|how| ("Held out", how))));
     let Some(metrics) = &record.held_out else {
         page.gap();
         page.line("One plain fit: no rows were held out, so there is no estimate of the cost.");

@@ -18,7 +18,8 @@ pub fn section(findings: &Findings, influence: Option<&Influence<'_>>, report: &
     worst.sort_unstable_by(|a, b| {
         b.cost.total_cmp(&a.cost).then(chance(a).total_cmp(&chance(b))).then(a.row.cmp(&b.row))
     });
-    worst.truncate(ROWS);
+    let mut listed = std::collections::HashSet::new();
+    worst.retain(|row| listed.len() < ROWS && listed.insert(row.row));
     let (schema, labels) = (&report.ranker.parts().schema, &findings.metrics.labels);
     let columns = || influence.iter().flat_map(|found| &found.ranked).take(COLUMNS).map(|&(column, _)| column);
     let table = report.data.table().aligned(schema, &mut Gaps::default())?;

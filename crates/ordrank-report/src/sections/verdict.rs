@@ -71,7 +71,7 @@ pub fn facts(ranker: &Ranker) -> Markup {
                 (words::cost(&parts.cost, !parts.cost_columns.is_empty()))
                 @if record.rank_weights != RankWeights::Even { ", with weighted ranks" }
             }
-            dt { "Held out" } dd { (held_out) }
+            dt { "Held out" } dd { (record.hold_out.as_ref().unwrap_or(&held_out)) }
             dt { "Seed" } dd { (record.seed) }
         }
     }

@@ -96,6 +96,11 @@ impl Vectors {
         self.values.chunks_exact(self.ranks)
     }
 
+    /// The own costs of some `rows`.
+    pub(crate) fn of_rows(&self, rows: &[u32]) -> Self {
+        Self { values: rows.iter().flat_map(|&row| self.of(row as usize, 0)).copied().collect(), ..*self }
+    }
+
     pub(crate) fn is_by_row(&self) -> bool {
         self.by_row
     }

@@ -27,7 +27,15 @@ pub struct Dataset<'a> {
     pub(crate) weights: Option<Vec<f64>>,
     pub(crate) costs: Option<Vectors>,
     pub(crate) cost_columns: Vec<String>,
-    pub(crate) groups: Option<Vec<u32>>,
+    pub(crate) counts: Option<Vec<f64>>,
+    /// With the name of their column, as are the times.
+    pub(crate) groups: Option<(String, Vec<u32>)>,
+    pub(crate) times: Option<(String, Vec<f64>)>,
+    /// Whether copies, subjects, counts, a time order and identifiers are looked for.
+    pub(crate) detects: bool,
+    keeps_columns: bool,
+    /// Whether the rows only judge a model, and never train one.
+    is_test: bool,
     drop_unlabelled: bool,
 }
 
@@ -48,7 +56,7 @@ impl<'a> Dataset<'a> {
         let labels = Labels::new(&target, schema.missing_codes(0));
         let (scale, labels_below) = labels.widen(scale)?;
         let ranks = labels.ranks(&scale, Message::new("; correct it, or train with it in ").setting("order"))?;
-        Ok(Self { labels_below, ..Self::ranked(table, target.name(), scale, ranks) })
+        Ok(Self { labels_below, is_test: true, ..Self::ranked(table, target.name(), scale, ranks) })
     }
 
     fn ranked(table: Table<'a>, target: &str, scale: Scale, ranks: Vec<u16>) -> Self {
@@ -64,7 +72,12 @@ impl<'a> Dataset<'a> {
             weights,
             costs,
             cost_columns,
+            counts: None,
             groups,
+            times: None,
+            detects: true,
+            keeps_columns: false,
+            is_test: false,
             drop_unlabelled: false,
         }
     }
@@ -75,7 +88,44 @@ impl<'a> Dataset<'a> {
         Self { drop_unlabelled: true, ..self }
     }
 
-    /// Weighs the rows: weight 2 is a row repeated, and weight 0 a row removed.
+    /// Takes the table as it is: looks for no copies, subjects, counts, time order or identifiers in it.
+    #[must_use]
+    pub fn without_detection(self) -> Self {
+        Self { detects: false, ..self }
+    }
+
+    /// Learns from every column, even from one that looks like an identifier.
+    #[must_use]
+    pub fn keep_columns(self) -> Self {
+        Self { keeps_columns: true, ..self }
+    }
+
+    /// Says how many cases each row stands for, as in a table of frequencies. It trains as the rows written out would.
+    pub fn with_counts(self, counts: Column) -> Result<Self> {
+        let name = counts.name().to_owned();
+        let counts = self.numbers(counts)?;
+        if let Some(row) = counts.iter().position(|count| !(0.0..=1e15).contains(count) || count.fract() != 0.0) {
+            let found = if counts[row].is_nan() { "missing".to_owned() } else { counts[row].to_string() };
+            let place = Message::new(format!("the count in {name:?} is {found} at ")).row(row);
+            return Err(Error::input(
+                place.text("; a count is a whole number, not negative, and any other is a ").setting("weight"),
+            ));
+        }
+        Ok(Self { counts: Some(counts), ..self })
+    }
+
+    /// Gives each row its time, as a date or a number. Models are then judged and tuned on later rows.
+    pub fn with_times(self, times: Column) -> Result<Self> {
+        let name = times.name().to_owned();
+        let times = self.numbers(times)?;
+        if let Some(row) = times.iter().position(|time| !time.is_finite()) {
+            let place = Message::new(format!("the time in {name:?} is missing at ")).row(row);
+            return Err(Error::input(place.text("; fill it in, or leave that row out")));
+        }
+        Ok(Self { times: Some((name, times)), ..self })
+    }
+
+    /// Weighs the rows, in any unit: a row of weight 2 counts twice as much as one of weight 1, and 0 removes it.
     pub fn with_weights(self, weights: Column) -> Result<Self> {
         let name = weights.name().to_owned();
         let weights = self.numbers(weights)?;
@@ -98,17 +148,20 @@ impl<'a> Dataset<'a> {
         Ok(Self { costs: Some(Vectors::by_row(values, self.rows(), &self.scale)?), cost_columns, ..self })
     }
 
-    /// Keeps the rows that share a value of `groups` in one fold.
+    /// Makes the rows that share a value of `groups` one observation: they stay in one fold, and errors count them once.
     pub fn with_groups(self, groups: Column) -> Result<Self> {
         check_rows(&self.table, &groups)?;
         let mut groups = groups.into_categories();
         groups.tidy_levels();
-        let codes = groups.as_codes().unwrap_or_default().1;
-        if let Some(row) = (0..codes.len()).find(|&row| codes[row] == NO_LEVEL && self.ranks[row] != UNLABELLED) {
+        let (levels, codes) = groups.as_codes().unwrap_or_default();
+        let is_needed = |row: usize| !self.is_test && self.ranks[row] != UNLABELLED;
+        if let Some(row) = (0..codes.len()).find(|&row| codes[row] == NO_LEVEL && is_needed(row)) {
             let place = Message::new(format!("the group in {:?} is missing at ", groups.name())).row(row);
             return Err(Error::input(place.text("; give that row a group, of its own if need be")));
         }
-        Ok(Self { groups: Some(codes.to_vec()), ..self })
+        let mut own = levels.len() as u32..;
+        let codes = codes.iter().map(|&code| if code == NO_LEVEL { own.next().unwrap_or(0) } else { code }).collect();
+        Ok(Self { groups: Some((groups.name().to_owned(), codes)), ..self })
     }
 
     /// The scale of the labels.
@@ -139,7 +192,29 @@ impl<'a> Dataset<'a> {
 
     /// The weight of a row, without that of its rank.
     pub(crate) fn frequency(&self, row: usize) -> f64 {
-        self.weights.as_ref().map_or(1.0, |weights| weights[row])
+        self.weights.as_ref().map_or(1.0, |weights| weights[row]) * self.count(row)
+    }
+
+    pub(crate) fn count(&self, row: usize) -> f64 {
+        self.counts.as_ref().map_or(1.0, |counts| counts[row])
+    }
+
+    /// Whether the user chose a column, or a learner needs it as its users or items.
+    pub(crate) fn insists_on(&self, column: usize) -> bool {
+        self.keeps_columns || self.table.schema().fields().get(column).is_some_and(|field| field.notation.case_matters)
+    }
+
+    /// These `rows`, which may repeat, `without` some columns. It has no groups or times.
+    pub(crate) fn subset(&self, rows: &[u32], without: &[usize]) -> Dataset<'static> {
+        let pick = |values: &Vec<f64>| rows.iter().map(|&row| values[row as usize]).collect();
+        let ranks = rows.iter().map(|&row| self.ranks[row as usize]).collect();
+        Dataset {
+            declared: self.declared,
+            weights: self.weights.as_ref().map(pick),
+            counts: self.counts.as_ref().map(pick),
+            costs: self.costs.as_ref().map(|costs| costs.of_rows(rows)),
+            ..Dataset::ranked(self.table.subset(rows, without), &self.target, self.scale.clone(), ranks)
+        }
     }
 
     /// The rows that have a label and a weight above zero; `None` if all do.

@@ -5,14 +5,12 @@ use super::leaks;
 use crate::message::listing;
 use crate::scale::MAX_RANKS;
 use crate::spelling::spell_number;
-use crate::table::{Field, Kind};
 use crate::{Context, Dataset, Extended, Message};
 
 pub(crate) fn report(data: &Dataset<'_>, examples: &Extended<'_>, cx: &Context) {
     gap_in_whole_numbers(data, cx);
     empty_ranks(data, cx);
     constant_columns(examples, cx);
-    row_numbers(examples, cx);
     leaks::report(examples, cx);
 }
 
@@ -68,7 +66,7 @@ fn constant_columns(examples: &Extended<'_>, cx: &Context) {
         return;
     }
     let first = features.row(0);
-    let mut constant: Vec<usize> = (0..features.width()).collect();
+    let mut constant: Vec<usize> = (0..features.width()).filter(|j| !features.schema().zeroed.contains(j)).collect();
     for row in (1..features.rows()).map(|row| features.row(row)) {
         constant.retain(|&j| row.get(j) == first.get(j) || (row.get(j).is_nan() && first.get(j).is_nan()));
         if constant.is_empty() {
@@ -79,23 +77,4 @@ fn constant_columns(examples: &Extended<'_>, cx: &Context) {
         "nothing can be learned from a constant column: {}",
         listing(constant.iter().map(|&j| features.name(j)))
     ));
-}
-
-fn row_numbers(examples: &Extended<'_>, cx: &Context) {
-    const LEAST_ROWS: usize = 50;
-    let (features, rows) = (examples.features(), examples.rows());
-    if features.is_sparse() || rows < LEAST_ROWS {
-        return;
-    }
-    let counts_rows = |&(column, field): &(usize, &Field)| {
-        let value = |row: usize| features.row(row).get(column);
-        // Some rows may have been dropped, for having no label.
-        field.kind == Kind::Number
-            && value(rows - 1) - value(0) < 1.25 * rows as f64
-            && (1..rows).all(|row| value(row) > value(row - 1) && value(row).fract() == 0.0)
-    };
-    for (_, field) in features.schema().fields().iter().enumerate().filter(counts_rows) {
-        let name = &field.name;
-        cx.note(format!("column {name:?} counts the rows; if it is an identifier, leave it out of the features"));
-    }
 }

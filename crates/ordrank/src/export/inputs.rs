@@ -32,7 +32,9 @@ pub(super) fn unlike(name: &str, taken: &[String]) -> String {
 
 pub(super) fn matrix<'g>(graph: &'g Graph, schema: &Schema, names: &[String]) -> Tensor<'g> {
     if schema.fields().is_empty() {
-        return graph.input(&names[0], Type::Double, Some(schema.width()), "numbers; NaN if missing");
+        let x = graph.input(&names[0], Type::Double, Some(schema.width()), "numbers; NaN if missing");
+        let is_zeroed = || graph.vector((0..schema.width()).map(|column| f64::from(schema.zeroed.contains(&column))));
+        return if schema.zeroed.is_empty() { x } else { is_zeroed().equals(1.0).choose(0.0, x) };
     }
     let column = |(column, name): (usize, &String)| {
         let number = |doc| graph.input(name, Type::Double, None, doc);

@@ -38,7 +38,7 @@ impl Table<'_> {
                     || (self.schema.fields().is_empty() && schema.levels(j).is_none()))
                 && schema.missing_codes(j).is_none_or(|codes| self.schema.missing_codes(j) == Some(codes))
         };
-        if schema.width() == self.schema.width() && (0..typed).all(same) {
+        if schema.width() == self.schema.width() && schema.zeroed == self.schema.zeroed && (0..typed).all(same) {
             let aligned = Aligned { schema, given: self, rebuilt: None };
             gaps.add_missing(aligned.features(), |_, _| false);
             return Ok(aligned);
@@ -75,13 +75,14 @@ impl Table<'_> {
     fn rebuilt(&self, schema: &Schema, sources: &[usize], gaps: &mut Gaps) -> Result<Table<'static>> {
         let (features, width) = (self.features(), sources.len());
         let plain = (0..width).all(|column| schema.levels(column).is_none() && schema.missing_codes(column).is_none());
-        if self.sparse.is_some() && plain {
+        if self.sparse.is_some() && plain && schema.zeroed.is_empty() {
             return Ok(self.reordered_sparse(sources));
         }
         let mut values = vec![0.0; self.rows * width];
         for (row, out) in values.chunks_mut(width).enumerate() {
             let given = features.row(row);
             out.iter_mut().zip(sources).for_each(|(out, &source)| *out = given.get(source));
+            schema.zeroed.iter().for_each(|&column| out[column] = 0.0);
         }
         for (column, &source) in sources.iter().enumerate() {
             let cells = values.iter_mut().skip(column).step_by(width);

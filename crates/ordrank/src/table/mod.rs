@@ -12,6 +12,7 @@ mod moments;
 mod names;
 mod notation;
 mod schema;
+mod subset;
 
 use std::borrow::Cow;
 use std::collections::HashSet;

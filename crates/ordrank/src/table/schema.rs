@@ -60,17 +60,20 @@ pub struct Schema {
     /// The index of the first column in the LIBSVM file that a bare matrix came from: 0 or 1.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) first_index: Option<u8>,
+    /// The columns of a bare matrix that training left out, which always count as zero.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) zeroed: Vec<usize>,
     #[serde(skip)]
     index: LevelIndex,
 }
 
 impl Schema {
     pub(crate) fn named(fields: Vec<Field>) -> Self {
-        Self { width: fields.len(), fields, first_index: None, index: LevelIndex::default() }
+        Self { width: fields.len(), fields, ..Self::unnamed(0) }
     }
 
     pub(crate) fn unnamed(width: usize) -> Self {
-        Self { width, fields: Vec::new(), first_index: None, index: LevelIndex::default() }
+        Self { width, fields: Vec::new(), first_index: None, zeroed: Vec::new(), index: LevelIndex::default() }
     }
 
     /// The index of the first column, if the table came from a LIBSVM file.
@@ -153,7 +156,8 @@ impl Schema {
     }
 
     pub(crate) fn validate(&self) -> Result<()> {
-        let counted = self.fields.is_empty() || self.fields.len() == self.width;
+        let counted = (self.fields.is_empty() || self.fields.len() == self.width)
+            && self.zeroed.iter().all(|&column| column < self.width);
         intact(counted && (1..=MAX_COLUMNS).contains(&self.width), "its columns do not add up")
     }
 }

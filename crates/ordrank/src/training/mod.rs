@@ -1,8 +1,10 @@
 //! The settings of training.
 
 mod custom;
+mod examples;
 pub(crate) mod memory;
 pub mod outside;
+mod plan;
 mod presets;
 mod record;
 mod run;
@@ -11,11 +13,12 @@ use std::sync::Arc;
 
 pub use presets::{PRESETS, Preset};
 pub use record::{MarginCurve, RankWeights, Record, Tried};
-pub use run::{HeldOutRows, Outcome};
+pub use run::{Estimate, Outcome};
 
 use crate::learners::{self, ALGORITHMS, About, Algorithm};
-use crate::message::{listing, suggestion};
+use crate::message::suggestion;
 use crate::params::{Domain, Params};
+use crate::validation::Sides;
 use crate::{Context, Cost, Dataset, Error, Learner, Message, Ranker, Result};
 
 /// The most settings that one search may try.
@@ -30,7 +33,20 @@ pub struct Trainer {
     searches: Vec<(&'static str, Vec<String>)>,
     cost: Cost,
     rank_weights: RankWeights,
-    folds: Option<usize>,
+    folds: Folds,
+}
+
+#[derive(Clone, PartialEq)]
+enum Folds {
+    Default,
+    Count(usize),
+    Given(Arc<[Sides]>),
+}
+
+impl Folds {
+    fn count(&self) -> Option<usize> {
+        if let Self::Count(count) = *self { Some(count) } else { None }
+    }
 }
 
 #[derive(Clone)]
@@ -79,7 +95,7 @@ impl Trainer {
             searches: Vec::new(),
             cost: Cost::default(),
             rank_weights: RankWeights::Even,
-            folds: None,
+            folds: Folds::Default,
         }
     }
 
@@ -137,7 +153,13 @@ impl Trainer {
     /// Sets the number of folds; 0 is one plain fit. The default is 5, or one hold-out from 100,000 rows on.
     #[must_use]
     pub fn folds(self, folds: usize) -> Self {
-        Self { folds: Some(folds), ..self }
+        Self { folds: Folds::Count(folds), ..self }
+    }
+
+    /// Uses your own folds: for each, the positions of the rows to train on and of those to hold out.
+    #[must_use]
+    pub fn splits(self, splits: impl IntoIterator<Item = [Vec<u32>; 2]>) -> Self {
+        Self { folds: Folds::Given(splits.into_iter().collect()), ..self }
     }
 
     /// Trains a ranker.
@@ -179,25 +201,6 @@ impl Trainer {
         self.searches.iter().try_fold(vec![self.params.clone()], |settings, (name, values)| {
             settings.iter().flat_map(|params| values.iter().map(|value| params.with(name, value))).collect()
         })
-    }
-
-    fn weights_of_ranks(&self, data: &Dataset<'_>) -> Result<Vec<f64>> {
-        match &self.rank_weights {
-            RankWeights::Even => Ok(vec![1.0; data.scale.ranks()]),
-            RankWeights::Balanced => Ok(data.balancing_weights()),
-            RankWeights::Given(weights)
-                if weights.len() == data.scale.ranks() && weights.iter().all(|w| (0.0..=1e100).contains(w)) =>
-            {
-                Ok(weights.clone())
-            }
-            RankWeights::Given(weights) => {
-                let problem = format!(
-                    " needs one finite weight, not negative, for each of {}, but has {weights:?}",
-                    listing(data.scale.labels())
-                );
-                Err(Error::input(Message::new("").setting("rank_weights").text(problem)))
-            }
-        }
     }
 }
 

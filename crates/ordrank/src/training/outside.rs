@@ -1,16 +1,18 @@
 //! The reduction for a classifier that is trained outside the engine, such as one in Python.
 //!
-//! The caller takes the [`Questions`] and the folds, trains its classifier, and comes back with a table of margins.
+//! The caller takes an [`Outline`], trains its classifier, and comes back with margins.
 //! To the engine those are features that need no learning, so calibration, intervals and metrics work as ever.
 
 use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::run::finish;
 use super::{Source, Trainer};
 pub use crate::judging::judge_ranks as judge;
 use crate::learners::{About, Algorithm, Frame, Model, Section};
 use crate::params::Params;
+use crate::validation::{held_out_rows, periods};
 use crate::{Classifier, Context, Dataset, Error, Extended, Features, Ranker, Result, Table};
 
 /// The K−1 questions of every row, row after row. A row that is not to be used has no weight.
@@ -21,9 +23,54 @@ pub struct Questions {
     pub weights: Vec<f64>,
 }
 
+impl Questions {
+    fn of(data: &Dataset<'_>, examples: &Extended<'_>, unit: f64) -> Self {
+        let cuts = examples.cuts();
+        let labelled = |&rank: &u16| (0..cuts).map(move |k| (k + 1..=cuts).contains(&usize::from(rank)));
+        let answers: Vec<bool> = data.ranks.iter().flat_map(labelled).collect();
+        let mut weights = vec![0.0; answers.len()];
+        for row in 0..examples.rows() {
+            let first = examples.features().table_row(row) * cuts;
+            examples.questions(row).for_each(|question| weights[first + question.k] = question.weight / unit);
+        }
+        Self { answers, weights }
+    }
+}
+
+/// The examples and the folds of one training run.
+pub struct Outline {
+    /// The user's row behind each example. A row that counts several cases gives several.
+    pub rows: Vec<usize>,
+    /// The examples' questions. The least mistake on a mean row weighs one.
+    pub questions: Questions,
+    /// For each fold, the examples to train on, and the examples or the validation rows to hold out.
+    pub folds: Vec<[Vec<u32>; 2]>,
+    /// What the folds follow from.
+    pub rules: Rules,
+}
+
+/// What was found in a table, as rules that hold for more rows like its own.
+#[derive(serde::Serialize)]
+pub struct Rules {
+    /// What a question's weight of one is to the user.
+    pub unit: f64,
+    /// The columns that only identify rows or subjects.
+    pub left_out: Vec<usize>,
+    /// The columns in which the rows of one observation are equal.
+    pub key: Vec<usize>,
+    /// The column in whose order the rows lie.
+    pub time_column: Option<usize>,
+    /// When each held-out period starts; the last fifth, unless a number of folds is set.
+    pub starts: Vec<f64>,
+    /// The weight of one case, if the weights are counts.
+    pub case_weight: Option<f64>,
+    /// All that, in words.
+    pub reasons: String,
+}
+
 /// A table for rows of which only the labels are known.
-pub fn featureless(rows: usize) -> Result<Table<'static>> {
-    Table::sparse(vec![0; rows + 1], Vec::new(), Vec::new(), 1)
+pub fn blank(rows: usize, width: usize) -> Result<Table<'static>> {
+    Table::sparse(vec![0; rows + 1], Vec::new(), Vec::new(), width)
 }
 
 impl Trainer {
@@ -34,29 +81,57 @@ impl Trainer {
         Self::of(Source::Custom(Arc::new(given)), given.about())
     }
 
-    /// The questions that this trainer would ask of `data`.
+    /// The questions that this trainer would ask of `data`, with weights in the user's unit.
     #[doc(hidden)]
     pub fn questions(&self, data: &Dataset<'_>, cx: &Context) -> Result<Questions> {
-        let cuts = data.scale.ranks() - 1;
-        let labelled = |&rank: &u16| (0..cuts).map(move |k| (k + 1..=cuts).contains(&usize::from(rank)));
-        let answers: Vec<bool> = data.ranks.iter().flat_map(labelled).collect();
-        let mut weights = vec![0.0; answers.len()];
-        self.with_examples(data, cx, |examples| {
-            for row in 0..examples.rows() {
-                let first = examples.features().table_row(row) * cuts;
-                examples.questions(row).for_each(|question| weights[first + question.k] = question.weight);
-            }
-            Ok(())
-        })?;
-        Ok(Questions { answers, weights })
+        self.with_examples(data, cx, |examples| Ok(Questions::of(data, &examples, 1.0)))
     }
 
-    /// The rows to train on and the rows to hold out, for each of the folds that this trainer would use.
+    /// What to train an outside classifier on.
     #[doc(hidden)]
-    pub fn split(&self, data: &Dataset<'_>, cx: &Context) -> Result<Vec<[Vec<usize>; 2]>> {
-        let rows = |examples: Extended<'_>| (0..examples.rows()).map(|n| examples.features().table_row(n)).collect();
-        self.with_folds(data, None, cx, |_, folds| {
-            Ok(folds.iter().map(|fold| [rows(fold.train), rows(fold.held_out)]).collect())
+    pub fn outline(&self, data: &Dataset<'_>, validation: Option<&Dataset<'_>>, cx: &Context) -> Result<Outline> {
+        self.with_plan(data, validation, cx, |plan| {
+            let (examples, found) = (&plan.examples, plan.found);
+            let step = examples.least_step();
+            let starts = |times: &[f64]| {
+                let times: Vec<f64> = (0..plan.data.rows()).map(|row| times[plan.origin(row)]).collect();
+                periods::starts(&examples.table_rows(), &times, self.folds.count().unwrap_or(1))
+            };
+            Ok(Outline {
+                rows: (0..plan.data.rows()).map(|row| plan.origin(row)).collect(),
+                questions: Questions::of(plan.data, examples, step),
+                folds: plan.folds.iter().map(|fold| [fold.train.table_rows(), fold.held_out.table_rows()]).collect(),
+                rules: Rules {
+                    unit: step * examples.targets().weight_unit(),
+                    left_out: found.identifiers.clone(),
+                    key: found.grouping.as_ref().map(|grouping| grouping.key.clone()).unwrap_or_default(),
+                    time_column: found.timeline.as_ref().and_then(|timeline| timeline.column),
+                    starts: found.timeline.as_ref().map(|timeline| starts(&timeline.times)).unwrap_or_default(),
+                    case_weight: found.case_weight,
+                    reasons: found.reasons(data),
+                },
+            })
+        })
+    }
+
+    /// The ranker of an outside classifier, from its `margins` for the held-out rows of the [`outline`](Self::outline).
+    #[doc(hidden)]
+    pub fn calibrated(
+        &self,
+        data: &Dataset<'_>,
+        validation: Option<&Dataset<'_>>,
+        (margins, log_odds): (Vec<f64>, bool),
+        cx: &Context,
+    ) -> Result<Ranker> {
+        self.with_plan(data, validation, cx, |plan| {
+            let cuts = plan.examples.cuts();
+            if margins.len() != held_out_rows(plan.folds).count() * cuts {
+                return Err(Error::input(format!("each held-out row needs {cuts} margins, one for each cut")));
+            }
+            let (blank, rows) = (blank(plan.data.rows(), cuts)?, plan.examples.table_rows());
+            let examples = Extended::new(blank.features(), plan.examples.targets()).choose(&rows);
+            let ranker = self.assemble(data, plan, &examples, Box::new(Given { log_odds }), &self.params, cx)?;
+            Ok(finish(plan, ranker, margins).ranker)
         })
     }
 }

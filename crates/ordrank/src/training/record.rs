@@ -37,6 +37,12 @@ pub struct Record {
     pub seed: u64,
     /// The number of folds; 1 for one hold-out or a validation set, and 0 for one plain fit.
     pub folds: usize,
+    /// How rows were held out and why, in a line.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub hold_out: Option<String>,
+    /// The column that named the groups of rows.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub group_column: Option<String>,
     /// How the chosen setting did on held-out rows.
     pub held_out: Option<Metrics>,
     /// Every setting that was tried, if there were several.

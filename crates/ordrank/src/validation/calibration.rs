@@ -30,6 +30,8 @@ pub struct HeldOut<'a> {
     pub ranks: &'a [u16],
     /// How often each row stands in the population: its own weight, without any balancing.
     pub frequencies: &'a [f64],
+    /// The number of independent, equally weighted observations that they amount to.
+    pub observations: f64,
 }
 
 /// Turns a row's margins into a probability for each rank.

@@ -1,7 +1,9 @@
-//! Splits the rows into folds: stratified by rank, or keeping groups together.
+//! Splits the rows into folds: at random within each rank, by groups, by time, or as the user did.
 
 use rand::seq::SliceRandom;
 
+use super::periods;
+use crate::message::counted;
 use crate::{Context, Error, Extended, Message, Result};
 
 /// From this many rows on, one hold-out is as telling as several folds.
@@ -9,32 +11,44 @@ pub(crate) const LARGE: usize = 100_000;
 /// A hold-out is a fifth of the rows, but not much more than this.
 const ENOUGH_HELD_OUT: usize = 500_000;
 /// The random stream of the split, apart from those that learners count up from zero.
-const STREAM: u64 = u64::MAX;
+pub(super) const STREAM: u64 = u64::MAX;
 
 /// Rows to train on, and rows to judge by.
 #[derive(Clone, Copy)]
 pub(crate) struct Fold<'a> {
     pub train: Extended<'a>,
     pub held_out: Extended<'a>,
+    /// Whether the folds' models lack rows that matter, such as the latest, and so cannot serve as the final model.
+    pub needs_refit: bool,
 }
 
-/// The table rows of each fold: those to train on, then those held out.
-pub(crate) struct Split(Vec<[Vec<u32>; 2]>);
+/// The rising table rows of one fold: those to train on, then those held out.
+pub(crate) type Sides = [Vec<u32>; 2];
+
+pub(crate) struct Split {
+    pub sides: Vec<Sides>,
+    /// What the folds are, in words.
+    pub summary: String,
+    needs_refit: bool,
+}
 
 impl Split {
-    /// `folds` folds; or by default five, and one hold-out on large data. `groups` has a number for each table row.
-    pub(crate) fn new(
+    /// `folds` folds; or by default five, and one hold-out on large data. `groups` has a number for each table row, and
+    /// `dealt` a part, if the rows were drawn for one already.
+    pub(crate) fn at_random(
         examples: &Extended<'_>,
         groups: Option<&[u32]>,
+        dealt: Option<&[u16]>,
         folds: Option<usize>,
         cx: &Context,
     ) -> Result<Self> {
         let rows = examples.rows();
         let hold_out = folds.is_none() && rows >= LARGE;
-        let parts = folds.unwrap_or(if hold_out { (rows / ENOUGH_HELD_OUT).max(5) } else { 5 });
-        let assigned = match groups {
-            None => by_rank(examples, parts.min(rows), cx),
-            Some(groups) => by_group(examples, groups, parts, cx)?,
+        let parts = folds.unwrap_or(if hold_out && dealt.is_none() { (rows / ENOUGH_HELD_OUT).max(5) } else { 5 });
+        let assigned = match (groups, dealt) {
+            (Some(groups), _) => by_group(examples, groups, parts, cx)?,
+            (None, Some(dealt)) => dealt.to_vec(),
+            (None, None) => by_rank(examples, parts.min(rows), cx),
         };
         let used = assigned.iter().max().map_or(0, |&last| usize::from(last) + 1);
         if used < parts {
@@ -47,14 +61,78 @@ impl Split {
             chosen.extend(on_side().map(|row| examples.features().table_row(row) as u32));
             chosen
         };
-        Ok(Self((0..if hold_out { 1 } else { used }).map(|part| [side(part, false), side(part, true)]).collect()))
+        let sides = (0..if hold_out { 1 } else { used }).map(|part| [side(part, false), side(part, true)]).collect();
+        let summary = if hold_out { format!("one part in {used}") } else { format!("{used} folds") };
+        Ok(Self { sides, summary, needs_refit: false })
+    }
+
+    /// As [`at_random`](Self::at_random), but each fold is a later period.
+    pub(crate) fn by_time(
+        examples: &Extended<'_>,
+        times: &[f64],
+        groups: Option<&[u32]>,
+        folds: Option<usize>,
+        cx: &Context,
+    ) -> Result<Self> {
+        let count = folds.unwrap_or(if examples.rows() >= LARGE { 1 } else { 5 });
+        let sides = periods::split(&examples.table_rows(), times, groups, count, cx)?;
+        let summary = match sides.len() {
+            1 => "the latest rows, judged by a fit on those before them".to_owned(),
+            count => format!("{count} later periods, each judged by a fit on the rows before it"),
+        };
+        Ok(Self { sides, summary, needs_refit: true })
+    }
+
+    /// The user's own `splits` of their `rows` rows. `origin` gives the user's row behind a table row.
+    pub(crate) fn given(
+        examples: &Extended<'_>,
+        splits: &[Sides],
+        origin: impl Fn(usize) -> usize,
+        rows: usize,
+    ) -> Result<Self> {
+        let refuse = |problem: Message| Err(Error::input(Message::new("").setting("folds").then(problem)));
+        let (all, mut sides) = (examples.table_rows(), Vec::new());
+        for split in splits {
+            let mut side_of = vec![None; rows];
+            for (side, &row) in
+                split.iter().enumerate().flat_map(|(side, rows)| rows.iter().map(move |row| (side, row)))
+            {
+                match side_of.get_mut(row as usize).map(|known| known.replace(side)) {
+                    None => return refuse(format!(" has the position {row}, but there are only {rows} rows").into()),
+                    Some(Some(other)) if other != side => {
+                        return refuse(Message::new(" both trains on and holds out ").row(row as usize));
+                    }
+                    Some(_) => {}
+                }
+            }
+            let on = |side| all.iter().copied().filter(|&row| side_of[origin(row as usize)] == Some(side)).collect();
+            sides.push([on(0), on(1)]);
+        }
+        if sides.is_empty() || sides.iter().flatten().any(Vec::is_empty) {
+            return refuse(" needs splits with labelled rows on both sides".into());
+        }
+        let mut split =
+            Self { summary: format!("the {} that you gave", counted(sides.len(), "split")), sides, needs_refit: true };
+        let is_whole = split.sides.iter().all(|[train, held_out]| train.len() + held_out.len() == all.len());
+        let held_out: usize = split.sides.iter().map(|[_, held_out]| held_out.len()).sum();
+        split.needs_refit = !is_whole || held_out != all.len() || split.repeats_rows();
+        Ok(split)
+    }
+
+    /// Whether some row is held out more than once.
+    pub(crate) fn repeats_rows(&self) -> bool {
+        let held_out = || self.sides.iter().flat_map(|[_, held_out]| held_out).map(|&row| row as usize);
+        let mut seen = vec![false; held_out().max().map_or(0, |last| last + 1)];
+        held_out().any(|row| std::mem::replace(&mut seen[row], true))
     }
 
     pub(crate) fn folds<'a>(&'a self, examples: &Extended<'a>) -> Vec<Fold<'a>> {
-        self.0
-            .iter()
-            .map(|[train, held_out]| Fold { train: examples.choose(train), held_out: examples.choose(held_out) })
-            .collect()
+        let fold = |[train, held_out]: &'a Sides| Fold {
+            train: examples.choose(train),
+            held_out: examples.choose(held_out),
+            needs_refit: self.needs_refit,
+        };
+        self.sides.iter().map(fold).collect()
     }
 }
 

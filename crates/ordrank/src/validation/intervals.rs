@@ -33,14 +33,15 @@ impl Intervals {
         let mut rows: Vec<(f64, f64)> = bars.zip(held_out.frequencies.iter().copied()).collect();
         rows.sort_by(|a, b| a.0.total_cmp(&b.0));
 
-        // The new row counts as one more, of the mean weight.
-        let total = held_out.frequencies.iter().sum::<f64>() * (1.0 + 1.0 / rows.len() as f64);
-        let (mut rows, mut passed, mut bar) = (rows.into_iter().peekable(), 0.0, 0.0);
+        // The new observation counts as one more, of the mean weight, and is taken to be missed.
+        let seen: f64 = held_out.frequencies.iter().sum();
+        let total = seen * (1.0 + 1.0 / held_out.observations);
+        let (mut rows, mut missed, mut bar) = (rows.into_iter(), total - seen, 0.0);
         let bar_for = |misses: usize| {
-            while let Some((next, weight)) =
-                rows.next_if(|(_, weight)| passed + weight <= total * misses as f64 / GRID as f64 * (1.0 + 1e-12))
+            while missed <= total * misses as f64 / GRID as f64 * (1.0 + 1e-9)
+                && let Some((next, weight)) = rows.next()
             {
-                (bar, passed) = (next, passed + weight);
+                (bar, missed) = (next, missed + weight);
             }
             bar
         };

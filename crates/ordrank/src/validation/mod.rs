@@ -1,14 +1,22 @@
 //! Held-out margins, and what they decide: parameters, the estimate of the cost, probabilities and intervals.
 
 mod calibration;
+mod cases;
 mod folds;
 mod intervals;
+mod observations;
+pub(crate) mod periods;
 pub(crate) mod rounds;
 mod trial;
+mod units;
 
 pub use calibration::{Calibration, HeldOut};
-pub(crate) use folds::{Fold, LARGE, Split};
+pub(crate) use cases::Cases;
+pub(crate) use folds::{Fold, LARGE, Sides, Split};
+pub(crate) use observations::Observations;
 pub(crate) use trial::{Trial, cross_fit_plainly, held_out_cost, held_out_rows};
+pub use units::HeldOutRow;
+pub(crate) use units::Units;
 
 use crate::{Error, Message};
 

@@ -45,7 +45,8 @@ impl Reduce {
         let trainer = problem.weighed(Trainer::of_margins(false), &problem.cost(session)?);
         let input = problem.open(self.like.as_ref().unwrap_or(&problem.data), &self.reading, session)?;
         let roles = problem.roles(&input.source)?;
-        let training = Rows::read(input, &roles)?;
+        let Rows { data, places, cx } = Rows::read(input, &roles)?;
+        let training = Rows { data: data.without_identifiers(&cx).reading(&places)?, places, cx };
         let fit = if self.standardize { Encoder::standardizing } else { Encoder::unscaled };
         let encoder = trainer.with_examples(&training.data, &training.cx, |examples| Ok(fit(&examples)));
         let encoder = encoder.rows_of(&training.places)?;
@@ -70,9 +71,9 @@ impl Reduce {
             }
             write_unlabelled(input, &training, &mut lines, session)?;
         } else {
-            let weight = roles.weight.clone().filter(has);
+            let (weight, count) = (roles.weight.clone().filter(has), roles.count.clone().filter(has));
             let cost_columns = if roles.cost_columns.iter().any(has) { roles.cost_columns.clone() } else { Vec::new() };
-            let rows = training.read_alike(input, &Roles { weight, cost_columns, ..roles })?;
+            let rows = training.read_alike(input, &Roles { weight, count, cost_columns, ..roles })?;
             write_labelled(&rows, &training, &trainer, &mut lines, session).map_err(|failure| match failure {
                 Failure::Stopped(reason) if reason.ends_with("--drop-unlabelled") => {
                     Failure::new(reason + ", or ask about every row with --no-answers")

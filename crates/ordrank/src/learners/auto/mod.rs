@@ -61,7 +61,8 @@ impl Algorithm for Auto {
 
         // Members learn better from even weights, and a lopsided cost only shifts their log-odds.
         let (examples, tilt) = examples.levelled();
-        let level = |fold: &Fold<'a>| Fold { train: fold.train.levelled().0, held_out: fold.held_out.levelled().0 };
+        let level =
+            |fold: &Fold<'a>| Fold { train: fold.train.levelled().0, held_out: fold.held_out.levelled().0, ..*fold };
         let folds = &folds.iter().map(level).collect::<Vec<_>>();
 
         let (later, first): (Vec<_>, Vec<_>) =

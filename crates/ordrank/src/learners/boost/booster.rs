@@ -8,7 +8,7 @@ use super::shards::Shards;
 use crate::numeric::thresholds::{answer_weights, of_constant_score, pool_adjacent};
 use crate::{Context, Extended, Result};
 
-/// The weight added to both answers of a cut, as a share of a row's, so that one with a single answer stays finite.
+/// The weight added to both answers of a cut, as a share of the lightest row's, so that one with a single answer stays finite.
 const SMOOTHING: f64 = 0.1;
 
 pub(super) struct Booster<'a> {
@@ -29,7 +29,8 @@ impl<'a> Booster<'a> {
         cx: &Context,
     ) -> Result<Self> {
         let shards = Shards::new(examples, bins, if settings.joint { examples.cuts() } else { 1 }, threads, cx)?;
-        let smoothing = SMOOTHING * shards.units.weight.min(1.0);
+        let lightest = (0..examples.rows()).map(|row| examples.weight(row)).fold(1.0, f64::min);
+        let smoothing = SMOOTHING * lightest.max(0.01);
         let thresholds = of_constant_score(&answer_weights(examples), shards.units.cost, smoothing);
         Ok(Self {
             grower: Grower::new(bins, shards, settings, cx.rng(stream)),

@@ -89,7 +89,8 @@ pub(super) fn cross_fit<'a>(
     };
     let forests: Vec<Forest> = runs.into_iter().zip(snapshots).map(forest).collect();
     let saw_all_rows = folds[0].train.rows() == examples.rows();
-    let kept = (saw_all_rows || (!fixed && folds.len() >= FOLDS_TO_AVERAGE)).then(|| Forest::average(forests));
+    let kept = (saw_all_rows || (!fixed && !folds[0].needs_refit && folds.len() >= FOLDS_TO_AVERAGE))
+        .then(|| Forest::average(forests));
     let finish = move |cx: &Context| {
         let forest = kept.map_or_else(|| booster::fit(&examples, &bins, &settings, rounds, cx), Ok)?;
         Ok(BoostModel::trained(forest, cx))

@@ -38,13 +38,15 @@ pub(super) const PARAMETERS: &[Parameter] = &[
         "",
         "Columns whose rise may only raise the prediction (age:+) or only lower it (dose:-).",
     ),
-    Parameter::new("l2", Domain::Real(0.0, f64::MAX), "2", "The penalty on the squares of the leaves' values."),
+    Parameter::new("l2", Domain::Real(0.0, f64::MAX), "2", "The penalty on the squares of the leaves' values.")
+        .in_weights(1),
     Parameter::new(
         "min_leaf_weight",
         Domain::Real(0.0, f64::MAX),
         "8",
         "The least weight of questions in a leaf. A question counts in full at even odds, and less as it is settled.",
-    ),
+    )
+    .in_weights(1),
     Parameter::new("row_sample", Domain::Positive(1.0), "0.7", "The share of the rows that each tree is grown on."),
     Parameter::new("column_sample", Domain::Positive(1.0), "0.8", "The share of the columns that each tree may use."),
     Parameter::new(

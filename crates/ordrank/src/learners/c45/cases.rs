@@ -87,8 +87,9 @@ pub(super) struct Questions<'a> {
 }
 
 impl<'a> Questions<'a> {
-    pub(super) fn new(examples: &Extended<'a>) -> Self {
-        let ((profiles, profile_of), unit) = (profiles(examples), cost_of_a_case(examples));
+    /// A weight of one is so many `cases`.
+    pub(super) fn new(examples: &Extended<'a>, cases: f64) -> Self {
+        let ((profiles, profile_of), unit) = (profiles(examples), examples.least_step() / cases);
         let rows = profile_of.into_iter().enumerate().map(|(row, at)| (at, examples.weight(row) / unit)).collect();
         let mut sums = Vec::with_capacity(profiles.len() * (examples.cuts() + 1));
         for profile in &profiles {
@@ -188,21 +189,4 @@ impl Routes {
             cuts: self.cuts.clone(),
         }
     }
-}
-
-/// The cost that counts as one case: the mean price of the least mistake, in the cheaper direction.
-/// It is 1 for the named costs, and makes the tree the same in any currency.
-fn cost_of_a_case(examples: &Extended<'_>) -> f64 {
-    let mut sides = [[0.0; 2]; 2];
-    for row in 0..examples.rows() {
-        let (below, above) = examples.steps(row).split_at(examples.rank(row));
-        let nearest = [below.iter().rfind(|&&step| step > 0.0), above.iter().find(|&&step| step > 0.0)];
-        for ([sum, weight], step) in sides.iter_mut().zip(nearest) {
-            if let Some(step) = step {
-                *sum += examples.weight(row) * step;
-                *weight += examples.weight(row);
-            }
-        }
-    }
-    sides.iter().map(|[sum, weight]| sum / weight).filter(|mean| mean.is_normal()).reduce(f64::min).unwrap_or(1.0)
 }

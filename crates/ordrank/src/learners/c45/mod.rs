@@ -35,7 +35,8 @@ static ABOUT: About = About {
             Domain::Positive(f64::MAX),
             "2",
             "The weight of questions that at least two branches of a split must have.",
-        ),
+        )
+        .in_weights(1),
         Parameter::new("prune", Domain::Flag, "true", "Prune the tree by its estimated errors."),
     ],
 };
@@ -48,15 +49,18 @@ impl Algorithm for C45 {
     }
 
     fn fit(&self, examples: &Extended<'_>, params: &Params, cx: &Context) -> Result<Box<dyn Model>> {
-        let questions = cases::Questions::new(examples);
-        let mut tree = grow::grow(&questions, params.real("min_cases"), cx)?;
+        // Pruning counts cases. Whoever gives `min_cases` in whole weights has said what one is.
+        let unit = examples.targets().weight_unit();
+        let is_whole = |row: usize| (examples.weight(row) * unit + 1e-6).fract() < 2e-6;
+        let cases = if params.is_set("min_cases") && (0..examples.rows()).all(is_whole) { unit } else { 1.0 };
+        let questions = cases::Questions::new(examples, cases);
+        let mut tree = grow::grow(&questions, cases * params.real("min_cases"), cx)?;
         if params.flag("prune") {
             prune::prune(&mut tree, &questions, params.real("confidence"), cx)?;
         }
         let tree = tree.flatten();
         if tree.nodes.iter().all(|node| matches!(node.split, None | Some((Test::Cut(_), _)))) {
-            let note = Message::new("the tree tests no column, so every row gets the same rank; ")
-                .text("weights count as rows, so with few rows or small weights lower ");
+            let note = Message::new("the tree tests no column, so every row gets the same rank; with few rows, lower ");
             cx.note(note.setting("min_cases"));
         }
         Ok(Box::new(tree))

@@ -48,7 +48,8 @@ static ABOUT: About = About {
             Domain::Real(0.0, f64::INFINITY),
             "2",
             "How firmly a user's thresholds are held to the shared ones; inf gives everyone the same.",
-        ),
+        )
+        .in_weights(1),
         Parameter::new(
             "learning_rate",
             Domain::Positive(0.5),

@@ -26,7 +26,8 @@ static ABOUT: About = About {
             "1",
             "The weight of the hinge loss against the squared effects of the standardised columns.",
         )
-        .tuned(),
+        .tuned()
+        .in_weights(-1),
         RARITY,
         Parameter::new(
             "tol",

@@ -21,7 +21,8 @@ static ABOUT: About = About {
             "1",
             "The penalty on the squared effects of the standardised columns; 0 is none.",
         )
-        .tuned(),
+        .tuned()
+        .in_weights(1),
         RARITY,
         Parameter::new(
             "tol",

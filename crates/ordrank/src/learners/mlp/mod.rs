@@ -67,7 +67,9 @@ impl Algorithm for Mlp {
     }
 
     fn fit(&self, examples: &Extended<'_>, params: &Params, cx: &Context) -> Result<Box<dyn Model>> {
-        Ok(Box::new(training::fit(&Material::new(*examples, cx)?, &Settings::new(params), cx)?))
+        let settings = Settings::new(params);
+        let steps = settings.epochs * settings.steps_in_epoch(examples.rows());
+        Ok(Box::new(training::fit(&Material::new(*examples, cx)?, &settings, steps, cx)?))
     }
 
     fn candidates(&self, examples: &Extended<'_>, params: &Params) -> Result<Vec<Params>> {

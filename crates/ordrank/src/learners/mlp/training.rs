@@ -8,19 +8,22 @@ use super::material::{Material, batches};
 use super::model::{MlpModel, Pass};
 use super::settings::Settings;
 use crate::learner::BATCH;
+use crate::learners::Model;
 use crate::numeric::sigmoid;
 use crate::numeric::thresholds::{self, write_margins};
 use crate::params::Params;
 use crate::validation::{Fold, Trial};
 use crate::{Context, Error, Extended, Message, Question, Result};
 
-pub(super) fn fit(material: &Material<'_>, settings: &Settings, cx: &Context) -> Result<MlpModel> {
-    let stage = cx.stage("training", settings.networks * settings.epochs);
+/// Trains each network on all rows, for so many `steps`.
+pub(super) fn fit(material: &Material<'_>, settings: &Settings, steps: usize, cx: &Context) -> Result<MlpModel> {
+    let (stage, in_epoch) =
+        (cx.stage("training", settings.networks * steps), settings.steps_in_epoch(material.examples.rows()));
     let train = |network: usize| {
         let mut descent = Descent::new(material, &material.examples, settings, cx.rng(network as u64));
-        for _ in 0..settings.epochs {
-            descent.advance(settings.steps_in_epoch(material.examples.rows()), cx)?;
-            stage.advance(1)?;
+        for stride in (0..steps).step_by(in_epoch).map(|done| in_epoch.min(steps - done)) {
+            descent.advance(stride, cx)?;
+            stage.advance(stride)?;
         }
         Ok(descent.snapshot())
     };
@@ -29,7 +32,7 @@ pub(super) fn fit(material: &Material<'_>, settings: &Settings, cx: &Context) ->
 
 /// All folds stop at the same step, so that no fold's margins are flattered by a choice made on them alone.
 pub(super) fn cross_fit<'a>(
-    material: &Material<'_>,
+    material: &Material<'a>,
     folds: &[Fold<'_>],
     params: &Params,
     cx: &Context,
@@ -62,7 +65,13 @@ pub(super) fn cross_fit<'a>(
     }
     let model = join(inputs.clone(), best.snapshots)?;
     let params = params.with("epochs", best.steps.div_ceil(in_epoch))?;
-    Ok(Trial { params, margins: best.margins.concat(), finish: Box::new(move |_| Ok(Box::new(model))) })
+    // A refit has as many networks as the folds' average would, within reason.
+    let refit = folds[0].needs_refit.then(|| Settings { networks: settings.networks * folds.len().min(3), ..settings });
+    let examples = material.examples;
+    let finish = move |cx: &Context| -> Result<Box<dyn Model>> {
+        Ok(Box::new(refit.map_or(Ok(model), |settings| fit(&Material::new(examples, cx)?, &settings, best.steps, cx))?))
+    };
+    Ok(Trial { params, margins: best.margins.concat(), finish: Box::new(finish) })
 }
 
 struct Best {

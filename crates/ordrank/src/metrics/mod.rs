@@ -1,5 +1,9 @@
 //! How good predictions are.
 
+mod mean_cost;
+
+pub(crate) use mean_cost::MeanCost;
+pub use mean_cost::Observation;
 use serde::{Deserialize, Serialize};
 
 use crate::reduction::{binary_error, is_consistent};
@@ -11,6 +15,9 @@ use crate::reduction::{binary_error, is_consistent};
 pub struct Metrics {
     /// The number of rows.
     pub rows: usize,
+    /// The number of independent observations in them, which the standard error and the bound count.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub observations: Option<u64>,
     /// The labels, lowest first.
     pub labels: Vec<String>,
     /// The mean cost.
@@ -59,6 +66,8 @@ pub struct Case<'a> {
     pub prediction: usize,
     /// The row's weight.
     pub weight: f64,
+    /// What it is independent of.
+    pub observation: Observation,
     /// The cost of each prediction.
     pub costs: &'a [f64],
     /// The margins that the prediction came from.
@@ -76,9 +85,7 @@ pub struct Tally {
     constant_costs: Vec<f64>,
     rows: usize,
     weight: f64,
-    squared_weight: f64,
-    cost: f64,
-    squared_cost: f64,
+    cost: MeanCost,
     highest_cost: f64,
     /// The binary error and the inconsistent rows.
     answers: Option<(f64, usize)>,
@@ -101,9 +108,7 @@ impl Tally {
             constant_costs: vec![0.0; labels.len()],
             rows: 0,
             weight: 0.0,
-            squared_weight: 0.0,
-            cost: 0.0,
-            squared_cost: 0.0,
+            cost: MeanCost::default(),
             highest_cost: 0.0,
             answers: None,
             forecasts: None,
@@ -116,10 +121,8 @@ impl Tally {
         let &Case { truth, prediction, weight, costs, .. } = case;
         self.rows += 1;
         self.weight += weight;
-        self.squared_weight += weight * weight;
         self.confusion[truth][prediction] += weight;
-        self.cost += weight * costs[prediction];
-        self.squared_cost += weight * costs[prediction].powi(2);
+        self.cost.add(case.observation, weight, costs[prediction]);
         self.highest_cost = costs.iter().copied().fold(self.highest_cost, f64::max);
         self.constant_costs.iter_mut().zip(costs).for_each(|(sum, cost)| *sum += weight * cost);
         if let Some(margins) = case.margins {
@@ -160,10 +163,11 @@ impl Tally {
         let (down, across) = (centred_midranks(&truths), centred_midranks(&predictions));
         let spreads = (mean(&|t, _| down[t].powi(2)) * mean(&|_, p| across[p].powi(2))).sqrt();
         let baseline = least(&self.constant_costs);
-        let (cost_standard_error, cost_upper_95) = self.uncertainty().unzip();
+        let (cost_standard_error, cost_upper_95) = self.cost.uncertainty(self.highest_cost).unzip();
         Metrics {
             rows: self.rows,
-            cost: self.cost / self.weight,
+            observations: Some(self.cost.observations() as u64),
+            cost: self.cost.mean(),
             cost_standard_error,
             cost_upper_95,
             baseline_cost: self.constant_costs[baseline] / self.weight,
@@ -185,16 +189,6 @@ impl Tally {
             labels: self.labels,
             confusion: self.confusion,
         }
-    }
-
-    /// The standard error, and the bound of Maurer and Pontil (2009). Uneven weights count as fewer rows.
-    fn uncertainty(&self) -> Option<(f64, f64)> {
-        let (rows, mean) = (self.weight * self.weight / self.squared_weight, self.cost / self.weight);
-        let variance = (self.squared_cost / self.weight - mean * mean).max(0.0) * rows / (rows - 1.0);
-        let confidence = (2.0_f64 / 0.05).ln();
-        let slack =
-            (2.0 * variance * confidence / rows).sqrt() + 7.0 * self.highest_cost * confidence / (3.0 * (rows - 1.0));
-        (rows > 1.0 && variance.is_finite()).then(|| ((variance / rows).sqrt(), (mean + slack).min(self.highest_cost)))
     }
 }
 

@@ -1,0 +1,189 @@
+//! From a dataset to what a learner is given: the examples, and folds that deal out independent observations.
+
+use std::borrow::Cow;
+
+use super::{Folds, Trainer};
+use crate::dataset::{notes, too_few_labels};
+use crate::metrics::Observation;
+use crate::table::Gaps;
+use crate::validation::{Cases, Fold, Observations, Split, Units, needs_folds, periods};
+use crate::{Context, Dataset, Error, Extended, Message, Result};
+
+const MOST_FOLDS: usize = 1000;
+
+/// The rows that one training run learns from and is judged on.
+pub(super) struct Plan<'a> {
+    /// The user's dataset without its identifiers, and with its counts written out.
+    pub data: &'a Dataset<'a>,
+    pub examples: Extended<'a>,
+    /// None for one plain fit.
+    pub folds: &'a [Fold<'a>],
+    pub found: &'a Observations<'a>,
+    /// How rows were held out and why, in a line.
+    pub summary: Option<String>,
+    /// The user's row behind each row of `data`, if they differ.
+    origins: Option<&'a [u32]>,
+    /// The observations of the table that the held-out rows are in.
+    units: Units<'a>,
+    is_validated: bool,
+}
+
+impl Plan<'_> {
+    /// The user's row behind a row of [`data`](Self::data).
+    pub(super) fn origin(&self, row: usize) -> usize {
+        self.origins.map_or(row, |origins| origins[row] as usize)
+    }
+
+    /// The user's row behind a held-out one, and its observation.
+    pub(super) fn held_out(&self, examples: &Extended<'_>, row: usize) -> (usize, Observation) {
+        let row = examples.features().table_row(row);
+        (if self.is_validated { row } else { self.origin(row) }, self.units.of(row))
+    }
+}
+
+impl Trainer {
+    /// Calls `work` on a thread pool.
+    pub(super) fn with_plan<T: Send>(
+        &self,
+        given: &Dataset<'_>,
+        validation: Option<&Dataset<'_>>,
+        cx: &Context,
+        work: impl FnOnce(&Plan<'_>) -> Result<T> + Send,
+    ) -> Result<T> {
+        self.check_folds(given, validation)?;
+        cx.run(|| {
+            let usable = self.usable_rows(given, cx)?;
+            let is_split = validation.is_none() && self.folds != Folds::Count(0);
+            let found = Observations::of(given, usable.as_deref(), is_split);
+            found.note_identifiers(given, cx);
+            let (data, cases) = self.written_out(given, usable.as_deref(), &found, cx);
+            let origins = cases.as_ref().map(|cases| &cases.rows[..]);
+            let data: &Dataset<'_> = data.as_ref().unwrap_or(given);
+            let usable = usable.as_deref().filter(|_| cases.is_none());
+            self.reduce(data, data.table.features(), usable, true, |examples| {
+                check_learnable(data, &examples)?;
+                notes::report(data, &examples, cx);
+                let (folds, units, found) = (&[][..], Units::default(), &found);
+                let plan = Plan { data, examples, folds, found, summary: None, origins, units, is_validated: false };
+                match validation {
+                    Some(validation) => self.with_validation(plan, validation, cx, work),
+                    None if is_split => self.with_split(plan, given, cases.as_ref(), cx, work),
+                    None => work(&plan),
+                }
+            })
+        })
+    }
+
+    /// A dataset of the cases and without the identifiers, unless the given one serves as it is.
+    fn written_out(
+        &self,
+        given: &Dataset<'_>,
+        usable: Option<&[u32]>,
+        found: &Observations<'_>,
+        cx: &Context,
+    ) -> (Option<Dataset<'static>>, Option<Cases>) {
+        let counts = found.counts(given);
+        if counts.is_none() && found.identifiers.is_empty() {
+            return (None, None);
+        }
+        let rows = usable.map_or_else(|| (0..given.rows() as u32).collect(), <[u32]>::to_vec);
+        let cases = match &counts {
+            Some(counts) => Cases::of(&rows, counts, self.folds.count().filter(|&count| count > 0).unwrap_or(5), cx),
+            None => Cases { rows, shares: None },
+        };
+        let mut data = given.subset(&cases.rows, &found.identifiers);
+        if let Some(counts) = counts {
+            let of_case = |&row: &u32| given.frequency(row as usize) / counts[row as usize];
+            data.weights = Some(cases.rows.iter().map(of_case).collect());
+            data.counts = cases.shares.as_ref().map(|(sizes, _)| sizes.clone());
+        }
+        (Some(data), Some(cases))
+    }
+
+    fn with_validation<T>(
+        &self,
+        plan: Plan<'_>,
+        validation: &Dataset<'_>,
+        cx: &Context,
+        work: impl FnOnce(&Plan<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let mut gaps = Gaps::default();
+        let aligned = validation.table.aligned(plan.data.table.schema(), &mut gaps)?;
+        gaps.report(cx);
+        let usable = self.usable_rows(validation, cx)?;
+        let units = Units::found_in(validation, usable.as_deref());
+        self.reduce(validation, aligned.features(), usable.as_deref(), true, |held_out| {
+            let folds = &[Fold { train: plan.examples, held_out, needs_refit: false }];
+            let summary = Some("the validation rows, which were given".to_owned());
+            work(&Plan { folds, summary, units, is_validated: true, ..plan })
+        })
+    }
+
+    fn with_split<T>(
+        &self,
+        plan: Plan<'_>,
+        given: &Dataset<'_>,
+        cases: Option<&Cases>,
+        cx: &Context,
+        work: impl FnOnce(&Plan<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let Plan { examples, found, origins, .. } = plan;
+        let mut groups = found.grouping.as_ref().map(|grouping| picked(&grouping.groups, origins));
+        let times = found.timeline.as_ref().map(|timeline| picked(&timeline.times, origins));
+        let (count, dealt) = (self.folds.count(), cases.and_then(|cases| cases.shares.as_ref()));
+        let split = match (&self.folds, &times) {
+            (Folds::Given(splits), _) => Split::given(&examples, splits, |row| plan.origin(row), given.rows())?,
+            (_, Some(times)) => Split::by_time(&examples, times, groups.as_deref(), count, cx)?,
+            (_, None) => Split::at_random(&examples, groups.as_deref(), dealt.map(|(_, parts)| &parts[..]), count, cx)?,
+        };
+        if let Some(times) = &times {
+            groups = Some(periods::runs(&split.sides, times, groups.as_deref()).into());
+        } else if groups.is_none() && split.repeats_rows() {
+            groups = Some((0..plan.data.rows() as u32).collect());
+        }
+        let summary = match self.folds {
+            Folds::Given(_) => split.summary.clone(),
+            _ => format!("{}; {}", split.summary, found.reasons(given)),
+        };
+        let units = Units { groups, counts: plan.data.counts.as_deref().map(Cow::Borrowed) };
+        work(&Plan { folds: &split.folds(&examples), summary: Some(summary), units, ..plan })
+    }
+
+    fn check_folds(&self, data: &Dataset<'_>, validation: Option<&Dataset<'_>>) -> Result<()> {
+        let problem = match (&self.folds, validation) {
+            (&Folds::Count(folds), _) if folds == 1 || folds > MOST_FOLDS => Message::new("")
+                .setting("folds")
+                .text(format!(" must be 0, for one plain fit, or from 2 to {MOST_FOLDS}, not {folds}")),
+            (Folds::Count(_) | Folds::Given(_), Some(_)) => {
+                Message::new("a validation set takes the place of folds; leave out ").setting("folds")
+            }
+            (Folds::Count(0), None) if !self.searches.is_empty() => return Err(needs_folds("a search")),
+            (_, Some(validation)) if validation.scale != data.scale => {
+                Message::new("the validation rows have another scale than the training rows; give both the same ")
+                    .setting("order")
+            }
+            (_, Some(validation)) if validation.costs.is_some() != data.costs.is_some() => {
+                Message::new("either the training and the validation rows both have costs of their own, or neither has")
+            }
+            _ => return Ok(()),
+        };
+        Err(Error::input(problem))
+    }
+}
+
+/// The `values` of the rows `origins`, or all.
+fn picked<'a, T: Copy>(values: &'a [T], origins: Option<&[u32]>) -> Cow<'a, [T]> {
+    origins.map_or(values.into(), |rows| rows.iter().map(|&row| values[row as usize]).collect())
+}
+
+fn check_learnable(data: &Dataset<'_>, examples: &Extended<'_>) -> Result<()> {
+    let first = examples.rank(0);
+    if (1..examples.rows()).all(|row| examples.rank(row) == first) {
+        return Err(too_few_labels(&data.target, &data.scale.labels()[first..=first]));
+    }
+    match examples.mean_question_weight() {
+        0.0 => Err(Error::input("every prediction costs the same, so there is nothing to learn; check the costs")),
+        1e-30..=1e30 => Ok(()),
+        extreme => Err(Error::input(format!("the costs are about {extreme:.0e}; rescale them to be nearer to 1"))),
+    }
+}

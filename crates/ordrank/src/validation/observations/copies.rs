@@ -1,0 +1,83 @@
+//! Tells copies of a row (double entry, oversampling, a join) from patterns that recur by nature.
+//!
+//! In a table of a few discrete columns new rows will repeat old ones too, and grouping them would hold out a whole
+//! category. Copies exceed the repeats that chance gives, and agree in their label.
+
+use super::Labelled;
+use super::patterns::{Patterns, common_divisor, hash_cell, hash_row};
+
+/// Fewer repeats than this share of the rows change no figure.
+const LEAST_SHARE: f64 = 0.001;
+/// Cohen's kappa between the labels of a row and of its repeat.
+const LEAST_AGREEMENT: f64 = 0.7;
+const LEAST_EXCESS: f64 = 1.5;
+
+/// The groups of copies, if the table has any.
+pub(super) fn find(rows: Labelled<'_>, skipped: &[usize]) -> Option<Vec<u32>> {
+    let hash = |row: usize| hash_row(rows, row, skipped);
+    let sample = Patterns::sample(rows.rows(), hash);
+    let repeats = sample.repeats().count();
+    if repeats < 2 || (repeats as f64) < LEAST_SHARE * sample.rows() as f64 {
+        return None;
+    }
+    let agreeing = sample.repeats().filter(|&[a, b]| rows.rank(a) == rows.rank(b)).count() as f64 / repeats as f64;
+    let by_chance: f64 = rows.shares().iter().map(|share| share * share).sum();
+    let are_copies = agreeing - by_chance >= LEAST_AGREEMENT * (1.0 - by_chance)
+        && has_many_patterns(rows, &sample)
+        && repeats as f64 / sample.rows() as f64 >= LEAST_EXCESS * share_of_chance_repeats(rows, skipped);
+    let all = || Patterns::of(rows.rows(), |row| Some(hash(row)));
+    if are_copies {
+        Some(all().groups(rows))
+    } else {
+        times_entered(rows, &sample).map(|times| entries(rows, &all(), times))
+    }
+}
+
+/// Whether the patterns are more than the few cells of a design, which every new row would fall in too.
+fn has_many_patterns(rows: Labelled<'_>, sample: &Patterns) -> bool {
+    let firsts: Vec<usize> = sample.iter().filter_map(|mut equal| equal.next()).take(100).collect();
+    let is_measured = |(column, _): (usize, f64)| {
+        let values = Patterns::of(firsts.len(), |at| Some(hash_cell(column, rows.value(firsts[at], column))));
+        rows.x.levels(column).is_none() && 5 * values.iter().count() >= 4 * firsts.len()
+    };
+    firsts.len() == 100
+        || sample.rows() <= 4 * firsts.len()
+        || (firsts.len() >= 10 && rows.x.row(firsts[0]).entries().any(is_measured))
+}
+
+/// The share of the rows that repeat another once each column is shuffled by itself.
+fn share_of_chance_repeats(rows: Labelled<'_>, skipped: &[usize]) -> f64 {
+    // Multiplying by a prime that is no factor of the number of rows permutes them.
+    const PRIMES: [u64; 8] =
+        [15_485_863, 32_452_843, 49_979_687, 67_867_967, 86_028_121, 104_395_301, 122_949_823, 141_650_939];
+    let mut hashes = vec![0_u64; rows.rows()];
+    for row in 0..rows.rows() {
+        for (column, value) in rows.x.row(row).entries().filter(|(column, _)| !skipped.contains(column)) {
+            let shift = hash_cell(column, 1.0) >> 32;
+            let hash =
+                &mut hashes[((row as u64 * PRIMES[column % PRIMES.len()] + shift) % rows.rows() as u64) as usize];
+            *hash = hash.wrapping_add(hash_cell(column, value));
+        }
+    }
+    let shuffled = Patterns::sample(hashes.len(), |row| hashes[row]);
+    shuffled.repeats().count() as f64 / shuffled.rows().max(1) as f64
+}
+
+/// Two or three, if a table of recurring patterns was entered that many times: all its counts are then multiples.
+fn times_entered(rows: Labelled<'_>, sample: &Patterns) -> Option<usize> {
+    let counts: Vec<usize> = sample.label_counts(rows).flatten().collect();
+    let times = counts.iter().fold(0.0, |divisor, &count| common_divisor(count as f64, divisor, 0.5)) as usize;
+    // A balanced design has equal counts by nature.
+    (counts.len() >= 20 && (2..=3).contains(&times) && counts.iter().any(|&count| count > times)).then_some(times)
+}
+
+/// Groups of `times` rows with one pattern and one label.
+fn entries(rows: Labelled<'_>, patterns: &Patterns, times: usize) -> Vec<u32> {
+    let mut groups: Vec<u32> = (0..rows.ranks.len() as u32).collect();
+    for equal in patterns.iter() {
+        let mut equal: Vec<usize> = equal.map(|row| rows.x.table_row(row)).collect();
+        equal.sort_by_key(|&row| rows.ranks[row]);
+        equal.chunks(times).for_each(|entry| entry.iter().for_each(|&row| groups[row] = entry[0] as u32));
+    }
+    groups
+}
