@@ -195,6 +195,30 @@ fn heavy_rows_with_other_columns_do_not_diverge() {
 }
 
 #[test]
+fn it_trains_where_nearly_all_ratings_have_one_rank() {
+    let mut rng = rng(7);
+    let (users, items): (Vec<f64>, Vec<f64>) =
+        (0..ITEMS).map(|_| (rng.random_range(-2.0..2.0), rng.random_range(-2.0..2.0))).unzip();
+    let liking = |rating: &Rating| users[rating.user] + items[rating.item];
+    let mut ratings = World::new().ratings(5000, 0..ITEMS, 2);
+    let felt: Vec<f64> = ratings.iter().map(|rating| liking(rating) + rng.random_range(-3.0..3.0)).collect();
+    let mut sorted = felt.clone();
+    sorted.sort_by(f64::total_cmp);
+    for cuts in [[50, 100, 200, 500], [400, 420, 440, 460], [4900, 4950, 4980, 4990], [100, 200, 4800, 4900]] {
+        let rank = |felt: f64| cuts.iter().filter(|&&cut| felt >= sorted[cut]).count();
+        ratings.iter_mut().zip(&felt).for_each(|(rating, &felt)| rating.rank = rank(felt));
+        let data = dataset(&ratings, Vec::new());
+        let costs = ["absolute", "squared", "under=1,over=20"].map(|cost| trainer(&[]).cost(cost.parse().unwrap()));
+        for trainer in costs.into_iter().chain([trainer(&[]).balanced()]) {
+            let cx = Context::default();
+            let scores = trainer.folds(0).fit(&data, &cx).unwrap().predict(data.table(), &cx).unwrap().scores();
+            let agrees = |a: &usize| (scores[*a] > scores[a + 1]) == (liking(&ratings[*a]) > liking(&ratings[a + 1]));
+            assert!((0..4999).filter(agrees).count() > 3000, "{cuts:?}");
+        }
+    }
+}
+
+#[test]
 fn unknown_users_and_items_fall_back_on_what_is_known() {
     // User 0 and item 0 each raise a rating, and user 1 and item 1 each lower it.
     let lift = |id: usize| [2, 0].get(id).copied().unwrap_or(1);

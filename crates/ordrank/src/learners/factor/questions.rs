@@ -9,10 +9,16 @@ use crate::{Context, Extended, Result};
 /// No weight makes a step longer than this, in units of the curvature of the loss.
 const LONGEST_STEP: f32 = 0.5;
 
+/// For a question of unit weight. Where nearly all rows have one rank the mean curvature is tiny, but that of the
+/// other rows is not, and steps that were scaled up to match the mean would throw their factors out.
+const LEAST_CURVATURE: f64 = 0.1;
+
 /// The questions of one row.
 #[derive(Clone)]
 pub(super) struct Questions {
     pub weight: f32,
+    /// Its weight, times how much harder than an ordinary row's its costs can pull.
+    pub heaviness: f32,
     /// The step beyond which this row would overshoot.
     pub longest_step: f32,
     /// The cost steps and the right answers.
@@ -21,7 +27,7 @@ pub(super) struct Questions {
 
 impl Questions {
     pub fn blank(cuts: usize) -> Self {
-        Self { weight: 0.0, longest_step: 0.0, lines: vec![Default::default(); lanes::lines(cuts)] }
+        Self { weight: 0.0, heaviness: 0.0, longest_step: 0.0, lines: vec![Default::default(); lanes::lines(cuts)] }
     }
 
     pub fn read(&mut self, examples: &Extended<'_>, row: usize, units: Units) {
@@ -31,7 +37,9 @@ impl Questions {
             (steps.0[k % LANES], answers.0[k % LANES]) = ((step * units.per_step) as f32, f32::from(rank > k));
         }
         self.weight = (examples.weight(row) * units.per_weight) as f32;
-        self.longest_step = LONGEST_STEP / (0.125 * units.per_step * steps.iter().sum::<f64>()).max(1.0) as f32;
+        let reach = units.per_step * steps.iter().sum::<f64>();
+        self.heaviness = self.weight * (LEAST_CURVATURE * reach).max(1.0) as f32;
+        self.longest_step = LONGEST_STEP / (0.125 * reach).max(1.0) as f32;
     }
 }
 
@@ -68,6 +76,7 @@ impl Survey {
         let curvature =
             |([no, yes], &theta): (&[f64; 2], &f64)| (no + yes + 2.0 * smoothing) * sigmoid(theta) * sigmoid(-theta);
         let curvature: f64 = answers.iter().zip(&thresholds).map(curvature).sum();
+        let curvature = curvature.max(LEAST_CURVATURE * answers.as_flattened().iter().sum::<f64>());
         let units = Units { per_weight: examples.rows() as f64 / weight, per_step: weight / curvature };
         Ok(Self { thresholds, units, example_of_rank })
     }

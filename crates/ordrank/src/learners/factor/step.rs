@@ -196,8 +196,9 @@ impl Batch<'_> {
         let (user_pushes, item_pushes) = (simd.mul(steps.user.length, pulls), simd.mul(steps.item.length, pulls));
         let (mut tastes_kept, mut taste_pushes) = (steps.user.factors_kept, user_pushes);
         let (mut traits_kept, mut traits_pushes) = (steps.item.factors_kept, item_pushes);
-        if steps.weights.0.iter().fold(false, |any, &weight| any | (weight > 1.0)) {
-            let swelling = swelling(simd, steps.weights, simd.mul(user_pushes, item_pushes));
+        let heaviness = Line::of(|lane| self.questions[lane].heaviness);
+        if heaviness.0.iter().fold(false, |any, &weight| any | (weight > 1.0)) {
+            let swelling = swelling(simd, heaviness, simd.mul(user_pushes, item_pushes));
             (tastes_kept, taste_pushes) = (simd.div(tastes_kept, swelling), simd.div(taste_pushes, swelling));
             (traits_kept, traits_pushes) = (simd.div(traits_kept, swelling), simd.div(traits_pushes, swelling));
         }
