@@ -27,7 +27,7 @@ class Argument(NamedTuple):
 
 SHARED = [
     Argument(
-        "order", "Order", "None", "sequence", "The labels, lowest first. Numbers and ordered categories need none."
+        "order", "Order", "None", "sequence", "The labels, lowest first. Numbers, bands and ordered categories need none."
     ),
     Argument(
         "cost",

@@ -9,8 +9,8 @@ import numpy as np
 from sklearn.exceptions import DataConversionWarning
 
 from . import _columns
-from ._columns import NO_LEVEL, Cells, spell
-from ._engine import fold, is_missing, leading_number, parse_number
+from ._columns import Cells, spell
+from ._engine import parse_number
 from ._features import Given
 from ._notes import warn
 from ._types import Array, Data, Order
@@ -105,7 +105,7 @@ def order_of(y: Cells, order: Order) -> list[Any] | None:
 
 
 def order_for_fit(y: Cells, order: Order) -> list[Any] | None:
-    """As `order_of`, but bare words are taken in alphabetical order, since scikit-learn demands that they fit."""
+    """As `order_of`, with the checks that training needs. Without an order, the engine finds the scale."""
     if order is not None:
         return declared(order)
     if y.ordered:
@@ -116,22 +116,7 @@ def order_for_fit(y: Cells, order: Order) -> list[Any] | None:
             )
         return y.values
     _refuse_measurements(y)
-    used = np.bincount(y.codes[y.codes != NO_LEVEL], minlength=len(y.values))
-    words: dict[str, Any] = {}
-    for code in np.argsort(-used, kind="stable")[: np.count_nonzero(used)]:
-        if not is_missing(text := spell(y.values[code])):
-            words.setdefault(fold(text), y.values[code])
-    if len(words) < 2 or set(words) == {"false", "true"} or any(parse_number(word) is not None for word in words):
-        return None
-    found = list(words.values())
-    alphabetical = [found[at] for at in sorting(found)]
-    guess = sorted(alphabetical, key=lambda label: leading_number(spell(label)))
-    how = "in alphabetical order, which is likely to be" if guess == alphabetical else "by their numbers, which may be"
-    warn(
-        f"THE ORDER OF THE LABELS IS UNKNOWN, so they are taken {how} wrong; "
-        f"rearrange them, lowest first, in order={guess[:1000]!r}"
-    )
-    return guess
+    return None
 
 
 def as_labels(y: Cells, order: list[Any], recoded: bool) -> Cells | None:

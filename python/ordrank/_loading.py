@@ -39,6 +39,8 @@ def load(path: str | PathLike[str]) -> BuiltIn:
         recoded=labels.recoded,
         random_state=record["seed"],
     )
+    if not parts["is_ordered"]:
+        model.order = None
     model._adopt(ranker, parts, labels, layout)
     for parameter in learner.parameters:
         if (value := model.params_.get(parameter.name)) not in (None, []):

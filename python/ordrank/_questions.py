@@ -48,6 +48,8 @@ def questions(
     """
     cells = _labels.read(y)
     known = targets(cells, _labels.order_of(cells, order), sample_weight, sample_cost)
+    if known.order is None and not (scale := _engine.scale_of(known))[1]:
+        raise ValueError(f"a yes must mean one of the labels; rearrange them, lowest first, in order={scale[0]!r}")
     answers, weights = _engine.questions(known, settings(cost, class_weight))
     return answers.reshape(cells.rows, -1).astype(float), weights.reshape(cells.rows, -1)
 

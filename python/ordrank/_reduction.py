@@ -41,7 +41,7 @@ class Reduction(OrdinalEstimator):
     k_encoding : {"ordered", "one-hot"}, default="ordered"
         k as one column, which suits trees, or as K−1 indicators, which give a linear classifier free thresholds.
     order : sequence, optional
-        The labels, lowest first. Numbers and ordered categories need none.
+        The labels, lowest first. Numbers, bands and ordered categories need none.
     cost : str, dict, array or frame, default="absolute"
         "absolute", "squared", "classification", "under=5,over=1", or a K×K matrix with a row for each truth.
     class_weight : "balanced" or dict, optional

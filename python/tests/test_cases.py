@@ -60,7 +60,7 @@ def test_the_excel_export() -> None:
 
 
 def test_words_without_an_order() -> None:
-    with pytest.warns(OrdrankWarning, match=r"UNKNOWN.*order=\['cold', 'hot', 'warm'\]"):
+    with pytest.raises(ValueError, match=r'order=\["cold", "hot", "warm"\]'):
         plain().fit(*read("words"))
     with pytest.raises(ValueError, match=r'order=\["cold", "hot", "warm"\]'):
         ordrank.questions(read("words")[1])

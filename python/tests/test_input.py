@@ -245,10 +245,3 @@ def test_dates_and_numbers_are_not_taken_for_each_other() -> None:
     with pytest.raises(ValueError, match='"visits" held numbers in training, but has dates'):
         model.predict(frame.assign(visits=frame["seen"]))
     assert len(model.predict(frame.assign(seen=np.nan))) == len(frame)
-
-
-def test_words_that_start_with_numbers_are_guessed_by_them() -> None:
-    X, y = ranked()
-    shares = ["5%", "25%", "100%"]
-    with pytest.warns(OrdrankWarning, match="by their numbers"):
-        assert OrdinalLogistic(folds=0).fit(X, np.array(shares)[y]).order_.tolist() == shares

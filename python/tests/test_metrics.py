@@ -96,7 +96,7 @@ def test_a_truth_beyond_the_scale_is_scored_by_distance() -> None:
     X, y = ranked()
     model = OrdinalLogistic().fit(X, y)
     y[0] = 4
-    with pytest.warns(OrdrankWarning, match="beyond"):
+    with pytest.warns(OrdrankWarning, match="between or beyond"):
         assert metrics.scorer()(model, X, y) == model.score(X, y) == pytest.approx(-np.abs(model.predict(X) - y).mean())
 
 

@@ -24,6 +24,7 @@ from ordrank import OrdinalLogistic, OrdrankWarning, Reduction
 FOLDS = "repeated rows fall into other folds than weighted ones; with folds=0 the engine's contract tests show equality"
 EXPECTED_FAILURES = {
     "check_classifiers_train": "it demands the likeliest label, which is not always the one of least cost",
+    "check_classifiers_classes": 'it fits the words "one", "two" and "three", whose order is unknown',
     "check_sample_weight_equivalence_on_dense_data": FOLDS,
     "check_sample_weight_equivalence_on_sparse_data": FOLDS,
 }

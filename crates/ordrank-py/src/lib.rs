@@ -12,7 +12,7 @@ mod work;
 #[pyo3::pymodule]
 mod _engine {
     #[pymodule_export]
-    use super::outside::{calibrate, decode, judge, outline, questions, ranks_of, times};
+    use super::outside::{calibrate, decode, judge, outline, questions, ranks_of, scale_of, times};
     #[pymodule_export]
     use super::ranker::{Ranker, from_bytes, train};
     #[pymodule_export]
@@ -44,12 +44,6 @@ mod _engine {
     #[pyo3::pyfunction]
     fn parse_number(label: &str) -> Option<f64> {
         ordrank::internal::parse_number(label)
-    }
-
-    /// The number that a label such as `25%` starts with, or infinity.
-    #[pyo3::pyfunction]
-    fn leading_number(label: &str) -> f64 {
-        ordrank::internal::leading_number(label)
     }
 
     /// Whether a text spells a missing value.

@@ -125,8 +125,15 @@ pub fn judge(
         let predicted: Vec<usize> = codes.iter().map(|&code| ranks[code as usize]).collect();
         let own = ranker.map(|ranker| ranker.parts().cost.clone()).unwrap_or_default();
         let cost = cost.map_or(Ok(own), Price::cost)?;
-        Ok(json!(outside::judge(&data, scale.ranks(), &predicted, probabilities, &cost, cx)?).to_string())
+        Ok(json!(outside::judge(&data, scale, &predicted, probabilities, &cost, cx)?).to_string())
     })
+}
+
+/// The labels of a target, lowest first, and whether that order means anything.
+#[pyfunction]
+pub fn scale_of(py: Python<'_>, targets: Targets) -> PyResult<(Vec<String>, bool)> {
+    let data = Job::default().brief(py, |_| targets.featureless(None))?;
+    Ok((data.scale().labels().to_vec(), data.scale().is_ordered()))
 }
 
 /// The rank of each of `labels` on the scale `order`.

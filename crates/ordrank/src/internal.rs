@@ -1,6 +1,5 @@
 //! What the command and the Python package share with the engine. None of this is promised to stay.
 
-pub use crate::dataset::leading_number;
 pub use crate::format::{WholeFile, model_checksum};
 pub use crate::learners::{About, DEFAULT_LEARNER, Section, learners};
 pub use crate::message::{counted, listing, suggestion};

@@ -1,15 +1,16 @@
-//! Judges predictions against labelled rows, whose numbers may lie beyond the ends of the predictions' scale.
+//! Judges predictions against labelled rows, whose numbers need not be on the predictions' scale.
 
 use std::borrow::Cow;
-use std::ops::Range;
 
 use crate::cost::Vectors;
+use crate::message::listing;
 use crate::metrics::{Case, Tally};
 use crate::validation::{HeldOutRow, Units};
-use crate::{Column, Context, Cost, Dataset, Error, Metrics, Predictions, Ranker, Result, Table};
+use crate::{Column, Context, Cost, Dataset, Error, Metrics, Predictions, Ranker, Result, Scale, Table};
 
 impl Ranker {
-    /// Labels `table` on this ranker's scale, for [`evaluate`](Self::evaluate). A number may lie beyond its ends.
+    /// Labels `table` on this ranker's scale, for [`evaluate`](Self::evaluate). A number may lie between its
+    /// labels or beyond its ends.
     pub fn dataset<'a>(&self, table: Table<'a>, target: Column) -> Result<Dataset<'a>> {
         Dataset::for_model(table, target, self.scale(), &self.parts.schema)
     }
@@ -49,14 +50,10 @@ impl Ranker {
         cx: &Context,
         mut each: impl FnMut(usize, HeldOutRow, &Case<'_>),
     ) -> Result<Metrics> {
-        let (ranks, below) = (self.scale().ranks(), data.labels_below);
-        if data.scale.labels().get(below..below + ranks) != Some(self.scale().labels()) {
-            return Err(Error::input(
-                "the rows are labelled on another scale than the model's; label them with `Ranker::dataset`",
-            ));
-        }
+        let ranks = self.scale().ranks();
         let own_costs = data.costs.as_ref().filter(|_| cost.is_none());
-        let (jury, mut tally) = Jury::new(data, ranks, cost.unwrap_or(&self.parts.cost), own_costs, balanced, cx)?;
+        let (jury, mut tally) =
+            Jury::new(data, self.scale(), cost.unwrap_or(&self.parts.cost), own_costs, balanced, cx)?;
         if cost.is_none() && own_costs.is_none() && !self.parts.cost_columns.is_empty() {
             cx.note(format!(
                 "the model was trained on each row's own costs; without them, these rows are judged by the {} cost",
@@ -70,11 +67,12 @@ impl Ranker {
         let calibration = self.parts.calibration.as_ref().filter(|_| jury.knows_every_label());
 
         // Beyond the model's scale, the answer is always yes below and no above.
-        let mut margins: Vec<f64> = (0..data.scale.ranks() - 1).map(|k| if k < below { 1.0 } else { -1.0 }).collect();
+        let answer = |k: usize| if k < jury.known[0] { 1.0 } else { -1.0 };
+        let mut margins: Vec<f64> = (0..data.scale.ranks() - 1).map(answer).collect();
         let mut probabilities = vec![0.0; ranks];
         for at in positions(usable, decided.len()) {
             let own = &predictions.margins()[at * (ranks - 1)..][..ranks - 1];
-            margins[below..below + ranks - 1].copy_from_slice(own);
+            jury.known.windows(2).zip(own).for_each(|(pair, &margin)| margins[pair[0]..pair[1]].fill(margin));
             calibration.inspect(|calibration| calibration.probabilities(own, &mut probabilities));
             let known = chosen.map_or_else(|| whole_row(data, &units, at), |rows| rows[at]);
             let case = Case {
@@ -89,23 +87,24 @@ impl Ranker {
     }
 }
 
-/// Judges the ranks that anything has predicted, and its probabilities, on a scale of `ranks` ranks.
-/// The labels of `data` may lie beyond that scale, as [`Ranker::dataset`] allows.
+/// Judges the ranks that anything has predicted, and its probabilities, on `scale`.
+/// The labels of `data` may lie off that scale, as [`Ranker::dataset`] allows.
 pub fn judge_ranks(
     data: &Dataset<'_>,
-    ranks: usize,
+    scale: &Scale,
     predicted: &[usize],
     probabilities: Option<&[f64]>,
     cost: &Cost,
     cx: &Context,
 ) -> Result<Metrics> {
+    let ranks = scale.ranks();
     if predicted.len() != data.rows() || predicted.iter().any(|&rank| rank >= ranks) {
         return Err(Error::input(format!("there are {} labels, but {} predictions", data.rows(), predicted.len())));
     }
     if probabilities.is_some_and(|probabilities| probabilities.len() != data.rows() * ranks) {
         return Err(Error::input(format!("each of the {} rows needs {ranks} probabilities", data.rows())));
     }
-    let (jury, mut tally) = Jury::new(data, ranks, cost, data.costs.as_ref(), false, cx)?;
+    let (jury, mut tally) = Jury::new(data, scale, cost, data.costs.as_ref(), false, cx)?;
     let probabilities = probabilities.filter(|_| jury.knows_every_label());
     let units = Units::given(data);
     for row in positions(data.usable_rows(&jury.rank_weights, cx)?, data.rows()) {
@@ -119,7 +118,7 @@ pub fn judge_ranks(
 struct Jury<'a> {
     data: &'a Dataset<'a>,
     /// The ranks of the rows' scale that can be predicted.
-    known: Range<usize>,
+    known: Vec<usize>,
     costs: Cow<'a, Vectors>,
     rank_weights: Vec<f64>,
 }
@@ -127,15 +126,29 @@ struct Jury<'a> {
 impl<'a> Jury<'a> {
     fn new(
         data: &'a Dataset<'a>,
-        ranks: usize,
+        scale: &Scale,
         cost: &Cost,
         own_costs: Option<&'a Vectors>,
         balanced: bool,
         cx: &Context,
     ) -> Result<(Self, Tally)> {
-        let known = data.labels_below..data.labels_below + ranks;
-        let steps = data.scale.positions_around(known.clone());
-        let by_rank = cost.vectors_at(&data.scale, &steps, known.clone(), cx)?;
+        let wide = data.scale.labels();
+        let known: Vec<usize> = (0..wide.len()).filter(|&rank| scale.labels().contains(&wide[rank])).collect();
+        let is_widened = known.len() == wide.len() || data.scale.numbers().is_some();
+        if !is_widened || !known.iter().map(|&rank| &wide[rank]).eq(scale.labels()) {
+            return Err(Error::input(
+                "the rows are labelled on another scale than the model's; label them with `Ranker::dataset`",
+            ));
+        }
+        let steps = data.scale.positions_around(&known);
+        let by_rank = cost.vectors_at(scale, &data.scale, &steps)?;
+        if known.len() < wide.len() {
+            let strays = listing(wide.iter().filter(|label| !scale.labels().contains(label)));
+            cx.note(format!(
+                "the rows have labels between or beyond the model's ({strays}), which it can never predict; \
+                 they are scored by their place on its scale, without the probability metrics"
+            ));
+        }
         let costs = own_costs.map_or(Cow::Owned(by_rank), Cow::Borrowed);
         let rank_weights = if balanced { data.balancing_weights() } else { vec![1.0; data.scale.ranks()] };
         Ok((Self { data, known, costs, rank_weights }, Tally::spaced(data.scale.labels(), steps)))
@@ -150,7 +163,7 @@ impl<'a> Jury<'a> {
         let truth = usize::from(self.data.ranks[row]);
         Case {
             truth,
-            prediction: self.known.start + predicted,
+            prediction: self.known[predicted],
             weight: self.rank_weights[truth] * frequency,
             observation,
             costs: self.costs.of(row, truth),
@@ -162,7 +175,8 @@ impl<'a> Jury<'a> {
     fn verdict(&self, tally: Tally) -> Metrics {
         let metrics = tally.finish();
         // A label beyond the scale shows that the highest cost is unknown, and the bound needs it.
-        Metrics { cost_upper_95: metrics.cost_upper_95.filter(|_| self.knows_every_label()), ..metrics }
+        let has_both_ends = self.known[0] == 0 && self.known.last() == Some(&(self.data.scale.ranks() - 1));
+        Metrics { cost_upper_95: metrics.cost_upper_95.filter(|_| has_both_ends), ..metrics }
     }
 }
 

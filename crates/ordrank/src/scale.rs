@@ -12,10 +12,18 @@ use crate::{Error, Message, Result};
 pub const MAX_RANKS: usize = 1000;
 
 /// The labels of the ranks, lowest first. Ranks are numbered from 0, and neighbours are always one step apart.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "Vec<String>", into = "Vec<String>")]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(try_from = "Saved", into = "Saved")]
 pub struct Scale {
     labels: Vec<String>,
+    is_ordered: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(untagged)]
+enum Saved {
+    Ordered(Vec<String>),
+    Unordered { unordered: Vec<String> },
 }
 
 impl Scale {
@@ -35,9 +43,28 @@ impl Scale {
         } else if let Some(twice) = labels.iter().find(|label| !seen.insert(*label)) {
             format!(" has the label {twice:?} twice")
         } else {
-            return Ok(Self { labels });
+            return Ok(Self { labels, is_ordered: true });
         };
         Err(Error::input(Message::new("").setting("order").text(problem)))
+    }
+
+    /// Two labels of which nobody has said which is the lower.
+    pub(crate) fn unordered(labels: Vec<String>) -> Result<Self> {
+        Ok(Self { is_ordered: false, ..Self::new(labels)? })
+    }
+
+    /// Whether the order means anything. That of two words without a declared order does not.
+    pub fn is_ordered(&self) -> bool {
+        self.is_ordered
+    }
+
+    /// Refuses `what`, which tells too low from too high, unless the order means something.
+    pub(crate) fn require_order(&self, what: &str) -> Result<()> {
+        if self.is_ordered {
+            return Ok(());
+        }
+        let problem = format!("{what} needs to know which label is the lower; train with them, lowest first, in ");
+        Err(Error::input(Message::new(problem).setting_to("order", &self.labels)))
     }
 
     /// The labels, lowest first.
@@ -69,18 +96,23 @@ impl Scale {
         self.labels.iter().map(|label| parse_number(label)).collect()
     }
 
-    /// Where each label lies, in steps, when those outside `core` are numbers beyond the ends of a model's scale.
-    /// They are measured in the step at that end, and lie at least one step apart.
-    pub(crate) fn positions_around(&self, core: std::ops::Range<usize>) -> Vec<f64> {
+    /// Where each label lies, in steps of a model's scale, whose labels have the rising ranks `known` on this one.
+    ///
+    /// A number between two of those lies in proportion. Numbers beyond an end are measured in the step at that end,
+    /// and lie at least one step apart.
+    pub(crate) fn positions_around(&self, known: &[usize]) -> Vec<f64> {
         let mut positions: Vec<f64> = (0..self.ranks()).map(|rank| rank as f64).collect();
-        let Some(numbers) = self.numbers() else { return positions };
-        let gap = |k: usize| (numbers[k + 1] - numbers[k]).abs();
-        let steps = |k: usize, end: usize| (gap(k) / gap(end)).round().clamp(1.0, 1e9);
-        for k in (0..core.start).rev() {
-            positions[k] = positions[k + 1] - steps(k, core.start);
+        let Some(numbers) = self.numbers().filter(|_| known.len() < self.ranks()) else { return positions };
+        let gap = |from: usize, to: usize| (numbers[to] - numbers[from]).abs();
+        for (step, pair) in known.windows(2).enumerate() {
+            (pair[0]..=pair[1]).for_each(|k| positions[k] = step as f64 + gap(pair[0], k) / gap(pair[0], pair[1]));
         }
-        for k in core.end - 1..self.ranks() - 1 {
-            positions[k + 1] = positions[k] + steps(k, core.end - 2);
+        let steps = |k: usize, end: &[usize]| (gap(k, k + 1) / gap(end[0], end[1])).round().clamp(1.0, 1e9);
+        for k in (0..known[0]).rev() {
+            positions[k] = positions[k + 1] - steps(k, known);
+        }
+        for k in known[known.len() - 1]..self.ranks() - 1 {
+            positions[k + 1] = positions[k] + steps(k, &known[known.len() - 2..]);
         }
         positions
     }
@@ -91,17 +123,26 @@ impl Scale {
     }
 }
 
-impl TryFrom<Vec<String>> for Scale {
-    type Error = Error;
-
-    fn try_from(labels: Vec<String>) -> Result<Self> {
-        Self::new(labels)
+impl PartialEq for Scale {
+    fn eq(&self, other: &Self) -> bool {
+        self.labels == other.labels
     }
 }
 
-impl From<Scale> for Vec<String> {
+impl TryFrom<Saved> for Scale {
+    type Error = Error;
+
+    fn try_from(saved: Saved) -> Result<Self> {
+        match saved {
+            Saved::Ordered(labels) => Self::new(labels),
+            Saved::Unordered { unordered } => Self::unordered(unordered),
+        }
+    }
+}
+
+impl From<Scale> for Saved {
     fn from(scale: Scale) -> Self {
-        scale.labels
+        if scale.is_ordered { Self::Ordered(scale.labels) } else { Self::Unordered { unordered: scale.labels } }
     }
 }
 

@@ -68,7 +68,7 @@ fn numbers_are_ordered_by_value_and_words_need_an_order() {
         words(&["10", "9.5", "0.30000000000000004", "0.3", "-2"], None).unwrap().scale().labels(),
         ["-2", "0.3", "9.5", "10"]
     );
-    assert_mentions(words(&["low", "High", "high "], None).unwrap_err(), &["`order` = High, low"]);
+    assert_mentions(words(&["low", "mid", "High", "high "], None).unwrap_err(), &["`order` = High, low, mid"]);
     assert_mentions(words(&["low", "hi", "mid"], Some(&["low", "mid"])).unwrap_err(), &["\"hi\"", "row 2"]);
     assert_mentions(words(&["3", "3.0"], None).unwrap_err(), &["only one distinct label"]);
     let scale = Scale::new(["a", "A", "NA", "1.50"]).unwrap();
@@ -81,9 +81,9 @@ fn numbers_are_ordered_by_value_and_words_need_an_order() {
 #[test]
 fn the_order_to_rearrange_follows_the_numbers_in_the_labels() {
     let orders: [&[&str]; 4] = [
-        &["25%", "50%", "100%"],
+        &["Stage 1", "Stage 2", "Stage 10"],
         &["−2", "−1", "3,5", "10,5"],
-        &["$900", "$1,000", "$12,500.50"],
+        &["$900", "$1,000", "$12,500.50", "Refused"],
         &["1 Very bad", "2", "3", "4 Very good", "Unsure"],
     ];
     for order in orders {
@@ -108,11 +108,25 @@ fn a_column_that_counts_the_rows_is_pointed_out() {
 fn a_label_that_may_mean_no_answer_is_pointed_out() {
     let skip = ["`missing` = Don't know", "`drop_unlabelled`"];
     assert_mentions(words(&["low", "high", "Don't know"], Some(&["low", "high"])).unwrap_err(), &skip);
-    for (labels, is_coded) in [(["1", "2", "3", "99"], true), (["10", "20", "50", "100"], false)] {
-        let (cx, notes) = listening();
-        logistic().folds(0).fit(&words(&labels, None).unwrap(), &cx).unwrap();
-        assert_eq!(notes().contains("`missing` = "), is_coded, "{}", notes());
+    let coded = ["-9", "1", "2", "3", "99"];
+    assert_mentions(words(&coded, None).unwrap_err(), &["`missing` = -9, 99", "`order` = -9, 1, 2, 3, 99"]);
+    assert_eq!(words(&coded, Some(&coded)).unwrap().scale().labels(), coded);
+    assert_eq!(words(&["10", "20", "50", "100"], None).unwrap().scale().ranks(), 4);
+}
+
+#[test]
+fn two_words_need_an_order_only_for_a_lopsided_cost() {
+    let (data, cx) = (words(&["sick", "sick", "well", "sick", "well", "well"], None).unwrap(), Context::default());
+    let ranker = Ranker::from_bytes(&logistic().folds(0).fit(&data, &cx).unwrap().to_bytes().unwrap()).unwrap();
+    let predictions = ranker.predict(data.table(), &cx).unwrap();
+    assert_eq!(predictions.labels(), ["sick", "sick", "sick", "well", "well", "well"]);
+
+    let (rows, names) = (vec![vec![0.0, 1.0], vec![50.0, 0.0]], vec!["well".to_owned(), "sick".to_owned()]);
+    for cost in [Cost::lopsided(5.0, 1.0).unwrap(), Cost::matrix(rows.clone())] {
+        assert_mentions(predictions.decide(&cost).unwrap_err(), &["lopsided", "`order` = sick, well"]);
+        assert_mentions(logistic().cost(cost).fit(&data, &cx).unwrap_err(), &["`order` = sick, well"]);
     }
+    assert_eq!(predictions.decide(&Cost::labelled_matrix(names.clone(), names, rows)).unwrap(), [0; 6]);
 }
 
 #[test]
@@ -261,8 +275,23 @@ fn a_number_beyond_the_scale_is_scored_with_a_note() {
     let labelled = |y: [f64; 6]| ranker.dataset(numbered(6), Column::numbers("y", y));
     let metrics = ranker.evaluate(&labelled([2., 3., 4., 4., 5., 7.]).unwrap(), &cx).unwrap();
     assert_eq!((metrics.cost, metrics.binary_error, metrics.cost_upper_95, metrics.rps), (0.5, Some(0.5), None, None));
-    assert_mentions(notes(), &["beyond the model's scale"]);
-    assert_mentions(labelled([3., 3.5, 4., 4., 5., 5.]).unwrap_err(), &["\"3.5\"", "row 2"]);
+    assert_mentions(notes(), &["between or beyond", "\"2\", \"7\""]);
+    assert_mentions(labelled([3., -99., 4., 4., 5., 5.]).unwrap_err(), &["`missing` = -99"]);
+}
+
+#[test]
+fn a_number_between_two_labels_is_scored_by_its_place() {
+    let cx = Context::default();
+    for order in [["10", "20", "60"], ["60", "20", "10"]] {
+        let data = words(&["10", "10", "20", "20", "60", "60"], Some(&order)).unwrap();
+        let ranker = logistic().set("l2", 0.01).unwrap().folds(0).fit(&data, &cx).unwrap();
+        let rows = ranker.dataset(numbered(6), Column::numbers("y", [15., 10., 20., 30., 30., 60.])).unwrap();
+        let metrics = ranker.evaluate(&rows, &cx).unwrap();
+        let found = [metrics.cost, metrics.mae, metrics.binary_error.unwrap(), metrics.accuracy];
+        assert_close(&found, &[0.25, 0.25, 0.25, 0.5], 1e-12, "half a step, a quarter and three quarters");
+        let doubled = Cost::matrix(vec![vec![0., 2., 4.], vec![2., 0., 2.], vec![4., 2., 0.]]);
+        assert_eq!(ranker.evaluate_under(&rows, &doubled, &cx).unwrap().cost, 0.5);
+    }
 }
 
 #[test]

@@ -7,7 +7,7 @@ from .._types import ClassWeight, Cost, Folds, Order, Seed
 
 
 class AutoOrdinal(BuiltIn):
-    """A blend of boosted trees, a network, a kernel machine and a linear model, weighted on held-out rows.
+    """A blend of boosted trees, a network and a linear model, weighted on held-out rows.
 
     Numbers, categories and missing values, dense or sparse. It leaves out members that are too slow for the data.
 
@@ -17,9 +17,9 @@ class AutoOrdinal(BuiltIn):
     ----------
     members : list or dict, default=None
         The members to try, of joint-boost, mlp, svor, random-boost, boost, logistic and rule-boost. The default is all
-        that suit the data.
+        that suit the data, except svor, which keeps training rows in the model.
     order : sequence, default=None
-        The labels, lowest first. Numbers and ordered categories need none.
+        The labels, lowest first. Numbers, bands and ordered categories need none.
     cost : str, dict, array or frame, default="absolute"
         "absolute", "squared", "classification", "under=5,over=1", or a K×K matrix with a row for each truth. An array
         follows `order_`, and a frame is matched by label.

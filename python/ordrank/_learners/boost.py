@@ -43,7 +43,7 @@ class OrdinalBoost(BuiltIn):
     bins : int or list, default=255
         The most intervals that a numeric column is cut into. It is a whole number from 2 to 255.
     order : sequence, default=None
-        The labels, lowest first. Numbers and ordered categories need none.
+        The labels, lowest first. Numbers, bands and ordered categories need none.
     cost : str, dict, array or frame, default="absolute"
         "absolute", "squared", "classification", "under=5,over=1", or a K×K matrix with a row for each truth. An array
         follows `order_`, and a frame is matched by label.

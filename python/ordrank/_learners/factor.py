@@ -34,7 +34,7 @@ class OrdinalFactor(Recommender):
     learning_rate : float or list, default=0.1
         The size of the first steps for each user and item; later ones are smaller. It is a number above 0, up to 0.5.
     order : sequence, default=None
-        The labels, lowest first. Numbers and ordered categories need none.
+        The labels, lowest first. Numbers, bands and ordered categories need none.
     cost : str, dict, array or frame, default="absolute"
         "absolute", "squared", "classification", "under=5,over=1", or a K×K matrix with a row for each truth. An array
         follows `order_`, and a frame is matched by label.

@@ -25,7 +25,7 @@ class OrdinalLogistic(BuiltIn):
     tol : float or list, default=0.0001
         The fit ends with a step that changes the margins by about this much. It is a number above 0, up to 1.
     order : sequence, default=None
-        The labels, lowest first. Numbers and ordered categories need none.
+        The labels, lowest first. Numbers, bands and ordered categories need none.
     cost : str, dict, array or frame, default="absolute"
         "absolute", "squared", "classification", "under=5,over=1", or a K×K matrix with a row for each truth. An array
         follows `order_`, and a frame is matched by label.

@@ -35,7 +35,7 @@ class OrdinalMLP(BuiltIn):
         The networks to train from different random starts, on each fold. The model is the average of them all. It is a
         whole number from 1 to 100. None lets training choose; with folds=0 it is 1.
     order : sequence, default=None
-        The labels, lowest first. Numbers and ordered categories need none.
+        The labels, lowest first. Numbers, bands and ordered categories need none.
     cost : str, dict, array or frame, default="absolute"
         "absolute", "squared", "classification", "under=5,over=1", or a K×K matrix with a row for each truth. An array
         follows `order_`, and a frame is matched by label.

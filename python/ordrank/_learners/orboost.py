@@ -22,7 +22,7 @@ class ORBoost(BuiltIn):
         The number of rounds. Unless it is set, held-out cost chooses it, up to 2,000. It is a whole number from 1 to
         1000000. None lets training choose; with folds=0 it is 500.
     order : sequence, default=None
-        The labels, lowest first. Numbers and ordered categories need none.
+        The labels, lowest first. Numbers, bands and ordered categories need none.
     cost : str, dict, array or frame, default="absolute"
         "absolute", "squared", "classification", "under=5,over=1", or a K×K matrix with a row for each truth. An array
         follows `order_`, and a frame is matched by label.

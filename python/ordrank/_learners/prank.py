@@ -24,7 +24,7 @@ class PRank(BuiltIn):
     standardize : bool or list, default=True
         Bring the numeric columns to a like scale first.
     order : sequence, default=None
-        The labels, lowest first. Numbers and ordered categories need none.
+        The labels, lowest first. Numbers, bands and ordered categories need none.
     cost : str, dict, array or frame, default="absolute"
         "absolute", "squared", "classification", "under=5,over=1", or a K×K matrix with a row for each truth. An array
         follows `order_`, and a frame is matched by label.

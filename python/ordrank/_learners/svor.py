@@ -36,7 +36,7 @@ class SVOR(BuiltIn):
         The memory for cached kernel rows, in MiB. It changes the speed, never the model. It is a whole number from 0 to
         16777216.
     order : sequence, default=None
-        The labels, lowest first. Numbers and ordered categories need none.
+        The labels, lowest first. Numbers, bands and ordered categories need none.
     cost : str, dict, array or frame, default="absolute"
         "absolute", "squared", "classification", "under=5,over=1", or a K×K matrix with a row for each truth. An array
         follows `order_`, and a frame is matched by label.

@@ -21,7 +21,7 @@ pub struct Problem {
     /// The column to predict; a LIBSVM file needs none
     #[arg(long, short, value_name = "COL", help_heading = "Columns")]
     target: Option<String>,
-    /// The scale, lowest first: low,mid,high or 1..5 [default: numbers by value]
+    /// The scale, lowest first: low,mid,high or 1..5 [default: numbers and bands by value]
     #[arg(long, allow_hyphen_values = true, help_heading = "Columns")]
     order: Option<List>,
     /// The columns to learn from [default: all others]

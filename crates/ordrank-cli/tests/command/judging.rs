@@ -59,14 +59,16 @@ fn a_new_cost_decides_as_predict_does() {
 }
 
 #[test]
-fn a_number_beyond_the_scale_is_scored_and_another_label_is_refused() {
+fn a_number_off_the_scale_is_scored_and_another_label_is_refused() {
     let desk = desk();
     desk.write("t.csv", "x,truth\n11,4\n0,0\n");
     let found = desk.json("evaluate m.json t.csv --target truth");
     assert!(found["mae"] == 1.0 && found["cost_upper_95"].is_null() && found["log_loss"].is_null());
     desk.refused("evaluate m.json t.csv", &["t.csv", "\"y\""]);
     desk.write("t.csv", "x,y\n0,0\n11,1.5\n");
-    desk.refused("evaluate m.json t.csv", &["1.5", "line 3"]);
+    assert_eq!(desk.json("evaluate m.json t.csv")["mae"], 0.25);
+    desk.write("t.csv", "x,y\n0,0\n11,high\n");
+    desk.refused("evaluate m.json t.csv", &["high", "line 3"]);
 }
 
 #[test]

@@ -18,7 +18,7 @@ pub fn section(findings: &Findings) -> Markup {
         section #calibration {
             h2 { "Do the probabilities come true?" }
             @if findings.calibration.is_empty() {
-                p { "There are no probabilities here: the model was fitted without held-out rows, or some labels lie beyond its scale." }
+                p { "There are no probabilities here: the model was fitted without held-out rows, or some labels are not on its scale." }
             } @else {
                 p.aside {
                     "Across: the predicted chance that a row lies above a label. Up: how often it did. "

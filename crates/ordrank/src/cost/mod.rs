@@ -2,14 +2,12 @@
 
 mod vectors;
 
-use std::ops::Range;
-
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::vectors::{Vectors, is_convex};
 use crate::message::listing;
 use crate::spelling::spell_number;
-use crate::{Context, Error, Message, Result, Scale};
+use crate::{Error, Message, Result, Scale};
 
 /// The price of each prediction, given the truth. Distances are in steps of the scale.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -82,30 +80,28 @@ impl Cost {
         }
     }
 
-    /// As [`vectors`](Self::vectors), where only the ranks in `core` are on the model's scale.
-    pub(crate) fn vectors_at(
-        &self,
-        scale: &Scale,
-        positions: &[f64],
-        core: Range<usize>,
-        cx: &Context,
-    ) -> Result<Vectors> {
-        if core.len() == scale.ranks() {
-            return self.vectors(scale);
-        }
-        let strays = listing(scale.labels()[..core.start].iter().chain(&scale.labels()[core.end..]));
+    /// The cost vectors of a `wide` scale, whose labels lie at `positions` on a model's own `scale`.
+    pub(crate) fn vectors_at(&self, scale: &Scale, wide: &Scale, positions: &[f64]) -> Result<Vectors> {
+        let own = self.vectors(scale)?;
+        let last = (scale.ranks() - 1) as f64;
+        // Between its labels, a matrix is interpolated.
+        let around = |at: f64| [(at.floor() as usize, 1.0 - at.fract()), (at.ceil() as usize, at.fract())];
+        let of_matrix = |truth: f64, prediction: f64| {
+            let of_row = |row| around(prediction).iter().map(|&(k, share)| share * own.of(0, row)[k]).sum::<f64>();
+            let is_inside = [truth, prediction].iter().all(|at| (0.0..=last).contains(at));
+            is_inside.then(|| around(truth).iter().map(|&(row, share)| share * of_row(row)).sum())
+        };
         let pairs = positions.iter().flat_map(|&truth| positions.iter().map(move |&prediction| (truth, prediction)));
-        let Some(values) = pairs.map(|(truth, prediction)| self.by_distance(truth, prediction)).collect() else {
+        let price = |(truth, prediction)| self.by_distance(truth, prediction).or_else(|| of_matrix(truth, prediction));
+        let Some(values) = pairs.map(price).collect() else {
+            let beyond = wide.labels().iter().zip(positions).filter(|(_, at)| !(0.0..=last).contains(*at));
+            let strays = listing(beyond.map(|(label, _)| label));
             let problem = format!(
                 "the cost matrix has no row for {strays}, beyond the model's scale; train with every label in "
             );
             return Err(Error::input(Message::new(problem).setting("order")));
         };
-        let found = format!("the rows have labels beyond the model's scale ({strays}), which it can never predict");
-        cx.note(format!(
-            "{found}; they are scored by their distance, without the 95% upper bound and the probability metrics"
-        ));
-        Vectors::by_rank(values, scale)
+        Vectors::by_rank(values, wide)
     }
 
     /// The cost of each prediction (across) for each truth (down).
@@ -138,7 +134,12 @@ impl Cost {
             }
             _ => pairs.filter_map(|(truth, prediction)| self.by_distance(truth as f64, prediction as f64)).collect(),
         };
-        Vectors::by_rank(values, scale)
+        let vectors = Vectors::by_rank(values, scale)?;
+        let is_by_label = matches!(self.0, Shape::Matrix { labels: Some(_), .. });
+        if !is_by_label && !vectors.iter().flatten().eq(vectors.iter().flatten().rev()) {
+            scale.require_order("a lopsided cost")?;
+        }
+        Ok(vectors)
     }
 }
 

@@ -20,6 +20,7 @@ impl Vectors {
 
     /// K costs for each row, row after row.
     pub(crate) fn by_row(values: Vec<f64>, rows: usize, scale: &Scale) -> Result<Self> {
+        scale.require_order("a cost for each row and rank")?;
         let ranks = scale.ranks();
         if values.len() != rows * ranks {
             let (got, labels) = (values.len() as f64 / rows.max(1) as f64, listing(scale.labels()));
@@ -92,7 +93,7 @@ impl Vectors {
         &self.values[if self.by_row { row } else { rank } * self.ranks..][..self.ranks]
     }
 
-    pub(crate) fn iter(&self) -> impl Iterator<Item = &[f64]> {
+    pub(crate) fn iter(&self) -> impl DoubleEndedIterator<Item = &[f64]> {
         self.values.chunks_exact(self.ranks)
     }
 

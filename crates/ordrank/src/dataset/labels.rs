@@ -1,5 +1,6 @@
 //! From a target column to ranks.
 
+use super::{bands, codes};
 use crate::message::{listing, suggestion};
 use crate::scale::MAX_RANKS;
 use crate::spelling::{fold, parse_number, same_number};
@@ -27,15 +28,11 @@ impl<'a> Labels<'a> {
         Self { name: target.name(), spellings, codes, counts, gaps }
     }
 
-    /// The scale of labels that carry their own order: numbers, or false and true.
+    /// The scale of labels that need no order from the user: numbers, bands of numbers, or just two words.
     pub(super) fn natural_scale(&self) -> Result<Scale> {
-        let mut present: Vec<usize> =
-            (0..self.spellings.len()).filter(|&code| self.counts[code] > 0 && !self.is_missing(code)).collect();
-        // Of the spellings of one label the plainest names it, and among words the commonest.
-        present.sort_by_key(|&code| (self.spellings[code].trim().len(), std::cmp::Reverse(self.counts[code])));
+        let present = self.present();
         let (numbers, words): (Vec<usize>, Vec<usize>) = present.iter().partition(|&&code| self.number(code).is_some());
-        let mut labels: Vec<String> =
-            if words.is_empty() { self.distinct_numbers(numbers.clone()) } else { self.distinct_words(&present) };
+        let mut labels = if words.is_empty() { self.distinct_numbers(&numbers) } else { self.distinct_words(&present) };
         let name = self.name;
         if labels.len() > MAX_RANKS {
             return Err(Error::input(format!(
@@ -46,9 +43,19 @@ impl<'a> Labels<'a> {
         if labels.len() < 2 {
             return Err(too_few_labels(name, &labels));
         }
-        let is_pair = |no: &str, yes: &str| labels.len() == 2 && fold(&labels[0]) == no && fold(&labels[1]) == yes;
-        if words.is_empty() || is_pair("false", "true") {
+        if words.is_empty() {
+            let scale = Scale::new(labels)?;
+            return self.refuse_codes(&scale, &[]).map(|()| scale);
+        }
+        if labels.iter().map(|label| fold(label)).eq(["false", "true"]) {
             return Scale::new(labels);
+        }
+        if let Some(bands) = bands::in_order(&labels) {
+            return Scale::new(bands);
+        }
+        if labels.len() == 2 && numbers.is_empty() {
+            labels.sort();
+            return Scale::unordered(labels);
         }
         let rows = |codes: &[usize]| codes.iter().map(|&code| self.counts[code]).sum::<usize>();
         let problem = if rows(&words) * 10 <= rows(&numbers) {
@@ -61,37 +68,53 @@ impl<'a> Labels<'a> {
                 "the labels of {name:?} are words, so their order is unknown; rearrange them, lowest first, in "
             ))
         };
-        labels.sort_by(|a, b| leading_number(a).total_cmp(&leading_number(b)));
+        labels.sort_by(|a, b| bands::first_number(a).total_cmp(&bands::first_number(b)));
         Err(Error::input(problem.setting_to("order", labels)))
     }
 
-    /// `scale` with the numbers that lie beyond its ends, and how many of them lie below.
-    pub(super) fn widen(&self, scale: &Scale) -> Result<(Scale, usize)> {
-        let Some(known) = scale.numbers() else { return Ok((scale.clone(), 0)) };
+    /// A model's `scale` with the numbers that lie between its labels or beyond its ends.
+    pub(super) fn widen(&self, scale: &Scale) -> Result<Scale> {
+        let Some(known) = scale.numbers() else { return Ok(scale.clone()) };
         let direction = if known.is_sorted() { 1.0 } else { -1.0 };
-        if !known.iter().map(|number| number * direction).is_sorted() {
-            return Ok((scale.clone(), 0));
-        }
-        let beyond = |end: f64, side: f64| {
-            let outside =
-                |&code: &usize| self.number(code).is_some_and(|n| !same_number(n, end) && (n - end) * side > 0.0);
-            let mut labels = self.distinct_numbers(
-                (0..self.spellings.len())
-                    .filter(|&code| self.counts[code] > 0 && !self.is_missing(code))
-                    .filter(outside)
-                    .collect(),
-            );
-            if direction < 0.0 {
-                labels.reverse();
-            }
-            labels
-        };
-        let (below, above) = (beyond(known[0], -direction), beyond(known[known.len() - 1], direction));
+        let mut strays = self.present();
+        strays.retain(|&code| !known.iter().any(|&known| self.number(code).is_none_or(|n| same_number(n, known))));
+        let mut labels = self.distinct_numbers(&strays);
         // So many strays mean another column altogether: let the first of them be reported as unknown.
-        if below.len() + scale.ranks() + above.len() > MAX_RANKS {
-            return Ok((scale.clone(), 0));
+        let are_too_many = labels.len() + scale.ranks() > MAX_RANKS;
+        if labels.is_empty() || are_too_many || !known.iter().map(|number| number * direction).is_sorted() {
+            return Ok(scale.clone());
         }
-        Ok((Scale::new(below.iter().chain(scale.labels()).chain(&above))?, below.len()))
+        labels.extend_from_slice(scale.labels());
+        let place = |label: &String| parse_number(label).unwrap_or_default() * direction;
+        labels.sort_by(|a, b| place(a).total_cmp(&place(b)));
+        let wide = Scale::new(labels)?;
+        self.refuse_codes(&wide, scale.labels()).map(|()| wide)
+    }
+
+    /// Stops at numbers of `scale` that look like codes for no answer, unless they are `known` to be ranks.
+    fn refuse_codes(&self, scale: &Scale, known: &[String]) -> Result<()> {
+        let numbers = scale.numbers().unwrap_or_default();
+        let mut labels: Vec<(f64, &String)> = numbers.into_iter().zip(scale.labels()).collect();
+        labels.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let mut counted: Vec<codes::Counted> = labels.iter().map(|label| (label.0, 0)).collect();
+        for (number, code) in self.present().into_iter().filter_map(|code| Some((self.number(code)?, code))) {
+            let at = labels.partition_point(|label| label.0 < number && !same_number(label.0, number));
+            counted[at.min(labels.len() - 1)].1 += self.counts[code];
+        }
+        counted.iter_mut().for_each(|(_, rows)| *rows = (*rows).max(1));
+        let ranks = codes::ranks_among(&counted);
+        let outer = labels[..ranks.start].iter().chain(&labels[ranks.end..]).map(|label| label.1);
+        let found: Vec<&String> = outer.filter(|label| !known.contains(label)).collect();
+        if found.is_empty() {
+            return Ok(());
+        }
+        let (name, low, high) = (self.name, labels[ranks.start].1, labels[ranks.end - 1].1);
+        let problem = Message::new(format!(
+            "beside labels from {low} to {high}, the target {name:?} has {}, as a survey codes no answer. To skip those rows, use ",
+            listing(&found)
+        ));
+        let skip = problem.setting_to("missing", found).text(" with ").setting("drop_unlabelled");
+        Err(Error::input(skip.text("; if they are ranks, train with ").setting_to("order", scale.labels())))
     }
 
     /// The rank of each row. `way_out` ends the error for a label that is not on the scale.
@@ -121,6 +144,14 @@ impl<'a> Labels<'a> {
         Ok(ranks)
     }
 
+    /// The codes of the labels that occur. Of the spellings of one label the plainest comes first, then the commonest.
+    fn present(&self) -> Vec<usize> {
+        let mut present: Vec<usize> =
+            (0..self.spellings.len()).filter(|&code| self.counts[code] > 0 && !self.is_missing(code)).collect();
+        present.sort_by_key(|&code| (self.spellings[code].trim().len(), std::cmp::Reverse(self.counts[code])));
+        present
+    }
+
     fn is_missing(&self, code: usize) -> bool {
         let label = &self.spellings[code];
         is_missing(label) || self.gaps.is_some_and(|gaps| gaps.has(label))
@@ -130,11 +161,11 @@ impl<'a> Labels<'a> {
         parse_number(&self.spellings[code])
     }
 
-    fn distinct_numbers(&self, codes: Vec<usize>) -> Vec<String> {
+    fn distinct_numbers(&self, codes: &[usize]) -> Vec<String> {
         let mut numbers: Vec<(f64, usize, usize)> = codes
-            .into_iter()
+            .iter()
             .enumerate()
-            .filter_map(|(preference, code)| Some((self.number(code)?, preference, code)))
+            .filter_map(|(preference, &code)| Some((self.number(code)?, preference, code)))
             .collect();
         numbers.sort_by(|a, b| a.0.total_cmp(&b.0));
         let plainest =
@@ -152,17 +183,6 @@ impl<'a> Labels<'a> {
     fn first_row(&self, matches: impl Fn(usize) -> bool) -> (usize, usize) {
         self.codes.iter().map(|&code| code as usize).enumerate().find(|&(_, code)| matches(code)).unwrap_or_default()
     }
-}
-
-/// The number that a label such as `25%`, `$1,000` or `1 Very bad` starts with, to guess an order by; else infinity.
-pub fn leading_number(label: &str) -> f64 {
-    let label = label.replace('−', "-");
-    let start = label.trim_start_matches(|c: char| !c.is_alphanumeric() && c != '-');
-    let end = start.char_indices().find(|&(at, c)| !(c.is_ascii_digit() || ".,".contains(c) || (c == '-' && at == 0)));
-    let digits = start[..end.map_or(start.len(), |(at, _)| at)].trim_end_matches(['.', ',']);
-    let has_thousands = digits.split(',').skip(1).all(|group| group.split('.').next().is_some_and(|g| g.len() == 3));
-    let plain = if has_thousands { digits.replace(',', "") } else { digits.replace('.', "").replace(',', ".") };
-    parse_number(&label).or(parse_number(&plain)).or(parse_number(&digits.replace('.', ""))).unwrap_or(f64::INFINITY)
 }
 
 /// The way to skip the rows of a label that is no rank, such as "Don't know" or 99.

@@ -1,10 +1,11 @@
 //! A table with its labels, and what else is known of each row.
 
+mod bands;
+mod codes;
 mod labels;
 mod leaks;
 pub(crate) mod notes;
 
-pub use labels::leading_number;
 pub(crate) use labels::too_few_labels;
 use labels::{Labels, UNLABELLED};
 
@@ -21,8 +22,6 @@ pub struct Dataset<'a> {
     pub(crate) scale: Scale,
     /// Whether the user gave the scale.
     pub(crate) declared: bool,
-    /// How many labels of `scale` lie below the scale of the model that it was made for.
-    pub(crate) labels_below: usize,
     pub(crate) ranks: Vec<u16>,
     pub(crate) weights: Option<Vec<f64>>,
     pub(crate) costs: Option<Vectors>,
@@ -40,7 +39,8 @@ pub struct Dataset<'a> {
 }
 
 impl<'a> Dataset<'a> {
-    /// Labels the rows of `table`. Numbers are ordered by value unless there is an `order`; words need one.
+    /// Labels the rows of `table`. Without an `order`, numbers and bands of numbers are ordered by value; more than
+    /// two words need one.
     pub fn new(table: Table<'a>, target: Column, order: Option<Scale>) -> Result<Self> {
         let (target, declared) = (labelling(&table, target)?, order.is_some());
         let labels = Labels::new(&target, None);
@@ -49,14 +49,14 @@ impl<'a> Dataset<'a> {
         Ok(Self { declared, ..Self::ranked(table, target.name(), scale, ranks) })
     }
 
-    /// Rows to judge a model by, whose numbers may lie beyond the ends of its scale. What its columns take
+    /// Rows to judge a model by, whose numbers need not be on its scale. What its columns take
     /// for missing is no label either.
     pub(crate) fn for_model(table: Table<'a>, target: Column, scale: &Scale, schema: &Schema) -> Result<Self> {
         let target = labelling(&table, target)?;
         let labels = Labels::new(&target, schema.missing_codes(0));
-        let (scale, labels_below) = labels.widen(scale)?;
+        let scale = labels.widen(scale)?;
         let ranks = labels.ranks(&scale, Message::new("; correct it, or train with it in ").setting("order"))?;
-        Ok(Self { labels_below, is_test: true, ..Self::ranked(table, target.name(), scale, ranks) })
+        Ok(Self { is_test: true, ..Self::ranked(table, target.name(), scale, ranks) })
     }
 
     fn ranked(table: Table<'a>, target: &str, scale: Scale, ranks: Vec<u16>) -> Self {
@@ -67,7 +67,6 @@ impl<'a> Dataset<'a> {
             target,
             scale,
             declared: true,
-            labels_below: 0,
             ranks,
             weights,
             costs,
