@@ -2,8 +2,8 @@
 //!
 //! Ranks are numbered from 0 here, and cut `k` lies between the ranks `k` and `k + 1`.
 
-use crate::Features;
 use crate::targets::Targets;
+use crate::{Features, Table};
 
 /// One binary example: "is this row above rank `k`?"
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -124,6 +124,11 @@ impl<'a> Extended<'a> {
     /// See [`Targets::levelled`]. Under any other cost, these examples and zero.
     pub(crate) fn levelled(&self) -> (Self, f64) {
         self.targets.levelled().map_or((*self, 0.0), |(targets, tilt)| (Self { targets, ..*self }, tilt))
+    }
+
+    /// The same examples, with the values that their rows have in a changed copy of the table.
+    pub(crate) fn with_cells_of(&self, table: &'a Table<'_>) -> Self {
+        Self { features: table.features().with_rows_of(self.features), targets: self.targets }
     }
 
     /// Other rows of the same table, by their [`Features::table_row`].

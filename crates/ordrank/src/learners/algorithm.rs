@@ -53,6 +53,11 @@ pub(crate) trait Algorithm: Send + Sync {
         cross_fit_plainly(self, examples, folds, candidates, cx)
     }
 
+    /// Whether wild values are clipped before it sees them. A learner that only compares values has no need of that.
+    fn needs_bounds(&self) -> bool {
+        true
+    }
+
     /// The memory that training needs, so that work which cannot fit is refused before it starts.
     fn footprint(&self, _params: &Params) -> Footprint {
         Footprint::OF_WEIGHTS
@@ -101,6 +106,11 @@ pub(crate) trait Model: Classifier + std::any::Any {
     /// The size of the model, by which the margin bound divides its margins.
     fn norm(&self) -> Option<f64> {
         None
+    }
+
+    /// Whether training rows can be read back from what it saves.
+    fn holds_rows(&self) -> bool {
+        false
     }
 
     /// Whether it was trained on the logistic loss, so that its margins can be log-odds.

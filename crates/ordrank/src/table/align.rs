@@ -23,9 +23,16 @@ impl Aligned<'_> {
 }
 
 impl Table<'_> {
-    /// Matches by name where both sides have names, and by position otherwise.
+    /// The table in a model's columns, and within their bounds.
     #[doc(hidden)]
     pub fn aligned<'a>(&'a self, schema: &'a Schema, gaps: &mut Gaps) -> Result<Aligned<'a>> {
+        let matched = self.matched(schema, gaps)?;
+        let bounded = matched.rebuilt.as_ref().unwrap_or(self).bounded(&schema.bounds);
+        Ok(Aligned { rebuilt: bounded.or(matched.rebuilt), ..matched })
+    }
+
+    /// Matches by name where both sides have names, and by position otherwise.
+    fn matched<'a>(&'a self, schema: &'a Schema, gaps: &mut Gaps) -> Result<Aligned<'a>> {
         let by_name = !schema.fields().is_empty() && !self.schema.fields().is_empty();
         if !by_name && schema.width() != self.schema.width() {
             let (expected, got) = (counted(schema.width(), "column"), self.schema.width());

@@ -103,6 +103,11 @@ impl<'a> Features<'a> {
         Self { rows: Rows::Chosen(table_rows), ..*self }
     }
 
+    /// The rows that `other` has of its own table.
+    pub(crate) fn with_rows_of(self, other: Self) -> Self {
+        Self { rows: other.rows, ..self }
+    }
+
     /// The number of columns, with one for each level of a category.
     pub(crate) fn inputs(&self) -> usize {
         let levels = (0..self.schema.fields().len()).filter_map(|column| self.levels(column));

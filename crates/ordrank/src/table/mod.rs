@@ -1,6 +1,7 @@
 //! From named columns to the features that learners see.
 
 mod align;
+mod bounds;
 mod column;
 mod encoder;
 mod features;
@@ -17,6 +18,7 @@ mod subset;
 use std::borrow::Cow;
 use std::collections::HashSet;
 
+pub(crate) use bounds::Bounds;
 pub use column::{Column, NO_LEVEL};
 pub use encoder::Encoder;
 pub(crate) use encoder::{FARTHEST, Output};

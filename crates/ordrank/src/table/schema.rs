@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
+use super::Bounds;
 use super::levels::LevelIndex;
 use super::missing::MissingCodes;
 use super::names::ColumnNames;
@@ -63,6 +64,9 @@ pub struct Schema {
     /// The columns of a bare matrix that training left out, which always count as zero.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) zeroed: Vec<usize>,
+    /// What a model clips its columns to, by rising column.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) bounds: Vec<Bounds>,
     #[serde(skip)]
     index: LevelIndex,
 }
@@ -73,12 +77,19 @@ impl Schema {
     }
 
     pub(crate) fn unnamed(width: usize) -> Self {
-        Self { width, fields: Vec::new(), first_index: None, zeroed: Vec::new(), index: LevelIndex::default() }
+        let (zeroed, bounds) = (Vec::new(), Vec::new());
+        Self { width, fields: Vec::new(), first_index: None, zeroed, bounds, index: LevelIndex::default() }
     }
 
     /// The index of the first column, if the table came from a LIBSVM file.
     pub fn first_index(&self) -> Option<u8> {
         self.first_index
+    }
+
+    /// The same columns, for a look at values as they were given.
+    #[must_use]
+    pub fn without_bounds(&self) -> Self {
+        Self { bounds: Vec::new(), ..self.clone() }
     }
 
     /// The number of columns.
@@ -158,6 +169,11 @@ impl Schema {
     pub(crate) fn validate(&self) -> Result<()> {
         let counted = (self.fields.is_empty() || self.fields.len() == self.width)
             && self.zeroed.iter().all(|&column| column < self.width);
+        let fits = |bounds: &Bounds| {
+            bounds.column < self.width && self.levels(bounds.column).is_none() && bounds.low <= bounds.high
+        };
+        let rise = self.bounds.is_sorted_by(|a, b| a.column < b.column);
+        intact(rise && self.bounds.iter().all(fits), "its bounds do not fit its columns")?;
         intact(counted && (1..=MAX_COLUMNS).contains(&self.width), "its columns do not add up")
     }
 }

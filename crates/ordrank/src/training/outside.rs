@@ -170,6 +170,10 @@ impl Algorithm for Given {
         Ok(Box::new(*self))
     }
 
+    fn needs_bounds(&self) -> bool {
+        false
+    }
+
     fn load(&self, _: Value, _: Frame<'_>) -> Result<Box<dyn Model>> {
         Ok(Box::new(*self))
     }

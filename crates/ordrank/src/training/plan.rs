@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::{Folds, Trainer};
 use crate::dataset::{notes, too_few_labels};
 use crate::metrics::Observation;
-use crate::table::Gaps;
+use crate::table::{Bounds, Gaps};
 use crate::validation::{Cases, Fold, Observations, Split, Units, needs_folds, periods};
 use crate::{Context, Dataset, Error, Extended, Message, Result};
 
@@ -63,6 +63,10 @@ impl Trainer {
             self.reduce(data, data.table.features(), usable, true, |examples| {
                 check_learnable(data, &examples)?;
                 notes::report(data, &examples, cx);
+                let bounds = if self.algorithm().needs_bounds() { Bounds::find(&examples) } else { Vec::new() };
+                Bounds::report(&bounds, examples.features(), origins, cx);
+                let bounded = data.table.bounded(&bounds);
+                let examples = bounded.as_ref().map_or(examples, |table| examples.with_cells_of(table));
                 let (folds, units, found) = (&[][..], Units::default(), &found);
                 let plan = Plan { data, examples, folds, found, summary: None, origins, units, is_validated: false };
                 match validation {
@@ -108,7 +112,7 @@ impl Trainer {
         work: impl FnOnce(&Plan<'_>) -> Result<T>,
     ) -> Result<T> {
         let mut gaps = Gaps::default();
-        let aligned = validation.table.aligned(plan.data.table.schema(), &mut gaps)?;
+        let aligned = validation.table.aligned(plan.examples.features().schema(), &mut gaps)?;
         gaps.report(cx);
         let usable = self.usable_rows(validation, cx)?;
         let units = Units::found_in(validation, usable.as_deref());

@@ -105,6 +105,9 @@ impl Trainer {
         params: &Params,
         cx: &Context,
     ) -> Result<Ranker> {
+        if model.holds_rows() {
+            cx.note("this model holds training rows as its support vectors; share its file only as you would the data");
+        }
         let record = Record {
             learner: self.name().to_owned(),
             params: params.to_json(),

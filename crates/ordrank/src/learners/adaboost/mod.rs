@@ -53,6 +53,10 @@ impl Algorithm for AdaBoost {
         Footprint::OF_SPLITS
     }
 
+    fn needs_bounds(&self) -> bool {
+        false
+    }
+
     fn load(&self, saved: Value, frame: Frame<'_>) -> Result<Box<dyn Model>> {
         Ok(Box::new(StumpModel::load(saved, frame)?))
     }

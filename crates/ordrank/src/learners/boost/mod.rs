@@ -71,6 +71,10 @@ impl Algorithm for Boost {
         Footprint { per_question: if params.flag("joint") { 16 } else { 0 }, ..Footprint::OF_SPLITS }
     }
 
+    fn needs_bounds(&self) -> bool {
+        false
+    }
+
     fn load(&self, saved: Value, frame: Frame<'_>) -> Result<Box<dyn Model>> {
         Ok(Box::new(saved::load(saved, frame)?))
     }

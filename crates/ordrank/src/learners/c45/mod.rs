@@ -70,6 +70,10 @@ impl Algorithm for C45 {
         Footprint::OF_SPLITS
     }
 
+    fn needs_bounds(&self) -> bool {
+        false
+    }
+
     fn load(&self, saved: Value, frame: Frame<'_>) -> Result<Box<dyn Model>> {
         Ok(Box::new(Tree::load(saved, frame)?))
     }
