@@ -27,7 +27,11 @@ class Argument(NamedTuple):
 
 SHARED = [
     Argument(
-        "order", "Order", "None", "sequence", "The labels, lowest first. Numbers, bands and ordered categories need none."
+        "order",
+        "Order",
+        "None",
+        "sequence",
+        "The labels, lowest first. Numbers, bands and ordered categories need none.",
     ),
     Argument(
         "cost",

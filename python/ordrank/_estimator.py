@@ -224,10 +224,12 @@ class OrdinalEstimator(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         sample_count: Data = None,
         groups: Data = None,
         path: str | PathLike[str] | None = None,
+        show_cells: bool = False,
     ) -> str:
         """The HTML report, as one document, which is also written to `path` if there is one.
 
         It judges labelled rows, given as for `evaluate`. Without any, it is the short report on the held-out rows.
+        The costliest rows are named by position; `show_cells` adds their three most important cells.
         """
         self._check_fitted()
         if all(given is None for given in (X, y, sample_weight, sample_cost, cost, sample_count, groups)):
@@ -235,7 +237,8 @@ class OrdinalEstimator(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         elif X is None or y is None:
             raise ValueError("give `report` both X and y, or neither; the name of a file goes in `path`")
         else:
-            html = self._ranker.report(*self._judging(X, y, sample_weight, sample_cost, cost, sample_count, groups))
+            judging = self._judging(X, y, sample_weight, sample_cost, cost, sample_count, groups)
+            html = self._ranker.report(*judging, bool(show_cells))
         if path is not None:
             Path(path).write_text(html, "utf-8")
         return html

@@ -32,7 +32,9 @@ def test_bare_words_are_never_ranked_by_spelling(model: Any, order: list[str]) -
 
 
 @either
-@pytest.mark.parametrize("bands", [["<10", "10-19", "20+"], ["(-inf, -8.0]", "(-8.0, 0.0]", "(0.0, inf]"], ["5%", "25%", "100%"]])
+@pytest.mark.parametrize(
+    "bands", [["<10", "10-19", "20+"], ["(-inf, -8.0]", "(-8.0, 0.0]", "(0.0, inf]"], ["5%", "25%", "100%"]]
+)
 def test_bands_of_numbers_bring_their_order(model: Any, bands: list[str]) -> None:
     X, y = ranked()
     assert model.fit(X, np.array(bands)[y]).order_.tolist() == bands

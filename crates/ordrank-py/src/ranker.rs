@@ -155,12 +155,14 @@ impl Ranker {
         threads: usize,
         targets: Targets,
         cost: Option<Price>,
+        show_cells: bool,
     ) -> PyResult<String> {
         self.with_table(py, x, threads, 0, |table, cx| {
             let data = targets.dataset(table, Some(&self.0))?;
             let (predictions, cost) = (self.0.predict(data.table(), cx)?, cost.map(|price| price.cost()).transpose()?);
             Report::of_test(&self.0, &data, &predictions)
                 .cost(cost.as_ref())
+                .show_cells(show_cells)
                 .source("X", |row| format!("position {row}"))
                 .html(cx)
         })
@@ -206,7 +208,8 @@ impl Ranker {
         let parts = self.0.parts();
         let known = json!({
             "algorithm": parts.algorithm,
-            "scale": parts.scale,
+            "scale": parts.scale.labels(),
+            "is_ordered": parts.scale.is_ordered(),
             "schema": parts.schema,
             "cost": parts.cost,
             "record": parts.record,

@@ -27,6 +27,7 @@ pub struct Report<'a> {
     evidence: Evidence<'a>,
     cost: Option<&'a Cost>,
     balanced: bool,
+    show_cells: bool,
     place: Box<dyn Fn(usize) -> String + 'a>,
     source: Option<&'a str>,
     rivals: Option<(&'a [Rival], &'a [Skipped])>,
@@ -66,7 +67,17 @@ impl<'a> Report<'a> {
 
     fn new(ranker: &'a Ranker, data: &'a Dataset<'a>, evidence: Evidence<'a>) -> Self {
         let place = Box::new(|row| format!("row {}", row + 1));
-        Self { ranker, data, evidence, cost: None, balanced: false, place, source: None, rivals: None }
+        Self {
+            ranker,
+            data,
+            evidence,
+            cost: None,
+            balanced: false,
+            show_cells: false,
+            place,
+            source: None,
+            rivals: None,
+        }
     }
 
     /// Decides by the least expected `cost`, and judges by it.
@@ -79,6 +90,12 @@ impl<'a> Report<'a> {
     #[must_use]
     pub fn balanced(self, balanced: bool) -> Self {
         Self { balanced, ..self }
+    }
+
+    /// Whether the costliest rows show their most important cells.
+    #[must_use]
+    pub fn show_cells(self, show_cells: bool) -> Self {
+        Self { show_cells, ..self }
     }
 
     /// Names where the rows came from, and the `place` of each there, such as `line 7`.
@@ -128,7 +145,7 @@ impl<'a> Report<'a> {
             (calibration::section(&findings))
             (bound::section(metrics, margin_curve, self.cost.is_some(), flattered))
             @if let Some(influence) = &influence { (columns::section(influence, ranker.scale())) }
-            (rows::section(&findings, influence.as_ref(), self)?)
+            (rows::section(&findings, influence.as_ref().filter(|_| self.show_cells), self)?)
             (verdict::model(ranker))
         };
         Ok(document(ranker, &body))

@@ -12,6 +12,7 @@ use crate::words::{self, percent};
 const ROWS: usize = 10;
 const COLUMNS: usize = 3;
 
+/// With an `influence`, the cells of the most important columns are shown.
 pub fn section(findings: &Findings, influence: Option<&Influence<'_>>, report: &Report<'_>) -> Result<Markup> {
     let mut worst: Vec<&Judged> = findings.rows.iter().filter(|row| row.cost > 0.0).collect();
     let chance = |row: &Judged| row.chance.unwrap_or(0.0);
@@ -22,7 +23,8 @@ pub fn section(findings: &Findings, influence: Option<&Influence<'_>>, report: &
     worst.retain(|row| listed.len() < ROWS && listed.insert(row.row));
     let (schema, labels) = (&report.ranker.parts().schema, &findings.metrics.labels);
     let columns = || influence.iter().flat_map(|found| &found.ranked).take(COLUMNS).map(|&(column, _)| column);
-    let table = report.data.table().aligned(schema, &mut Gaps::default())?;
+    let unbounded = schema.without_bounds();
+    let table = report.data.table().aligned(&unbounded, &mut Gaps::default())?;
     Ok(html! {
         @if let Some(first) = worst.first() {
             section #rows {

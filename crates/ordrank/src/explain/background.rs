@@ -14,6 +14,8 @@ use crate::{Context, Extended, Features, Result};
 /// The training rows that are looked at.
 const SAMPLE: usize = 2048;
 const MOST_ROWS: usize = 64;
+/// The training rows behind each mean, unless the table is too small for two such slices.
+const LEAST_IN_A_SLICE: usize = 5;
 
 /// Made-up rows in which each column has its training distribution, and the columns are independent.
 ///
@@ -42,6 +44,7 @@ impl Background {
         let x = examples.features();
         let rows = if x.width() <= 128 { MOST_ROWS } else { MOST_ROWS / 4 };
         let sample: Vec<usize> = spread(examples.rows().min(SAMPLE), examples.rows()).collect();
+        let means = 1 << (sample.len() / LEAST_IN_A_SLICE).clamp(2, rows).ilog2();
         let total: f64 = sample.iter().map(|&row| examples.weight(row)).sum();
         let mut columns: BTreeMap<usize, Vec<(f64, f64)>> = BTreeMap::new();
         for &row in &sample {
@@ -54,7 +57,10 @@ impl Background {
             if values.len() < sample.len() {
                 values.push((0.0, (1.0 - values.iter().map(|(_, share)| share).sum::<f64>()).max(0.0)));
             }
-            let mut slices = slice(values, rows, x.levels(column).is_none());
+            let mut slices = match x.levels(column) {
+                Some(_) => slice(values, rows, false),
+                None => slice(values, means, true).repeat(rows / means),
+            };
             slices.shuffle(&mut rng);
             cells.extend(
                 (0..)

@@ -30,13 +30,8 @@ static MEMBERS: &[Member] = &[
         suits: |size| size.rows <= 500_000 && size.width <= 2000,
         needs_clean_labels: false,
     },
-    Member {
-        name: "svor",
-        learner: "svor",
-        settings: &[("tol", "0.01")],
-        suits: |size| size.rows <= 6000 && size.questions <= 60_000 && size.width <= 2000,
-        needs_clean_labels: false,
-    },
+    // It would keep training rows in the model, so it joins only when it is named.
+    Member { name: "svor", learner: "svor", settings: &[("tol", "0.01")], suits: |_| false, needs_clean_labels: false },
     Member {
         name: "random-boost",
         learner: "boost",

@@ -19,13 +19,13 @@ use crate::{Context, Error, ErrorKind, Extended, Result, Rule};
 static ABOUT: About = About {
     name: "auto",
     class: "AutoOrdinal",
-    summary: "A blend of boosted trees, a network, a kernel machine and a linear model, weighted on held-out rows.",
+    summary: "A blend of boosted trees, a network and a linear model, weighted on held-out rows.",
     input: "Numbers, categories and missing values, dense or sparse. It leaves out members that are too slow for the data.",
     parameters: &[Parameter::new(
         "members",
         Domain::List,
         "",
-        "The members to try, of joint-boost, mlp, svor, random-boost, boost, logistic and rule-boost. The default is all that suit the data.",
+        "The members to try, of joint-boost, mlp, svor, random-boost, boost, logistic and rule-boost. The default is all that suit the data, except svor, which keeps training rows in the model.",
     )],
 };
 
@@ -55,9 +55,13 @@ impl Algorithm for Auto {
         ratings::suggest_factor(&examples, cx);
         let named = candidates[0].list("members");
         let wanted = Member::wanted(&examples, named)?;
-        let reason = if named.is_empty() { "not tried on data of this size" } else { "not asked for" };
+        let reason = |name| match name {
+            _ if !named.is_empty() => "not asked for",
+            "svor" => "it would keep training rows in the model",
+            _ => "not tried on data of this size",
+        };
         let mut left_out: Vec<LeftOut> =
-            Member::others(&wanted).map(|name| LeftOut::without_cost(name, reason)).collect();
+            Member::others(&wanted).map(|name| LeftOut::without_cost(name, reason(name))).collect();
 
         // Members learn better from even weights, and a lopsided cost only shifts their log-odds.
         let (examples, tilt) = examples.levelled();

@@ -109,6 +109,10 @@ impl Model for Blend {
         sections
     }
 
+    fn holds_rows(&self) -> bool {
+        self.members.iter().any(|(_, model)| model.holds_rows())
+    }
+
     fn gives_log_odds(&self) -> bool {
         true
     }

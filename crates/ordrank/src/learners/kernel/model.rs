@@ -70,6 +70,10 @@ impl Model for KernelModel {
         vec![Section::facts("Kernel machine", facts)]
     }
 
+    fn holds_rows(&self) -> bool {
+        true
+    }
+
     fn norm(&self) -> Option<f64> {
         Some(self.norm)
     }

@@ -135,6 +135,16 @@ struct Quantiles {
     reach: f64,
 }
 
+/// Moves each knot by at most a sixteenth of the way to its neighbours, so that the model keeps nobody's exact value.
+fn round_off(knots: &mut [Knot]) {
+    let gaps: Vec<f64> = knots.windows(2).map(|pair| pair[1].value - pair[0].value).collect();
+    for (at, knot) in knots.iter_mut().enumerate() {
+        let gap = gaps[at.saturating_sub(1)].min(gaps[at.min(gaps.len() - 1)]);
+        let step = (gap.log2().floor() - 3.0).exp2();
+        knot.value = Some((knot.value / step).round() * step).filter(|value| value.is_finite()).unwrap_or(knot.value);
+    }
+}
+
 impl Quantiles {
     /// `None` for a constant column.
     fn of(examples: &Extended<'_>, column: usize) -> Option<Self> {
@@ -172,7 +182,9 @@ impl Quantiles {
             knots[above].share += toward * value.share;
         }
         let reach = (0.5 * distinct[last].value - 0.5 * distinct[0].value).max(f64::MIN_POSITIVE);
-        Some(Self { knots, median: distinct[at_level(0.5)].value, reach })
+        let median = knots.partition_point(|knot| knot.level < distinct[at_level(0.5)].level);
+        round_off(&mut knots);
+        Some(Self { median: knots[median].value, knots, reach })
     }
 
     /// A function of the knots, moved to mean 0 and deviation 1; but a rare value is not blown up.
