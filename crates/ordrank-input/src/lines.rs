@@ -18,7 +18,7 @@ pub(crate) struct Lines {
     pub(crate) number: u64,
 }
 
-/// One line, and its end.
+/// One line and its end, which the last line of a file is given if it has none.
 pub(crate) struct Line<'a> {
     pub(crate) text: &'a str,
     pub(crate) end: &'a str,
@@ -65,7 +65,7 @@ impl Lines {
         let line = str::from_utf8(&self.line).ok().filter(|line| self.named.is_none() || !line.contains('\u{fffd}'));
         let line = line.ok_or_else(|| malformed(self.number, self.named))?;
         let (text, end) = line.split_at(line.trim_end_matches(['\r', '\n']).len());
-        Ok(Some(Line { text, end, number: self.number }))
+        Ok(Some(Line { text, end: if end.is_empty() { "\n" } else { end }, number: self.number }))
     }
 
     /// A copy of the next lines, to detect a dialect in: a few hundred, or fewer if they are long.

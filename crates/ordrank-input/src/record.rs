@@ -31,7 +31,7 @@ impl Record {
     }
 
     /// A cell as it was meant, or nothing beyond the end of the row.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn get(&self, column: usize) -> &str {
         self.spans.get(column).map_or("", |&(start, end)| unguard(&self.text[start as usize..end as usize]))
     }

@@ -79,7 +79,7 @@ pub(crate) enum Sink {
 }
 
 impl Sink {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn text(&mut self, cell: &str) {
         match self {
             Self::Column(builder) => builder.push(cell),

@@ -95,12 +95,12 @@ impl ColumnBuilder {
     }
 
     /// Adds a cell of text.
-    #[inline]
-    pub fn push(&mut self, cell: &str) {
-        let is_declared =
-            !self.missing.codes.words().is_empty() && self.missing.has(cell, self.conventions.has_decimal_comma());
-        self.declared_missing += usize::from(is_declared);
-        let cell = if is_declared { "" } else { cell };
+    #[inline(always)]
+    pub fn push(&mut self, mut cell: &str) {
+        if self.missing.has_any && self.missing.has(cell, self.conventions.has_decimal_comma()) {
+            self.declared_missing += 1;
+            cell = "";
+        }
         let value = self.measure.as_mut().and_then(|measure| measure.read(cell).ok());
         self.cells.push(value.unwrap_or_else(|| boxed(self.spellings.code(cell))));
         if self.spellings.len() >= self.next_trial {
@@ -214,7 +214,7 @@ impl ColumnBuilder {
             return Ok(Column::booleans(&self.name, codes.map(|code| truths[code])));
         }
         let folded: HashSet<String> = known.into_iter().flatten().map(|level| fold(level)).collect();
-        let level = |cell: &str| match parse_boolean(cell).filter(|_| known.is_none()) {
+        let level = |cell: &str| match known.map_or_else(|| parse_boolean(cell), |_| None) {
             Some(truth) => Some(truth.to_string()),
             None if !folded.is_empty() && folded.contains(&fold(cell)) => Some(cell.to_owned()),
             None if is_missing(cell) => None,

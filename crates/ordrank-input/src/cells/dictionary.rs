@@ -9,13 +9,11 @@ use hashbrown::{DefaultHashBuilder, HashTable};
 pub(super) struct Dictionary {
     text: String,
     ends: Vec<usize>,
-    /// Each code with its [`key`], so that a short spelling is found without a look at `text`.
-    table: HashTable<(u64, u32)>,
+    table: HashTable<u32>,
     hasher: DefaultHashBuilder,
+    /// One more than the code of each small whole number, as answers and identifiers mostly are. It spares the hashing.
+    by_number: Vec<u32>,
 }
-
-/// The most bytes that a key holds in itself.
-const SHORT: usize = 7;
 
 impl Dictionary {
     #[inline]
@@ -24,39 +22,44 @@ impl Dictionary {
     }
 
     pub(super) fn get(&self, code: usize) -> &str {
-        &self.text[if code == 0 { 0 } else { self.ends[code - 1] }..self.ends[code]]
+        spelling(&self.text, &self.ends, code as u32)
     }
 
     pub(super) fn iter(&self) -> impl Iterator<Item = &str> + Clone {
         (0..self.len()).map(|code| self.get(code))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn code(&mut self, cell: &str) -> u32 {
-        let key = self.key(cell);
-        let is_same =
-            |&(known, code): &(u64, u32)| known == key && (cell.len() <= SHORT || self.get(code as usize) == cell);
-        match self.table.find(self.hasher.hash_one(key), is_same) {
-            Some(&(_, code)) => code,
-            None => self.add(cell, key),
-        }
+        let number = match cell.as_bytes() {
+            [digit @ b'0'..=b'9'] => Some(usize::from(digit - b'0')),
+            [b'1'..=b'9', ..] => cell.parse().ok(),
+            _ => None,
+        };
+        let listed = number.and_then(|number| self.by_number.get(number)?.checked_sub(1));
+        listed.unwrap_or_else(|| self.find_or_add(cell, number))
     }
 
-    /// A short spelling itself after a leading 1, or else its hash with the top bit set.
-    #[inline]
-    fn key(&self, cell: &str) -> u64 {
-        if cell.len() <= SHORT {
-            cell.bytes().fold(1, |key, byte| key << 8 | u64::from(byte))
-        } else {
-            self.hasher.hash_one(cell) | 1 << 63
+    fn find_or_add(&mut self, cell: &str, number: Option<usize>) -> u32 {
+        let known = |code: &u32| spelling(&self.text, &self.ends, *code);
+        let entry = self.table.entry(
+            self.hasher.hash_one(cell),
+            |code| known(code) == cell,
+            |code| self.hasher.hash_one(known(code)),
+        );
+        let code = *entry.or_insert(self.ends.len() as u32).get();
+        if code as usize == self.ends.len() {
+            self.text.push_str(cell);
+            self.ends.push(self.text.len());
         }
-    }
-
-    fn add(&mut self, cell: &str, key: u64) -> u32 {
-        let code = self.len() as u32;
-        self.text.push_str(cell);
-        self.ends.push(self.text.len());
-        self.table.insert_unique(self.hasher.hash_one(key), (key, code), |entry| self.hasher.hash_one(entry.0));
+        if let Some(number) = number.filter(|&number| number < 16 * self.len()) {
+            self.by_number.resize(self.by_number.len().max(number + 1), 0);
+            self.by_number[number] = code + 1;
+        }
         code
     }
+}
+
+fn spelling<'a>(text: &'a str, ends: &[usize], code: u32) -> &'a str {
+    &text[code.checked_sub(1).map_or(0, |before| ends[before as usize])..ends[code as usize]]
 }

@@ -64,7 +64,7 @@ impl Measure {
     }
 
     /// The value of a cell, or NaN for a missing one.
-    #[inline]
+    #[inline(always)]
     pub(super) fn read(&mut self, cell: &str) -> Result<f64, Unread> {
         let value = match &mut self.reader {
             Reader::Numbers(numbers) => numbers.read(cell),

@@ -14,6 +14,7 @@ pub fn missing_codes(words: &[impl AsRef<str>]) -> MissingCodes {
 #[derive(Debug, Default)]
 pub(super) struct MissingValues {
     pub(super) codes: MissingCodes,
+    pub(super) has_any: bool,
     numbers: Vec<f64>,
     days: Vec<f64>,
 }
@@ -21,7 +22,7 @@ pub(super) struct MissingValues {
 impl MissingValues {
     pub(super) fn new(codes: &MissingCodes) -> Self {
         let codes = missing_codes(codes.words());
-        Self { numbers: codes.numbers(), days: codes.days(), codes }
+        Self { has_any: !codes.words().is_empty(), numbers: codes.numbers(), days: codes.days(), codes }
     }
 
     pub(super) fn has(&self, cell: &str, has_decimal_comma: bool) -> bool {

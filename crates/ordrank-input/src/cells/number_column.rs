@@ -106,7 +106,7 @@ impl Numbers {
         Ok(written.value(Decimal::Point))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn read(&mut self, cell: &str) -> Result<f64, Unread> {
         let is_plain = self.decimal == Some(Decimal::Point) || !cell.as_bytes().contains(&b'.');
         match fast_float2::parse::<f64, _>(cell) {

@@ -237,9 +237,7 @@ impl<R: Rows> Reader for Body<R> {
                 }
                 continue;
             }
-            for (column, sink) in &mut sinks.columns {
-                sink.text(self.record.get(*column));
-            }
+            sinks.columns.iter_mut().for_each(|(column, sink)| sink.text(self.record.get(*column)));
             sinks.end_row(self.record.line);
         }
         Ok(())

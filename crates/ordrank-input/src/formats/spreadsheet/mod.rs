@@ -45,7 +45,7 @@ pub(crate) fn open(stream: Stream, dialect: &Dialect, expected: &[&str], cx: &Co
                     if cell.formula.is_some() && value == Data::Empty {
                         cells.first_without_result.get_or_insert(row);
                     }
-                    cells.add(row, column, &value)?;
+                    cells.add(row, column, value)?;
                     cx.check()?;
                 }
                 drop(reader);
