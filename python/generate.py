@@ -1,4 +1,4 @@
-"""Writes the estimator classes and docs/parameters.md from the engine's declarations of its learners.
+"""Writes the estimator classes, and their two pages of the manual, from the engine's declarations of its learners.
 
 Build the package first, so that its engine is current. With --check, nothing is written, and stale files are an error.
 """
@@ -207,6 +207,26 @@ def parameters_page(all_learners: list[Learner]) -> str:
     return "\n\n".join(parts) + "\n"
 
 
+def reference_page(all_learners: list[Learner]) -> str:
+    def entry(name: str, options: str = "") -> str:
+        return f"::: ordrank.{name}" + (f"\n    options: {{ {options} }}" if options else "")
+
+    parts = [
+        f"# Python reference\n\n<!-- {NOTICE} -->",
+        "`scripts/manual` fills this page from the docstrings. [Python](python.md) is the guide.",
+        "## Estimators",
+        "All have the methods that are listed under the first.",
+        entry(all_learners[0].class_name, "inherited_members: true"),
+        *(entry(learner.class_name, "inherited_members: [recommend]") for learner in all_learners[1:]),
+        *map(entry, ["Reduction", "Explanation", "OrdrankWarning"]),
+        "## Functions",
+        *map(entry, ["load", "questions", "decode", "metrics"]),
+        "## Dask",
+        *map(entry, ["dask.Reduction", "dask.predict"]),
+    ]
+    return "\n\n".join(parts) + "\n"
+
+
 def files() -> dict[Path, str]:
     """What each generated file should hold."""
     all_learners = list(learners().values())
@@ -214,6 +234,7 @@ def files() -> dict[Path, str]:
         CLASSES / "__init__.py": index_file(all_learners),
         **{CLASSES / f"{module_name(learner)}.py": class_file(learner) for learner in all_learners},
         ROOT / "docs/parameters.md": parameters_page(all_learners),
+        ROOT / "docs/reference.md": reference_page(all_learners),
     }
 
 

@@ -1,4 +1,4 @@
-"""Predicts ordered labels at the lowest cost of being wrong.
+"""Ordinal regression: predicts ordered labels at the lowest cost of being wrong.
 
 Every estimator follows scikit-learn's conventions. `Reduction` makes one of any binary classifier, and `questions` and
 `decode` bring the method to any other framework.

@@ -1,5 +1,6 @@
-"""Runs the manual's `sh` and `python` blocks, and checks its links. docs/development.md gives the conventions."""
+"""Runs the manual's `sh` and `python` blocks, and checks its links. CONTRIBUTING.md gives the conventions."""
 
+import json
 import math
 import os
 import re
@@ -13,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import pytest
-from support import ROOT
+from support import ROOT, python
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 FENCE = re.compile(r"^```(\w*)[^\n]*\n(.*?)^```$", re.DOTALL | re.MULTILINE)
@@ -49,7 +50,8 @@ def agrees(shown: str, printed: str) -> bool:
     )
     found = re.fullmatch(pattern, " ".join(printed.split()))
     return found is not None and all(
-        math.isclose(float(ours), float(theirs), rel_tol=0.03, abs_tol=0.015)
+        # Other vector instructions round differently, which moves a few held-out rows across a threshold.
+        math.isclose(float(ours), float(theirs), rel_tol=0.03, abs_tol=1.01 * 0.1 ** len(ours.partition(".")[2]))
         for ours, theirs in zip(re.findall(DECIMAL, shown), found.groups(), strict=True)
     )
 
@@ -97,6 +99,7 @@ def test_marks_and_shown_output_are_read() -> None:
     assert list(blocks(text)) == [Block("sh", "b\n", 6, None, "c\n"), Block("python", "e\n", 14, "d", None)]
     assert agrees("cost 0.50\n…\n3 rows", "cost   0.505\nin 2.0 s\n3 rows\n")
     assert not any(agrees("cost 0.50, 3 rows", wrong) for wrong in ["cost 0.60, 3 rows", "cost 0.50, 4 rows", "cost"])
+    assert agrees("0.0147", "0.0150") and not agrees("0.0147", "0.0160")
 
 
 def prose(page: Path) -> str:
@@ -111,7 +114,7 @@ def links(page: Path) -> Iterator[tuple[Path, str]]:
 
 
 def test_links_lead_somewhere() -> None:
-    for page in {*PAGES, *ROOT.glob("[!.]*/README.md")}:
+    for page in {*PAGES, *ROOT.glob("*.md"), *ROOT.glob("[!.]*/README.md")}:
         for path, anchor in links(page):
             assert path.exists(), f"{name(page)} links to {path}"
             if anchor:
@@ -123,3 +126,26 @@ def test_links_lead_somewhere() -> None:
 def test_every_page_is_listed() -> None:
     listed = {path for index in ["README.md", "docs/learners.md"] for path, _ in links(ROOT / index)}
     assert [name(page) for page in PAGES[1:] if page not in listed] == []
+
+
+@pytest.mark.usefixtures("clone")
+def test_the_json_keys_are_those_that_the_manual_lists() -> None:
+    def keys(*arguments: str) -> Any:
+        return json.loads(python("-m", "ordrank", *arguments, "--json"))
+
+    def named(text: str) -> set[str]:
+        return set(re.findall(r"`(\w+)`", text))
+
+    page = (ROOT / "docs/command.md").read_text("utf-8")
+    listed = {command: named(cell) for command, cell in re.findall(r"^\| `(\w+)` \| (.+) \|$", page, re.MULTILINE)}
+    metrics = named(
+        " ".join(re.findall(r"^\| (.+?) \|", page.split("| key in `--json`")[1].split("\n\n")[0], re.MULTILINE))
+    )
+    problem = ["data/loans.csv", "--target", "grade", "--order", "C,B,A", "--learner", "logistic"]
+    trained, compared = keys("train", *problem, "-o", "m.json"), keys("compare", *problem)
+    assert set(trained) == listed["train"] - {"evaluate"}
+    assert set(keys("evaluate", "m.json", "data/loans.csv")) == metrics == {*trained["held_out"], "predict_seconds"}
+    assert set(keys("inspect", "m.json")) == set(trained) - {"fit_seconds"} | listed["inspect"]
+    assert {*compared, *compared["learners"][0]} == listed["compare"] - {"train"}
+    learner = keys("learners", "svor")
+    assert {*learner, *learner["parameters"][0], *learner["presets"][0]} == listed["learners"]
