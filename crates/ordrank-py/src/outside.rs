@@ -123,7 +123,7 @@ pub fn judge(
         let ranks =
             labels.iter().map(|label| rank_on(scale, label, "`y_pred`")).collect::<ordrank::Result<Vec<_>>>()?;
         let predicted: Vec<usize> = codes.iter().map(|&code| ranks[code as usize]).collect();
-        let own = ranker.map(|ranker| ranker.parts().cost.clone()).unwrap_or_default();
+        let own = ranker.map(|ranker| ranker.cost().clone()).unwrap_or_default();
         let cost = cost.map_or(Ok(own), Price::cost)?;
         Ok(json!(outside::judge(&data, scale, &predicted, probabilities, &cost, cx)?).to_string())
     })

@@ -61,7 +61,7 @@ pub fn train(
 /// Reads the contents of a model file, or of a pickled ranker of margins.
 #[pyfunction]
 pub fn from_bytes(py: Python<'_>, bytes: &[u8], of_margins: bool) -> PyResult<Ranker> {
-    let read = if of_margins { ordrank::Ranker::from_margin_bytes } else { ordrank::Ranker::from_bytes };
+    let read = if of_margins { ordrank::internal::outside::from_bytes } else { ordrank::Ranker::from_bytes };
     Job::default().brief(py, |_| read(bytes).map(Ranker))
 }
 
@@ -77,7 +77,7 @@ impl Ranker {
     ) -> PyResult<T> {
         let (rows, job) = (x.rows()?, Job { threads, ..Job::default() });
         let is_brief = rows.count() <= few;
-        let work = |cx: &Context| work(rows.table(Some(&self.0.parts().schema), cx)?, cx);
+        let work = |cx: &Context| work(rows.table(Some(self.0.schema()), cx)?, cx);
         if is_brief { job.brief(py, work) } else { job.long(py, work) }
     }
 
@@ -191,7 +191,7 @@ impl Ranker {
     fn items(&self, py: Python<'_>) -> PyResult<Vec<String>> {
         Job::default().brief(py, |_| {
             let [_, items] = self.0.user_and_item_columns()?;
-            Ok(self.0.parts().schema.levels(items).unwrap_or_default().to_vec())
+            Ok(self.0.schema().levels(items).unwrap_or_default().to_vec())
         })
     }
 
@@ -199,21 +199,21 @@ impl Ranker {
     fn user_keys(&self, py: Python<'_>, users: Vec<String>) -> PyResult<Vec<String>> {
         Job::default().brief(py, |_| {
             let [column, _] = self.0.user_and_item_columns()?;
-            Ok(users.iter().map(|user| self.0.parts().schema.level_key(column, user)).collect())
+            Ok(users.iter().map(|user| self.0.schema().level_key(column, user)).collect())
         })
     }
 
     /// What the estimators read of a model, as JSON.
     fn parts(&self) -> String {
-        let parts = self.0.parts();
+        let ranker = &self.0;
         let known = json!({
-            "algorithm": parts.algorithm,
-            "scale": parts.scale.labels(),
-            "is_ordered": parts.scale.is_ordered(),
-            "schema": parts.schema,
-            "cost": parts.cost,
-            "record": parts.record,
-            "annotations": parts.annotations,
+            "algorithm": ranker.algorithm(),
+            "scale": ranker.scale().labels(),
+            "is_ordered": ranker.scale().is_ordered(),
+            "schema": ranker.schema(),
+            "cost": ranker.cost(),
+            "record": ranker.record(),
+            "annotations": ranker.annotations(),
             "thresholds": self.0.thresholds(),
         });
         known.to_string()
@@ -245,6 +245,6 @@ impl Ranker {
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Pickled<'py>> {
         let bytes = Job::default().brief(py, |_| self.0.to_bytes())?;
-        Ok((py.import("ordrank._engine")?.getattr("from_bytes")?, (PyBytes::new(py, &bytes), self.0.is_of_margins())))
+        Ok((py.import("ordrank._engine")?.getattr("from_bytes")?, (PyBytes::new(py, &bytes), self.0.is_outside())))
     }
 }

@@ -1,7 +1,7 @@
 //! What the charts need, gathered in the same pass that computes the metrics.
 
 use ordrank::internal::{Case, HeldOutRow};
-use ordrank::{Context, Metrics, Predictions, Result};
+use ordrank::{Context, Evaluator, Metrics, Predictions, Result};
 
 use crate::Report;
 use crate::bands::Bands;
@@ -64,8 +64,8 @@ impl Findings {
         };
         // Whoever trained or evaluated has already sent the notes.
         let cx = cx.clone().on_note(|_| {});
-        let metrics =
-            report.ranker.judge_each(report.data, predictions, chosen, (report.cost, report.balanced), &cx, each)?;
+        let evaluator = Evaluator::new(report.data).cost(report.cost).balanced(report.balanced).held_out(chosen);
+        let metrics = evaluator.judge_each(predictions, &cx, each)?;
         let is_test = matches!(report.evidence, crate::Evidence::Test(_));
         let mut findings = Self { bands: Bands::new(&metrics.labels), metrics, rows, paid, calibration };
         findings.metrics.cost_upper_95 = findings.metrics.cost_upper_95.filter(|_| is_test);

@@ -39,7 +39,7 @@ struct Probe<'a> {
 
 impl<'a> Influence<'a> {
     pub fn measure(ranker: &'a Ranker, table: &Table<'_>, cx: &Context) -> Result<Self> {
-        let schema = &ranker.parts().schema;
+        let schema = ranker.schema();
         let aligned = table.aligned(schema, &mut Gaps::default())?;
         let (features, pool) = (aligned.features(), scattered(POOL, table.rows()));
         let probe = Probe { ranker, features, rows: pool[..pool.len().min(MOST_ROWS)].to_vec(), cx };
@@ -54,7 +54,7 @@ impl<'a> Influence<'a> {
             })
         };
         let traces = ranked.iter().take(TRACED).map(trace).collect::<Result<_>>()?;
-        let expected = ranker.parts().calibration.is_some();
+        let expected = ranker.no_predictions().probabilities().is_ok();
         Ok(Self { schema, rows: probe.rows.len(), expected, ranked, traces })
     }
 }
@@ -75,7 +75,7 @@ impl Probe<'_> {
             starts.push(values.len());
         }
         let table = if sparse { Table::sparse(starts, columns, values, width) } else { Table::dense(values, width) }?;
-        let table = table.coded_as(&self.ranker.parts().schema);
+        let table = table.coded_as(self.ranker.schema());
         let predictions = self.ranker.predict_batch(&table, &mut Gaps::default(), self.cx)?;
         let expected = |chances: &[f64]| chances.iter().enumerate().map(|(rank, p)| rank as f64 * p).sum();
         Ok(match predictions.probabilities() {

@@ -112,7 +112,7 @@ impl<'a> Report<'a> {
 
     /// The whole document.
     pub fn html(&self, cx: &Context) -> Result<String> {
-        let (ranker, parts) = (self.ranker, self.ranker.parts());
+        let ranker = self.ranker;
         let (predictions, chosen, noun) = match self.evidence {
             Evidence::Test(predictions) => (Cow::Borrowed(predictions), None, "row"),
             Evidence::Training(outcome) if outcome.held_out.is_empty() => {
@@ -124,17 +124,17 @@ impl<'a> Report<'a> {
             }
         };
         let findings = Findings::gather(self, &predictions, chosen, cx)?;
-        let knows_columns = !ranker.is_of_margins();
+        let knows_columns = !ranker.is_outside();
         let influence = knows_columns.then(|| Influence::measure(ranker, self.data.table(), cx)).transpose()?;
-        let margin_curve = knows_columns.then_some(&parts.record.margin_curve);
+        let margin_curve = knows_columns.then_some(&ranker.record().margin_curve);
         let metrics = &findings.metrics;
         let flattered = matches!(self.evidence, Evidence::Training(_)) && chosen.is_none();
         let source = self.source.map(|name| format!(" of {name}")).unwrap_or_default();
-        let cost = words::cost(self.cost.unwrap_or(&parts.cost), self.cost.is_none() && self.data.has_own_costs());
+        let cost = words::cost(self.cost.unwrap_or(ranker.cost()), self.cost.is_none() && self.data.has_own_costs());
         let balanced = if self.balanced { ", with every rank counting alike" } else { "" };
         let basis = format!("Judged on {}{source}, by {cost}{balanced}.", counted(metrics.rows, noun));
         let body = html! {
-            (verdict::heading(parts))
+            (verdict::heading(ranker))
             (verdict::section(metrics, &basis, flattered))
             @if let Some((entries, skipped)) = self.rivals { (rivals::section(entries, skipped, metrics)) }
             div.pair[metrics.labels.len() <= 8 && metrics.labels.iter().all(|label| label.chars().count() <= 6)] {
@@ -163,13 +163,12 @@ pub fn short_fragment(ranker: &Ranker) -> String {
 }
 
 fn short_body(ranker: &Ranker) -> Markup {
-    let parts = ranker.parts();
-    let cost = words::cost(&parts.cost, !parts.cost_columns.is_empty());
+    let cost = words::cost(ranker.cost(), !ranker.cost_columns().is_empty());
     html! {
-        (verdict::heading(parts))
+        (verdict::heading(ranker))
         @if let Some(metrics) = ranker.held_out() {
             (verdict::section(metrics, &format!("Judged on {}, by {cost}.", counted(metrics.rows, "held-out row")), false))
-            (confusion::section(metrics, confusion::paid_under(parts, metrics).as_deref()))
+            (confusion::section(metrics, confusion::paid_under(ranker, metrics).as_deref()))
         } @else {
             p { "One plain fit: no rows were held out, so there is no estimate of the cost." }
         }
@@ -185,7 +184,7 @@ fn document(ranker: &Ranker, body: &Markup) -> String {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
-                title { (ranker.parts().target) " · ordrank report" }
+                title { (ranker.target()) " · ordrank report" }
                 style { (STYLE) }
             }
             body.ordrank.page { main { (body) } }

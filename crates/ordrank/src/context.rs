@@ -21,6 +21,9 @@ pub struct Context {
     notes: Option<NoteHandler>,
     progress: Option<ProgressHandler>,
     cancelled: Arc<AtomicBool>,
+    /// The checks so far, and how many may pass.
+    #[cfg(test)]
+    checks: Option<Arc<(AtomicU64, u64)>>,
 }
 
 impl Context {
@@ -55,6 +58,10 @@ impl Context {
 
     /// Fails once the work has been cancelled. A learner should call it many times a second.
     pub fn check(&self) -> Result<()> {
+        #[cfg(test)]
+        if self.checks.as_ref().is_some_and(|checks| checks.0.fetch_add(1, Ordering::Relaxed) >= checks.1) {
+            self.cancel();
+        }
         if self.cancelled.load(Ordering::Relaxed) {
             Err(Error::new(ErrorKind::Cancelled, "interrupted"))
         } else {
@@ -123,6 +130,17 @@ impl Context {
         let refused =
             |error| Error::input(Message::new(format!("cannot start threads ({error}); lower ")).setting("threads"));
         pool.map_err(refused)?.install(work)
+    }
+}
+
+#[cfg(test)]
+impl Context {
+    pub(crate) fn cancelled_after(self, checks: u64) -> Self {
+        Self { checks: Some(Arc::new((AtomicU64::new(0), checks))), ..self }
+    }
+
+    pub(crate) fn checks(&self) -> u64 {
+        self.checks.as_ref().map_or(0, |checks| checks.0.load(Ordering::Relaxed))
     }
 }
 

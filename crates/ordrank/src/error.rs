@@ -52,7 +52,6 @@ impl Error {
     }
 
     /// The text for the user.
-    #[doc(hidden)]
     pub fn message(&self) -> &Message {
         &self.message
     }

@@ -3,8 +3,9 @@
 use std::fmt;
 
 /// A note or the text of an error. Make one from a string, and read it with `to_string`.
-// Rows and settings stay structured, so that a command can print a line number and a flag where
-// a Python program gets a row position and a keyword.
+///
+/// Rows and settings stay structured, so that a command can print a line number and a flag where
+/// a Python program gets a row position and a keyword.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Message {
     parts: Vec<Part>,
@@ -19,13 +20,11 @@ enum Part {
 
 impl Message {
     /// Starts a message.
-    #[doc(hidden)]
     pub fn new(text: impl Into<String>) -> Self {
         Self { parts: vec![Part::Text(text.into())] }
     }
 
     /// Appends plain text.
-    #[doc(hidden)]
     #[must_use]
     pub fn text(mut self, text: impl Into<String>) -> Self {
         self.parts.push(Part::Text(text.into()));
@@ -33,7 +32,6 @@ impl Message {
     }
 
     /// Appends the place of a row, counted from 0 in the table that the user gave.
-    #[doc(hidden)]
     #[must_use]
     pub fn row(mut self, row: usize) -> Self {
         self.parts.push(Part::Row(row));
@@ -41,14 +39,12 @@ impl Message {
     }
 
     /// Appends the name of a setting or of a learner's parameter.
-    #[doc(hidden)]
     #[must_use]
     pub fn setting(self, name: &str) -> Self {
         self.setting_to(name, [""; 0])
     }
 
     /// Appends a setting with the values that the user could give it.
-    #[doc(hidden)]
     #[must_use]
     pub fn setting_to(mut self, name: &str, values: impl IntoIterator<Item: ToString>) -> Self {
         let values = values.into_iter().map(|value| value.to_string()).collect();
@@ -57,7 +53,6 @@ impl Message {
     }
 
     /// Appends another message.
-    #[doc(hidden)]
     #[must_use]
     pub fn then(mut self, other: Message) -> Self {
         self.parts.extend(other.parts);
@@ -65,7 +60,6 @@ impl Message {
     }
 
     /// The whole text, with rows and settings spelt by the caller.
-    #[doc(hidden)]
     pub fn render(&self, row: impl Fn(usize) -> String, setting: impl Fn(&str, &[String]) -> String) -> String {
         let spell = |part: &Part| match part {
             Part::Text(text) => text.clone(),

@@ -2,23 +2,30 @@
 
 use std::ops::RangeInclusive;
 
-use crate::ranker::Parts;
-use crate::validation::{Calibration, needs_folds};
-use crate::{Cost, Error, Result, Rule};
+use crate::model::{needs_folds, score};
+use crate::validation::Calibration;
+use crate::{Cost, Error, Result, Rule, Scale};
 
-/// A ranker's answers for some rows. Ranks are positions on its [`Scale`](crate::Scale), from 0.
+/// What a ranker predicts, and what a mistake costs.
+#[derive(Debug)]
+pub(crate) struct Decision {
+    pub target: String,
+    pub scale: Scale,
+    pub cost: Cost,
+    /// The columns that held each training row's own costs, in place of `cost`.
+    pub cost_columns: Vec<String>,
+}
+
+/// A ranker's answers for some rows. Ranks are positions on its [`Scale`], from 0.
 #[derive(Clone, Debug)]
 pub struct Predictions<'a> {
-    parts: &'a Parts,
-    thresholds: Option<&'a [f64]>,
-    margins: Vec<f64>,
+    pub(crate) decision: &'a Decision,
+    pub(crate) calibration: Option<&'a Calibration>,
+    pub(crate) thresholds: Option<&'a [f64]>,
+    pub(crate) margins: Vec<f64>,
 }
 
 impl<'a> Predictions<'a> {
-    pub(crate) fn new(parts: &'a Parts, thresholds: Option<&'a [f64]>, margins: Vec<f64>) -> Self {
-        Self { parts, thresholds, margins }
-    }
-
     /// The K−1 margins g(x, k) of each row, row after row.
     pub fn margins(&self) -> &[f64] {
         &self.margins
@@ -31,21 +38,17 @@ impl<'a> Predictions<'a> {
 
     /// The label of each row.
     pub fn labels(&self) -> Vec<&'a str> {
-        self.ranks().into_iter().map(|rank| self.parts.scale.labels()[rank].as_str()).collect()
+        self.ranks().into_iter().map(|rank| self.decision.scale.labels()[rank].as_str()).collect()
     }
 
     /// The score of each row; where the model has no single score, the mean of the row's margins.
     pub fn scores(&self) -> Vec<f64> {
-        let score = |margins: &[f64]| match self.thresholds {
-            Some(thresholds) => margins[thresholds.len() / 2] + thresholds[thresholds.len() / 2],
-            None => margins.iter().sum::<f64>() / margins.len() as f64,
-        };
-        self.rows().map(score).collect()
+        self.rows().map(|margins| score(margins, self.thresholds)).collect()
     }
 
     /// The K probabilities of each row, row after row.
     pub fn probabilities(&self) -> Result<Vec<f64>> {
-        let (calibration, ranks) = (self.calibration()?, self.parts.scale.ranks());
+        let (calibration, ranks) = (self.calibration()?, self.decision.scale.ranks());
         let mut probabilities = vec![0.0; self.rows().len() * ranks];
         self.rows()
             .zip(probabilities.chunks_mut(ranks))
@@ -55,14 +58,14 @@ impl<'a> Predictions<'a> {
 
     /// The mean label of each row under its probabilities; for words, the mean rank counted from 1.
     pub fn expected(&self) -> Result<Vec<f64>> {
-        let scale = &self.parts.scale;
+        let scale = &self.decision.scale;
         let values = scale.numbers().unwrap_or_else(|| (1..=scale.ranks()).map(|rank| rank as f64).collect());
         self.map_probabilities(|_, probabilities| probabilities.iter().zip(&values).map(|(p, value)| p * value).sum())
     }
 
     /// The rank of least expected `cost` for each row, the lower one on a tie. The cost may have any shape.
     pub fn decide(&self, cost: &Cost) -> Result<Vec<usize>> {
-        let costs = cost.vectors(&self.parts.scale)?;
+        let costs = cost.vectors(&self.decision.scale)?;
         self.map_probabilities(|_, probabilities| costs.decide(probabilities))
     }
 
@@ -73,7 +76,7 @@ impl<'a> Predictions<'a> {
                 "the level of an interval must lie between 0 and 1, such as 0.9, not {level}"
             )));
         }
-        let intervals = self.parts.calibration.as_ref().and_then(|calibration| calibration.intervals.as_ref());
+        let intervals = self.calibration.and_then(|calibration| calibration.intervals.as_ref());
         let intervals = intervals.ok_or_else(|| needs_folds("an interval"))?;
         self.map_probabilities(|margins, probabilities| {
             let [lower, upper] = intervals.range(probabilities, Rule::Count.decode(margins), level);
@@ -82,15 +85,15 @@ impl<'a> Predictions<'a> {
     }
 
     fn rows(&self) -> std::slice::ChunksExact<'_, f64> {
-        self.margins.chunks_exact(self.parts.scale.ranks() - 1)
+        self.margins.chunks_exact(self.decision.scale.ranks() - 1)
     }
 
     fn calibration(&self) -> Result<&'a Calibration> {
-        self.parts.calibration.as_ref().ok_or_else(|| needs_folds("with this learner and cost, a probability"))
+        self.calibration.ok_or_else(|| needs_folds("with this learner and cost, a probability"))
     }
 
     fn map_probabilities<T>(&self, of_row: impl Fn(&[f64], &[f64]) -> T) -> Result<Vec<T>> {
-        let (calibration, mut probabilities) = (self.calibration()?, vec![0.0; self.parts.scale.ranks()]);
+        let (calibration, mut probabilities) = (self.calibration()?, vec![0.0; self.decision.scale.ranks()]);
         let map = |margins: &[f64]| {
             calibration.probabilities(margins, &mut probabilities);
             of_row(margins, &probabilities)

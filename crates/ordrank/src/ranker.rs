@@ -1,64 +1,123 @@
-//! A ranker: the reduction, a cost and a trained binary classifier, with the columns and the scale that they work in.
+//! A trained model, as its parts. A row passes through them from first to last.
 
-use crate::explain::Background;
-use crate::learner::{BATCH, margins_of};
-use crate::learners::{Frame, Model, Section};
+use std::path::Path;
+
+use serde_json::{Map, Value, json};
+
+use crate::error::intact;
+use crate::evaluation::Evaluator;
+use crate::explain::{Background, Explainer, Explanation};
+use crate::export::Export;
+use crate::model::{Algorithm, BATCH, Frame, Model, Recommender, Section, margins_of};
+use crate::predictions::Decision;
+use crate::record::Record;
 use crate::table::{Gaps, Schema};
-use crate::training::Record;
+use crate::transform::Transform;
 use crate::validation::Calibration;
-use crate::{Context, Cost, Error, ErrorKind, Message, Metrics, Predictions, Result, Scale, Table};
+use crate::{
+    Column, Context, Cost, Dataset, Error, ErrorKind, Features, Message, Metrics, Predictions, Result, Scale, Table,
+};
+use crate::{format, learners, recommendation};
 
 /// A trained model. [`Trainer`](crate::Trainer) makes one, and [`load`](Self::load) reads one.
 pub struct Ranker {
-    pub(crate) parts: Parts,
-    pub(crate) model: Box<dyn Model>,
-}
+    /// The user's columns, to which a new table is matched.
+    pub(crate) schema: Schema,
+    /// From those to the learner's columns, `features`.
+    pub(crate) transform: Transform,
+    pub(crate) features: Schema,
+    /// From those to a margin for each cut. `algorithm` names the learner that reads it from a file.
+    pub(crate) classifier: Box<dyn Model>,
+    pub(crate) algorithm: String,
+    /// From margins to probabilities and intervals, if anything can.
+    pub(crate) calibration: Option<Calibration>,
+    /// From either to a label.
+    pub(crate) decision: Decision,
 
-/// All of a ranker but its classifier.
-#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
-pub struct Parts {
-    /// The registered learner that reads the classifier.
-    pub algorithm: String,
-    /// The name of the target column.
-    pub target: String,
-    /// The labels.
-    pub scale: Scale,
-    /// The feature columns.
-    pub schema: Schema,
-    /// What judges predictions, unless the rows bring their own costs.
-    pub cost: Cost,
-    /// The columns that held each training row's own costs.
-    pub cost_columns: Vec<String>,
-    /// What turns margins into probabilities, if anything can.
-    pub calibration: Option<Calibration>,
     /// What explanations measure effects against.
-    pub background: Background,
-    /// How training went.
-    pub record: Record,
-    /// What a front-end keeps with the model, such as the type of the labels, under a key of its own.
-    #[serde(default)]
-    pub annotations: serde_json::Map<String, serde_json::Value>,
+    pub(crate) background: Background,
+    pub(crate) record: Record,
+    pub(crate) annotations: Map<String, Value>,
 }
 
 impl Ranker {
+    /// The columns that it reads.
+    pub fn schema(&self) -> &Schema {
+        &self.schema
+    }
+
+    /// The name of the target column.
+    pub fn target(&self) -> &str {
+        &self.decision.target
+    }
+
     /// The scale of the predictions.
     pub fn scale(&self) -> &Scale {
-        &self.parts.scale
+        &self.decision.scale
     }
 
-    /// The name of the learner that trained it.
+    /// What judges predictions, unless the rows bring their own costs.
+    pub fn cost(&self) -> &Cost {
+        &self.decision.cost
+    }
+
+    /// The columns that held each training row's own costs.
+    pub fn cost_columns(&self) -> &[String] {
+        &self.decision.cost_columns
+    }
+
+    /// The name of the learner or preset that trained it.
     pub fn learner(&self) -> &str {
-        &self.parts.record.learner
+        &self.record.learner
     }
 
-    /// How it did on rows that its folds did not see; `None` after one plain fit.
+    /// The name of the learner, also where a preset was asked for.
+    pub fn algorithm(&self) -> &str {
+        &self.algorithm
+    }
+
+    /// How training went.
+    pub fn record(&self) -> &Record {
+        &self.record
+    }
+
+    /// How it did in cross-validation; `None` after one plain fit.
     pub fn held_out(&self) -> Option<&Metrics> {
-        self.parts.record.held_out.as_ref()
+        self.record.held_out.as_ref()
     }
 
     /// The thresholds on the score, if the model has one score.
     pub fn thresholds(&self) -> Option<&[f64]> {
-        self.model.thresholds()
+        self.classifier.thresholds()
+    }
+
+    /// Whether its columns are the margins of an [outside](crate::outside) classifier, and not the user's.
+    pub fn is_outside(&self) -> bool {
+        self.classifier.is_outside()
+    }
+
+    /// If the score is linear: each encoded column's name and slope, in the user's units.
+    pub fn slopes(&self) -> Option<Vec<(String, f64)>> {
+        self.classifier.slopes(self.frame())
+    }
+
+    /// What the classifier has learned, as tables.
+    pub fn describe(&self) -> Vec<Section> {
+        let threshold = |(k, &theta): (usize, &f64)| vec![self.scale().cut_name(k).into(), theta.into()];
+        let table = |thresholds: &[f64]| {
+            Section::table("Thresholds", &["between", "threshold"], thresholds.iter().enumerate().map(threshold))
+        };
+        self.thresholds().map(table).into_iter().chain(self.classifier.describe(self.frame())).collect()
+    }
+
+    /// What programs keep in the model file, each under a key of its own.
+    pub fn annotations(&self) -> &Map<String, Value> {
+        &self.annotations
+    }
+
+    /// Keeps `value` in the model file under `key`.
+    pub fn annotate(&mut self, key: &str, value: Value) {
+        self.annotations.insert(key.to_owned(), value);
     }
 
     /// Asks the classifier every question for every row. Columns are matched by name, and others are ignored.
@@ -70,54 +129,205 @@ impl Ranker {
     }
 
     /// As [`predict`](Self::predict), for one batch of a stream: it adds to `gaps` and sends no notes.
-    #[doc(hidden)]
     pub fn predict_batch(&self, table: &Table<'_>, gaps: &mut Gaps, cx: &Context) -> Result<Predictions<'_>> {
-        let aligned = table.aligned(&self.parts.schema, gaps)?;
-        let answer = || margins_of(&*self.model, aligned.features(), self.frame().cuts(), cx);
-        let margins = if table.rows() <= BATCH { answer() } else { cx.run(answer) }?;
+        let cuts = self.frame().cuts();
+        let margins = self.with_features(table, gaps, |x| {
+            let answer = || margins_of(&*self.classifier, x, cuts, cx);
+            if table.rows() <= BATCH { answer() } else { cx.run(answer) }
+        })?;
         if let Some(at) = margins.iter().position(|margin| !margin.is_finite()) {
-            let place = Message::new("the model gives no finite answer for ").row(at / self.frame().cuts());
+            let place = Message::new("the model gives no finite answer for ").row(at / cuts);
             return Err(Error::new(ErrorKind::Model, place.text("; check that row for extreme values")));
         }
-        Ok(Predictions::new(&self.parts, self.thresholds(), margins))
+        Ok(self.predictions(margins))
     }
 
     /// The predictions of no rows, which tell what this ranker can give before any row is read.
-    #[doc(hidden)]
     pub fn no_predictions(&self) -> Predictions<'_> {
-        Predictions::new(&self.parts, self.thresholds(), Vec::new())
+        self.predictions(Vec::new())
     }
 
-    /// Everything but the classifier, for front-ends.
-    #[doc(hidden)]
-    pub fn parts(&self) -> &Parts {
-        &self.parts
+    /// Labels `table` on this ranker's scale, for [`evaluate`](Self::evaluate). A number may lie between its
+    /// labels or beyond its ends.
+    pub fn dataset<'a>(&self, table: Table<'a>, target: Column) -> Result<Dataset<'a>> {
+        Dataset::for_model(table, target, self.scale(), &self.schema)
     }
 
-    /// Keeps `value` in the model file under `key`.
-    #[doc(hidden)]
-    pub fn annotate(&mut self, key: &str, value: serde_json::Value) {
-        self.parts.annotations.insert(key.to_owned(), value);
+    /// Judges the predictions by the rows' own costs if they have any, and otherwise by the ranker's cost.
+    pub fn evaluate(&self, data: &Dataset<'_>, cx: &Context) -> Result<Metrics> {
+        Evaluator::new(data).judge(&self.predict(data.table(), cx)?, cx)
     }
 
-    /// If the score is linear: each encoded column's name and slope, in the user's units.
-    #[doc(hidden)]
-    pub fn slopes(&self) -> Option<Vec<(String, f64)>> {
-        self.model.slopes(self.frame())
+    /// Decides by the least expected `cost`, and judges by it.
+    pub fn evaluate_under(&self, data: &Dataset<'_>, cost: &Cost, cx: &Context) -> Result<Metrics> {
+        Evaluator::new(data).cost(Some(cost)).judge(&self.predict(data.table(), cx)?, cx)
     }
 
-    /// What the classifier has learned, as tables.
-    #[doc(hidden)]
-    pub fn describe(&self) -> Vec<Section> {
-        let threshold = |(k, &theta): (usize, &f64)| vec![self.scale().cut_name(k).into(), theta.into()];
-        let table = |thresholds: &[f64]| {
-            Section::table("Thresholds", &["between", "threshold"], thresholds.iter().enumerate().map(threshold))
+    /// Each column's effect on each row's [score](Predictions::scores): its SHAP value.
+    pub fn explain(&self, table: &Table<'_>, cx: &Context) -> Result<Explanation> {
+        self.with_features(table, &mut Gaps::default(), |x| self.explainer().explain(x, cx))
+    }
+
+    /// The columns with the mean size of their effects on typical rows, the most important first.
+    pub fn importance(&self, cx: &Context) -> Result<Vec<(String, f64)>> {
+        self.explainer().importance(cx)
+    }
+
+    /// Whether [`explain`](Self::explain) is exact for this model.
+    pub fn explains_exactly(&self) -> bool {
+        self.explainer().is_exact()
+    }
+
+    /// The `top` items for `user`, best first, with a row of predictions for each. It needs a `factor` model.
+    ///
+    /// The model holds no one's history, so pass what the user has rated as `exclude`.
+    /// A new user gets the items that people like in general, with a note.
+    pub fn recommend(
+        &self,
+        user: &str,
+        top: usize,
+        exclude: &[&str],
+        cx: &Context,
+    ) -> Result<(Vec<&str>, Predictions<'_>)> {
+        let (items, margins) = recommendation::best_items(self.recommender()?, &self.schema, user, top, exclude, cx);
+        Ok((items, self.predictions(margins)))
+    }
+
+    /// The columns of the users and of the items, or an error if this ranker cannot recommend.
+    pub fn user_and_item_columns(&self) -> Result<[usize; 2]> {
+        Ok(self.recommender()?.identifier_columns())
+    }
+
+    /// The contents of an ONNX file that predicts as this ranker does.
+    ///
+    /// It has one input for each named column: doubles with NaN for a missing value, or strings for categories.
+    /// Unnamed columns are one matrix, `X`. The outputs are `label`, `probabilities` if the ranker has any, `rank`,
+    /// `score` and `margins`. The learner `factor` and learners of your own cannot be exported.
+    pub fn to_onnx(&self) -> Result<Vec<u8>> {
+        let Self { schema, transform, classifier, calibration, .. } = self;
+        let export = Export {
+            schema,
+            transform,
+            classifier: &**classifier,
+            frame: self.frame(),
+            calibration: calibration.as_ref(),
         };
-        self.thresholds().map(table).into_iter().chain(self.model.describe(self.frame())).collect()
+        export.to_bytes(self.learner(), self.target())
     }
 
-    pub(crate) fn frame(&self) -> Frame<'_> {
-        Frame { schema: &self.parts.schema, scale: &self.parts.scale }
+    /// The contents of a model file.
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        let mut model = json!({
+            "algorithm": self.algorithm,
+            "target": self.target(),
+            "scale": self.scale(),
+            "schema": self.schema,
+            "transform": self.transform,
+            "cost": self.cost(),
+            "cost_columns": self.cost_columns(),
+            "calibration": self.calibration,
+            "background": self.background,
+            "record": self.record,
+            "annotations": self.annotations,
+        });
+        model["classifier"] = self.classifier.save()?;
+        Ok(format::wrap(model))
+    }
+
+    /// Reads the contents of a model file from this or any earlier release.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        Self::read(bytes, learners::find)
+    }
+
+    /// Writes the model file, whole or not at all.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        format::write(path.as_ref(), &self.to_bytes()?)
+    }
+
+    /// Reads a model file from this or any earlier release.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        format::read(path.as_ref(), Self::from_bytes)
+    }
+
+    pub(crate) fn read(bytes: &[u8], find: fn(&str) -> Option<&'static dyn Algorithm>) -> Result<Self> {
+        let mut model = format::unwrap(bytes)?;
+        let mut take = |key: &str| model.get_mut(key).map(Value::take).unwrap_or_default();
+        let (algorithm, schema): (String, Schema) =
+            (format::from_value(take("algorithm"))?, format::from_value(take("schema"))?);
+        let decision = Decision {
+            target: format::from_value(take("target"))?,
+            scale: format::from_value(take("scale"))?,
+            cost: format::from_value(take("cost"))?,
+            cost_columns: format::from_value(take("cost_columns"))?,
+        };
+        let transform = format::from_value::<Option<Transform>>(take("transform"))?.unwrap_or_default();
+        let calibration: Option<Calibration> = format::from_value(take("calibration"))?;
+        let (background, record): (Background, Record) =
+            (format::from_value(take("background"))?, format::from_value(take("record"))?);
+        let annotations = format::from_value::<Option<_>>(take("annotations"))?.unwrap_or_default();
+
+        let scale = &decision.scale;
+        schema.validate()?;
+        transform.validate(&schema)?;
+        let features = transform.schema(&schema);
+        background.validate(&features)?;
+        decision.cost.vectors(scale).map_err(Error::damaged)?;
+        calibration.iter().try_for_each(|calibration| calibration.validate(scale.ranks()))?;
+        intact(record.fits(scale.ranks()), "its training record does not fit its scale")?;
+        let reader = find(&algorithm).ok_or_else(|| format::newer(format!("the learner {algorithm:?}")))?;
+        let classifier = reader.load(take("classifier"), Frame { schema: &features, scale })?;
+        Ok(Self {
+            schema,
+            transform,
+            features,
+            classifier,
+            algorithm,
+            calibration,
+            decision,
+            background,
+            record,
+            annotations,
+        })
+    }
+
+    pub(crate) fn predictions(&self, margins: Vec<f64>) -> Predictions<'_> {
+        Predictions {
+            decision: &self.decision,
+            calibration: self.calibration.as_ref(),
+            thresholds: self.thresholds(),
+            margins,
+        }
+    }
+
+    /// Calls `work` with the rows of `table` as the classifier sees them.
+    pub(crate) fn with_features<T>(
+        &self,
+        table: &Table<'_>,
+        gaps: &mut Gaps,
+        work: impl FnOnce(Features<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let aligned = table.aligned(&self.schema, gaps)?;
+        let transformed = self.transform.apply(aligned.features());
+        work(transformed.as_ref().map_or(aligned.features(), |table| table.features_as(&self.features)))
+    }
+
+    pub(crate) fn explainer(&self) -> Explainer<'_> {
+        let Self { schema, transform, classifier, background, .. } = self;
+        Explainer { schema, transform, classifier: &**classifier, frame: self.frame(), background }
+    }
+
+    fn frame(&self) -> Frame<'_> {
+        Frame { schema: &self.features, scale: self.scale() }
+    }
+
+    fn recommender(&self) -> Result<&dyn Recommender> {
+        self.classifier.recommender().ok_or_else(|| {
+            let learner = self.learner();
+            Error::input(format!(
+                "recommending needs a model of the factor learner, and this one is of {learner}; \
+                 train that learner on ratings, with the columns of the user and the item"
+            ))
+        })
     }
 }
 

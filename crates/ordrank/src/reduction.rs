@@ -2,9 +2,6 @@
 //!
 //! Ranks are numbered from 0 here, and cut `k` lies between the ranks `k` and `k + 1`.
 
-use crate::targets::Targets;
-use crate::{Features, Table};
-
 /// One binary example: "is this row above rank `k`?"
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
@@ -16,125 +13,6 @@ pub struct Question {
     /// What a wrong answer costs: the step of the cost vector at this cut, times the row's weight. In training the
     /// mean row weighs one.
     pub weight: f64,
-}
-
-/// The extended examples: every row with its K−1 questions. It is a view, and repeats no features.
-#[derive(Clone, Copy)]
-pub struct Extended<'a> {
-    features: Features<'a>,
-    targets: &'a Targets<'a>,
-}
-
-impl<'a> Extended<'a> {
-    pub(crate) fn new(features: Features<'a>, targets: &'a Targets<'a>) -> Self {
-        Self { features, targets }
-    }
-
-    /// The features of the rows.
-    #[inline]
-    pub fn features(&self) -> Features<'a> {
-        self.features
-    }
-
-    /// The number of rows.
-    #[inline]
-    pub fn rows(&self) -> usize {
-        self.features.rows()
-    }
-
-    /// The number of questions for each row, K−1.
-    #[inline]
-    pub fn cuts(&self) -> usize {
-        self.targets.cuts()
-    }
-
-    /// The questions of one row, by rising `k`.
-    #[inline]
-    pub fn questions(&self, row: usize) -> impl Iterator<Item = Question> + use<'a> {
-        self.targets.questions(self.features.table_row(row))
-    }
-
-    /// The true rank of a row: its questions below this have the answer yes.
-    #[inline]
-    pub(crate) fn rank(&self, row: usize) -> usize {
-        self.targets.rank(self.features.table_row(row))
-    }
-
-    /// The weight of a row, with the weight of its rank.
-    #[inline]
-    pub(crate) fn weight(&self, row: usize) -> f64 {
-        self.targets.weight(self.features.table_row(row))
-    }
-
-    /// The weights of a row's questions, before [`weight`](Self::weight).
-    #[inline]
-    pub(crate) fn steps(&self, row: usize) -> &'a [f64] {
-        self.targets.steps(self.features.table_row(row))
-    }
-
-    /// What each prediction costs for a row, before its weight.
-    #[inline]
-    pub(crate) fn costs(&self, row: usize) -> &'a [f64] {
-        self.targets.costs(self.features.table_row(row))
-    }
-
-    /// The weight of a row without that of its rank, which is what probabilities must respect.
-    #[inline]
-    pub(crate) fn frequency(&self, row: usize) -> f64 {
-        self.targets.frequency(self.features.table_row(row))
-    }
-
-    pub(crate) fn targets(&self) -> &'a Targets<'a> {
-        self.targets
-    }
-
-    /// The [`Features::table_row`] of each row.
-    pub(crate) fn table_rows(&self) -> Vec<u32> {
-        (0..self.rows()).map(|row| self.features.table_row(row) as u32).collect()
-    }
-
-    /// The mean price of the least mistake, in the cheaper direction. It is 1 for the named costs, and dividing by it
-    /// makes a fit the same in any currency.
-    pub(crate) fn least_step(&self) -> f64 {
-        let mut sides = [[0.0; 2]; 2];
-        for row in 0..self.rows() {
-            let (below, above) = self.steps(row).split_at(self.rank(row));
-            let nearest = [below.iter().rfind(|&&step| step > 0.0), above.iter().find(|&&step| step > 0.0)];
-            for ([sum, weight], step) in sides.iter_mut().zip(nearest) {
-                if let Some(step) = step {
-                    *sum += self.weight(row) * step;
-                    *weight += self.weight(row);
-                }
-            }
-        }
-        sides.iter().map(|[sum, weight]| sum / weight).filter(|mean| mean.is_normal()).reduce(f64::min).unwrap_or(1.0)
-    }
-
-    /// The summed weight of the rows.
-    pub(crate) fn total_weight(&self) -> f64 {
-        (0..self.rows()).map(|row| self.weight(row)).sum()
-    }
-
-    /// The mean weight of a question.
-    pub(crate) fn mean_question_weight(&self) -> f64 {
-        let total: f64 = (0..self.rows()).map(|row| self.weight(row) * self.steps(row).iter().sum::<f64>()).sum();
-        total / (self.rows() * self.cuts()) as f64
-    }
-
-    /// See [`Targets::levelled`]. Under any other cost, these examples and zero.
-    pub(crate) fn levelled(&self) -> (Self, f64) {
-        self.targets.levelled().map_or((*self, 0.0), |(targets, tilt)| (Self { targets, ..*self }, tilt))
-    }
-
-    /// The same examples, with the values that their rows have in a changed copy of the table.
-    pub(crate) fn with_cells_of(&self, table: &'a Table<'_>) -> Self {
-        Self { features: table.features().with_rows_of(self.features), targets: self.targets }
-    }
-
-    /// Other rows of the same table, by their [`Features::table_row`].
-    pub(crate) fn choose(&self, table_rows: &'a [u32]) -> Self {
-        Self { features: self.features.choose(table_rows), targets: self.targets }
-    }
 }
 
 /// How the answers to a row's questions become a rank.

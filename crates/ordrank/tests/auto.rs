@@ -24,13 +24,13 @@ fn it_drops_a_member_that_cannot_see_the_pattern() {
     let trainer = Trainer::new("auto").unwrap().set("members", "logistic").unwrap().set("members", "svor").unwrap();
     let ranker = trainer.fit(&train.dataset(), &Context::default()).unwrap();
     assert!(test_cost(&ranker, &test) < 0.2 * test_cost(&fit("logistic", &train), &test));
-    assert_eq!(ranker.parts().record.params["members"], serde_json::json!(["svor"]));
+    assert_eq!(ranker.record().params["members"], serde_json::json!(["svor"]));
     assert_mentions(serde_json::to_string(&ranker.describe()).unwrap(), &["logistic", "added nothing"]);
 }
 
 #[test]
 fn it_looks_for_a_rule_only_where_the_labels_are_clean() {
-    let members = |sample: &Sample| fit("auto", sample).parts().record.params["members"].to_string();
+    let members = |sample: &Sample| fit("auto", sample).record().params["members"].to_string();
     let noisy = Sample::logistic(500, 4, &[-1.0, 1.0], 1);
     assert_mentions(serde_json::to_string(&fit("auto", &noisy).describe()).unwrap(), &["rule-boost", "noisy labels"]);
 

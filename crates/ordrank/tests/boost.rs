@@ -21,7 +21,7 @@ fn cost(ranker: &Ranker, data: &Dataset<'_>) -> f64 {
 }
 
 fn rounds(ranker: &Ranker) -> u64 {
-    ranker.parts().record.params["rounds"].as_u64().unwrap()
+    ranker.record().params["rounds"].as_u64().unwrap()
 }
 
 #[test]

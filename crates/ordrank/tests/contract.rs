@@ -2,9 +2,6 @@
 
 mod support;
 
-use std::sync::OnceLock;
-use std::time::{Duration, Instant};
-
 use ordrank::internal::Domain;
 use ordrank::{Column, Context, Cost, Dataset, ErrorKind, Ranker, Scale, Table, Trainer};
 use support::{Sample, assert_close, margins};
@@ -28,12 +25,14 @@ impl Subject {
         })
     }
 
-    /// The learners that have a plain fit, set to run it without sampling and to a tight tolerance.
+    /// The learners that have a plain fit, set to run it with given penalties, no sampling and a tight tolerance.
     fn exact() -> impl Iterator<Item = Self> {
         Self::all().filter(|subject| subject.name != "auto").map(|Self { name, trainer }| {
             let settings = [("row_sample", "1"), ("tol", "1e-6"), ("batch_size", "100000")];
             let set = |trainer: Trainer, (name, value)| trainer.clone().set(name, value).unwrap_or(trainer);
-            Self { name, trainer: settings.into_iter().fold(trainer, set).folds(0) }
+            let penalties = trainer.about().parameters.iter().filter(|parameter| parameter.weight_power != 0);
+            let penalties = penalties.map(|parameter| (parameter.name, parameter.default));
+            Self { name, trainer: settings.into_iter().chain(penalties).fold(trainer, set).folds(0) }
         })
     }
 
@@ -105,15 +104,19 @@ fn it_learns_under_every_cost_and_the_binary_error_bounds_the_cost() {
 fn two_ranks_are_plain_weighted_classification() {
     let sample = Sample::logistic(150, 4, &[0.5], 3);
     for subject in Subject::exact() {
+        // Row weights also reach the scaling of the columns, which costs do not. So it is turned off, or made moot.
+        let unscaled = if subject.name == "logistic" { ("l2", "0") } else { ("standardize", "false") };
+        let subject = subject.with(|trainer| trainer.clone().set(unscaled.0, unscaled.1).unwrap_or(trainer));
         let by_cost =
             subject.with(|trainer| trainer.cost(Cost::lopsided(3.0, 1.0).unwrap())).fit(&subject.data(&sample));
         let by_weight = subject.data(&sample).with_weights(weights(|row| [1.0, 3.0][sample.y[row]], 150)).unwrap();
         let table = subject.table(&test_rows());
         let [a, b] = [by_cost, subject.fit(&by_weight)]
             .map(|ranker| ranker.predict(&table, &Context::default()).unwrap().ranks());
-        // Row weights also reach the scaling of the columns, which costs do not.
+        // These three always scale, under a penalty or along a path of descent, so their models differ a little.
+        let allowed = if ["linear-svm", "mlp", "factor"].contains(&subject.name) { 18 } else { 0 };
         let differing = a.iter().zip(&b).filter(|(a, b)| a != b).count();
-        assert!(differing <= 24, "{}: {differing} of 600 differ", subject.name);
+        assert!(differing <= allowed, "{}: {differing} of 600 differ", subject.name);
     }
 }
 
@@ -240,21 +243,13 @@ fn it_takes_a_handful_of_rows() {
 }
 
 #[test]
-fn cancellation_returns_promptly() {
-    let sample = Sample::logistic(30_000, 12, &THRESHOLDS, 7);
+fn cancellation_during_the_folds_ends_training() {
+    // How often each learner asks is counted in the engine's own tests.
     for subject in Subject::all() {
-        let (data, cx, asked) = (subject.data(&sample), Context::default(), OnceLock::new());
-        let result = std::thread::scope(|scope| {
-            scope.spawn(|| {
-                std::thread::sleep(Duration::from_millis(20));
-                asked.get_or_init(Instant::now);
-                cx.cancel();
-            });
-            subject.trainer.fit(&data, &cx)
-        });
-        // A guard against ignoring the request, far above any honest delay.
-        assert!(asked.get().unwrap().elapsed() < Duration::from_secs(15), "{}", subject.name);
-        assert!(result.err().is_none_or(|error| error.kind() == ErrorKind::Cancelled), "{}", subject.name);
-        assert_eq!(subject.trainer.fit(&data, &cx).unwrap_err().kind(), ErrorKind::Cancelled, "{}", subject.name);
+        let cancelled = Context::default();
+        let handle = cancelled.clone();
+        let cx = cancelled.on_progress(move |_, _, _| handle.cancel());
+        let error = subject.trainer.fit(&subject.data(&training_rows()), &cx).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Cancelled, "{}", subject.name);
     }
 }

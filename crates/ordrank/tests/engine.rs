@@ -4,7 +4,7 @@ mod support;
 
 use std::sync::{Arc, Mutex};
 
-use ordrank::internal::{Case, Tally};
+use ordrank::internal::{Case, Observation, Tally};
 use ordrank::{
     Classifier, Column, Context, Cost, Dataset, Encoder, Extended, Features, Learner, Ranker, Result, Scale, Table,
     Trainer,
@@ -243,7 +243,7 @@ fn validation_rows_judge_but_never_train() {
     let plain = logistic().set("l2", 1).unwrap().folds(0).fit(&train.dataset(), &cx).unwrap();
     assert_close(&margins(&ranker, &validation.table()), &margins(&plain, &validation.table()), 1e-3, "the final fit");
     assert_eq!(ranker.held_out().unwrap().cost, plain.evaluate(&validation.dataset(), &cx).unwrap().cost);
-    assert_mentions(search.folds(0).fit(&train.dataset(), &cx).unwrap_err(), &["a search needs held-out margins"]);
+    assert_mentions(search.folds(0).fit(&train.dataset(), &cx).unwrap_err(), &["a search needs held-out rows"]);
 }
 
 #[test]
@@ -255,6 +255,7 @@ fn metrics_use_the_whole_scale() {
                 truth,
                 prediction,
                 weight: 1.0,
+                observation: Observation::Cases(1.0),
                 costs: &vec![0.0; ranks],
                 margins: None,
                 probabilities: None,

@@ -69,7 +69,7 @@ fn dataset(input: Input) -> Dataset<'static> {
 
 /// Every kind of answer that the model can give.
 fn answers(ranker: &Ranker) -> Vec<f64> {
-    let input = match ranker.parts().schema.width() {
+    let input = match ranker.schema().width() {
         2 => Input::Dense,
         SPARSE_WIDTH => Input::Sparse,
         _ => Input::Named,

@@ -265,7 +265,7 @@ fn the_margin_curve_is_the_weight_of_the_questions_within_each_margin() {
     let (sample, trainer) = (Sample::logistic(200, 3, &[-2.0, 0.0, 2.0], 1), Trainer::new("orboost").unwrap());
     let (data, trainer) = (sample.dataset(), trainer.cost(Cost::squared()).set("rounds", 20).unwrap().folds(0));
     let ranker = trainer.fit(&data, &Context::default()).unwrap();
-    let (curve, margins) = (&ranker.parts().record.margin_curve, support::margins(&ranker, &sample.table()));
+    let (curve, margins) = (&ranker.record().margin_curve, support::margins(&ranker, &sample.table()));
     let asked = questions(&trainer, &data).concat();
     assert!(curve.points.len() > 10 && curve.points[10][1] > curve.points[0][1]);
     for &[phi, weight] in &curve.points {

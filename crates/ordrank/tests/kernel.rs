@@ -180,11 +180,11 @@ fn a_warm_search_gives_the_margins_of_cold_fits() {
     for learner in ["svm", "svor-exp"] {
         let search = exact(learner, "perceptron", 1.0).search("C", [1e-4, 0.003, 0.1]).unwrap().folds(3);
         let outcome = search.run(&train.dataset(), None, &cx).unwrap();
-        assert_eq!(outcome.ranker.parts().record.params["C"], 0.1);
-        let held_out: Vec<usize> = outcome.held_out.rows[..100].iter().map(|&row| row as usize).collect();
+        assert_eq!(outcome.ranker.record().params["C"], 0.1);
+        let held_out: Vec<usize> = outcome.held_out[..100].iter().map(|known| known.row as usize).collect();
         let rest = train.pick((0..300).filter(|row| !held_out.contains(row)));
         let cold = fitted_margins(&exact(learner, "perceptron", 0.1), &rest.dataset(), &train.pick(held_out).table());
-        assert_close(&outcome.held_out.margins[..300], &cold, 1e-3, learner);
+        assert_close(&outcome.held_out_predictions().margins()[..300], &cold, 1e-3, learner);
 
         let validated =
             Trainer::new(learner).unwrap().fit_validated(&train.dataset(), &validation.dataset(), &cx).unwrap();

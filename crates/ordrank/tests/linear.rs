@@ -219,8 +219,8 @@ fn warm_starts_give_the_held_out_costs_of_fresh_fits() {
     for (learner, name) in [("logistic", "l2"), ("linear-svm", "C")] {
         let trainer = Trainer::new(learner).unwrap().set("tol", 1e-6).unwrap();
         let searched = fit(&trainer, &data);
-        assert!(searched.parts().record.search.len() >= 4);
-        for tried in &searched.parts().record.search {
+        assert!(searched.record().search.len() >= 4);
+        for tried in &searched.record().search {
             let fresh = fit(&trainer.clone().set(name, &tried.params[name]).unwrap(), &data);
             assert_close(&[fresh.held_out().unwrap().cost], &[tried.held_out_cost], 1e-9, learner);
         }

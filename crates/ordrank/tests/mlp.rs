@@ -61,7 +61,7 @@ fn it_stops_early_on_noise_and_stays_level_beyond_the_training_range() {
     let noise = Sample { y: saddle(400, 8).y, ..saddle(400, 7) };
     let trainer = Trainer::new("mlp").unwrap().set("epochs", 5000).unwrap();
     let ranker = trainer.fit(&noise.dataset(), &Context::default()).unwrap();
-    assert!(ranker.parts().record.params["epochs"].as_u64().unwrap() < 50);
+    assert!(ranker.record().params["epochs"].as_u64().unwrap() < 50);
     let at = |x: f64| margins(&ranker, &Table::dense(vec![x, -x, 0.0], 3).unwrap());
     assert_eq!(at(2.0), at(f64::MAX));
 }

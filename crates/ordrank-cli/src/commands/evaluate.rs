@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use ordrank::Metrics;
-use ordrank::internal::{Parts, counted};
+use ordrank::internal::counted;
+use ordrank::{Evaluator, Metrics, Ranker};
 use ordrank_input::{Roles, Source};
 use ordrank_report::Report;
 
@@ -69,16 +69,19 @@ impl Evaluate {
         check_paths([&*self.model, &self.data].into_iter().chain(matrix), &[self.report.path()])?;
         let ranker = input::model(&self.model)?;
         let cost = self.cost.as_ref().map(|cost| cost.read(session)).transpose()?;
-        let Input { source, places, cx } =
-            Input::open(&self.data, &self.reading, &ranker.parts().schema.names(), session)?;
-        let (parts, label) = (ranker.parts(), |table, target| ranker.dataset(table, target));
-        let roles = self.roles(parts, &source);
-        let data = source.into_dataset_like(&parts.schema, &roles, label, &cx).reading(&places)?;
+        let Input { source, places, cx } = Input::open(&self.data, &self.reading, &ranker.schema().names(), session)?;
+        let label = |table, target| ranker.dataset(table, target);
+        let roles = self.roles(&ranker, &source);
+        let data = source.into_dataset_like(ranker.schema(), &roles, label, &cx).reading(&places)?;
 
         let started = Instant::now();
         let predictions = ranker.predict(data.table(), &cx).reading(&places)?;
         let seconds = started.elapsed().as_secs_f64();
-        let metrics = ranker.judge(&data, &predictions, cost.as_ref(), self.balanced, &cx).rows_of(&places)?;
+        let metrics = Evaluator::new(&data)
+            .cost(cost.as_ref())
+            .balanced(self.balanced)
+            .judge(&predictions, &cx)
+            .rows_of(&places)?;
         let rows = Rows { data, places, cx };
         let report = Report::of_test(&ranker, &rows.data, &predictions).cost(cost.as_ref()).balanced(self.balanced);
         self.report.write(report, &rows)?;
@@ -88,24 +91,26 @@ impl Evaluate {
             json["predict_seconds"] = seconds.into();
             json
         };
-        let cost_name = cost::name(cost.as_ref().unwrap_or(&parts.cost), &roles.cost_columns);
+        let cost_name = cost::name(cost.as_ref().unwrap_or(ranker.cost()), &roles.cost_columns);
         output::print(session, json, || self.page(&metrics, &cost_name))
     }
 
-    fn roles(&self, parts: &Parts, source: &Source) -> Roles {
+    fn roles(&self, ranker: &Ranker, source: &Source) -> Roles {
         let mut cost_columns = lists::columns(&self.cost_columns, source);
         // With only some of them there, the reader names one that is missing.
-        if cost_columns.is_empty() && self.cost.is_none() && parts.cost_columns.iter().any(|c| source.has_column(c)) {
-            cost_columns.clone_from(&parts.cost_columns);
+        if cost_columns.is_empty() && self.cost.is_none() && ranker.cost_columns().iter().any(|c| source.has_column(c))
+        {
+            cost_columns = ranker.cost_columns().to_vec();
         }
-        let by_name = source.has_column(&parts.target) || !parts.schema.fields().is_empty();
-        let of_training = parts.record.group_column.clone().filter(|name| !self.no_detect && source.has_column(name));
+        let by_name = source.has_column(ranker.target()) || !ranker.schema().fields().is_empty();
+        let of_training =
+            ranker.record().group_column.clone().filter(|name| !self.no_detect && source.has_column(name));
         Roles {
             count: self.count.clone(),
             group: self.group.clone().or(of_training),
             no_detect: self.no_detect,
-            target: self.target.clone().or_else(|| by_name.then(|| parts.target.clone())),
-            order: Some(parts.scale.clone()),
+            target: self.target.clone().or_else(|| by_name.then(|| ranker.target().to_owned())),
+            order: Some(ranker.scale().clone()),
             weight: self.weight.clone(),
             cost_columns,
             drop_unlabelled: self.drop_unlabelled,

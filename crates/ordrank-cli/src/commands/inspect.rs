@@ -27,18 +27,17 @@ impl Inspect {
 }
 
 fn json(ranker: &Ranker, importance: &[(String, f64)]) -> Value {
-    let parts = ranker.parts();
-    let mut json = output::json::model(parts);
-    json["seed"] = json!(parts.record.seed);
-    json["cost"] = json!(parts.cost);
-    json["cost_columns"] = json!(parts.cost_columns);
-    json["rank_totals"] = output::json::counts(&parts.record.rank_totals);
-    json["width"] = json!(parts.schema.width());
-    json["columns"] = parts.schema.fields().iter().map(column_json).collect();
+    let mut json = output::json::model(ranker);
+    json["seed"] = json!(ranker.record().seed);
+    json["cost"] = json!(ranker.cost());
+    json["cost_columns"] = json!(ranker.cost_columns());
+    json["rank_totals"] = output::json::counts(&ranker.record().rank_totals);
+    json["width"] = json!(ranker.schema().width());
+    json["columns"] = ranker.schema().fields().iter().map(column_json).collect();
     json["thresholds"] = json!(ranker.thresholds());
     json["importance"] =
         importance.iter().map(|(column, size)| json!({ "column": column, "importance": size })).collect();
-    json["margin_curve"] = json!(parts.record.margin_curve);
+    json["margin_curve"] = json!(ranker.record().margin_curve);
     json["sections"] = json!(ranker.describe());
     json
 }
@@ -50,23 +49,22 @@ fn column_json(field: &Field) -> Value {
 }
 
 fn page(ranker: &Ranker, importance: &[(String, f64)]) -> Page {
-    let parts = ranker.parts();
-    let mut page = summary::model_page(parts);
-    let total: f64 = parts.record.rank_totals.iter().sum();
+    let mut page = summary::model_page(ranker);
+    let total: f64 = ranker.record().rank_totals.iter().sum();
     let rank = |(label, &rows): (&String, &f64)| vec![label.clone(), text::count(rows), text::percent(rows / total)];
     page.heading("Training rows");
     page.table(
         &["label", "rows", "share"],
-        parts.scale.labels().iter().zip(&parts.record.rank_totals).map(rank).collect(),
+        ranker.scale().labels().iter().zip(&ranker.record().rank_totals).map(rank).collect(),
     );
-    columns(&parts.schema, &mut page);
+    columns(ranker.schema(), &mut page);
     important_columns(importance, ranker.explains_exactly(), &mut page);
-    search(&parts.record.search, &parts.record.params, &mut page);
+    search(&ranker.record().search, &ranker.record().params, &mut page);
     for section in ranker.describe() {
         page.heading(&section.title);
         page.table(&section.columns, section.rows.iter().map(|row| row.iter().map(text::cell).collect()).collect());
     }
-    margins(&parts.record.margin_curve, &mut page);
+    margins(&ranker.record().margin_curve, &mut page);
     page
 }
 

@@ -60,11 +60,10 @@ impl Predict {
         // What the model cannot give is refused before a line is written.
         self.blocks(&ranker.no_predictions(), cost.as_ref())?;
 
-        let Input { source, places, cx } =
-            Input::open(&self.data, &self.reading, &ranker.parts().schema.names(), session)?;
+        let Input { source, places, cx } = Input::open(&self.data, &self.reading, &ranker.schema().names(), session)?;
         let keep = lists::columns(&self.keep, &source);
         let header = self.header(&keep, &ranker)?;
-        let batches = source.into_batches(&ranker.parts().schema, &keep, &cx).reading(&places)?;
+        let batches = source.into_batches(ranker.schema(), &keep, &cx).reading(&places)?;
         let (mut records, mut gaps) = (self.destination.open(session)?, Gaps::default());
         let mut header = Some(header);
         for batch in batches {
@@ -103,7 +102,7 @@ impl Predict {
             header.extend(["lower", "upper"].map(str::to_owned));
         }
         if self.explain {
-            let schema = &ranker.parts().schema;
+            let schema = ranker.schema();
             header.push("baseline".to_owned());
             header.extend((0..schema.width()).map(|column| format!("effect_{}", schema.name(column))));
         }

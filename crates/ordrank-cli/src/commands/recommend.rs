@@ -54,7 +54,7 @@ impl Recommend {
     pub fn run(&self, session: &Session) -> Result {
         check_paths([&*self.model].into_iter().chain(self.exclude.as_deref()), &[self.destination.path()])?;
         let ranker = input::model(&self.model)?;
-        let (schema, columns) = (&ranker.parts().schema, ranker.user_and_item_columns()?);
+        let (schema, columns) = (ranker.schema(), ranker.user_and_item_columns()?);
         let users = match &self.audience.user {
             Some(user) => vec![user.clone()],
             None if self.audience.all_users => schema.levels(columns[0]).unwrap_or_default().to_vec(),
@@ -98,7 +98,7 @@ impl Recommend {
         let mut own = vec!["prediction".to_owned()];
         own.extend(probability_columns(ranker.scale()).filter(|_| has_chances));
         // Users and items keep their columns' names, so that the list can be joined to other tables.
-        let names = columns.map(|column| ranker.parts().schema.name(column).into_owned());
+        let names = columns.map(|column| ranker.schema().name(column).into_owned());
         let names =
             if names.iter().any(|name| own.contains(name)) { ["user", "item"].map(str::to_owned) } else { names };
         names.iter().skip(usize::from(self.audience.user.is_some())).chain(&own).for_each(|name| records.text(name));

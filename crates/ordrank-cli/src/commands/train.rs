@@ -45,20 +45,20 @@ impl Train {
         let started = Instant::now();
         let outcome = trainer.run(&training.data, validation.as_ref().map(|rows| &rows.data), &training.cx);
         let (outcome, seconds) = (outcome.rows_of(&training.places)?, started.elapsed().as_secs_f64());
-        let parts = outcome.ranker.parts();
+        let ranker = &outcome.ranker;
         if let Some(path) = &self.output {
-            Output::save(Some(path), &outcome.ranker.to_bytes()?)?;
+            Output::save(Some(path), &ranker.to_bytes()?)?;
         }
         let judged = validation.as_ref().unwrap_or(&training);
         self.report.write(Report::of_training(&outcome, &judged.data).balanced(problem.balanced), judged)?;
 
         let json = || {
-            let mut json = output::json::model(parts);
+            let mut json = output::json::model(ranker);
             json["fit_seconds"] = seconds.into();
             json
         };
         output::print(session, json, || {
-            let mut page = summary::model_page(parts);
+            let mut page = summary::model_page(ranker);
             let saved = self.output.as_ref().map(|path| format!(", and saved as {}", path.display()));
             page.gap();
             page.line(&format!("Trained in {}{}.", text::seconds(seconds), saved.unwrap_or_default()));

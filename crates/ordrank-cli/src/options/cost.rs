@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use ordrank::Cost;
-use ordrank::internal::{Parts, parse_number};
+use ordrank::internal::parse_number;
+use ordrank::{Cost, Ranker};
 
 use crate::failure::{Failure, Locate, Result};
 use crate::input::Input;
@@ -58,8 +58,8 @@ fn matrix(records: &[Vec<String>]) -> Result<Cost, String> {
 }
 
 /// The name of the cost that a model was trained for.
-pub fn of_model(parts: &Parts) -> String {
-    name(&parts.cost, &parts.cost_columns)
+pub fn of_model(ranker: &Ranker) -> String {
+    name(ranker.cost(), ranker.cost_columns())
 }
 
 /// The name of a cost, unless `columns` give each row its own.

@@ -2,8 +2,8 @@
 
 use std::fmt::Write;
 
-use ordrank::Metrics;
-use ordrank::internal::{Parts, is_control};
+use ordrank::internal::is_control;
+use ordrank::{Metrics, Ranker};
 use serde_json::{Value, json};
 
 use super::text::is_whole;
@@ -33,13 +33,13 @@ pub fn counts(counts: &[f64]) -> Value {
 }
 
 /// What `train` and `inspect` both say of a model.
-pub fn model(parts: &Parts) -> Value {
-    let (record, held_out) = (&parts.record, parts.record.held_out.as_ref());
+pub fn model(ranker: &Ranker) -> Value {
+    let (record, held_out) = (ranker.record(), ranker.record().held_out.as_ref());
     json!({
         "learner": record.learner,
         "params": record.params,
-        "target": parts.target,
-        "labels": parts.scale.labels(),
+        "target": ranker.target(),
+        "labels": ranker.scale().labels(),
         "rows": record.rows,
         "folds": record.folds,
         "hold_out": record.hold_out,

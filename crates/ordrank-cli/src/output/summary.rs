@@ -1,20 +1,20 @@
 //! What `train`, `inspect` and `evaluate` all tell people of a model.
 
-use ordrank::Metrics;
-use ordrank::internal::{Parts, RankWeights, counted, even_step};
+use ordrank::internal::{RankWeights, counted, even_step};
+use ordrank::{Metrics, Ranker};
 
 use crate::options::cost;
 use crate::output::page::Page;
 use crate::output::text;
 
-pub fn model_page(parts: &Parts) -> Page {
-    let (record, mut page) = (&parts.record, Page::default());
+pub fn model_page(ranker: &Ranker) -> Page {
+    let (record, mut page) = (ranker.record(), Page::default());
     let weighted = if record.rank_weights == RankWeights::Even { "" } else { ", with weighted ranks" };
     let facts = [
         ("Learner", format!("{}  {}", record.learner, text::settings(&record.params))),
-        ("Data", format!("{}, {}", counted(record.rows, "row"), counted(parts.schema.width(), "column"))),
-        ("Target", format!("{}: {}", parts.target, text::scale(parts.scale.labels()))),
-        ("Cost", format!("{}{weighted}", cost::of_model(parts))),
+        ("Data", format!("{}, {}", counted(record.rows, "row"), counted(ranker.schema().width(), "column"))),
+        ("Target", format!("{}: {}", ranker.target(), text::scale(ranker.scale().labels()))),
+        ("Cost", format!("{}{weighted}", cost::of_model(ranker))),
     ];
     page.facts(facts.into_iter().chain(record.hold_out.clone().map(|how| ("Held out", how))));
     let Some(metrics) = &record.held_out else {

@@ -136,7 +136,7 @@ fn labels_keep_their_spelling_and_a_declared_one_is_never_missing() {
     assert_eq!(file("x;y\n1;0,5\n2;1,0\n3;10\n").data().scale().labels(), ["0.5", "1.0", "10"]);
     let declared = file("x,y\n1,NA\n2,low\n3,NA\n4,low\n").order(&["NA", "low"]).data();
     let trainer = ordrank::Trainer::new("logistic").unwrap().folds(0);
-    assert_eq!(trainer.fit(&declared, &ordrank::Context::default()).unwrap().parts().record.rank_totals, [2.0, 2.0]);
+    assert_eq!(trainer.fit(&declared, &ordrank::Context::default()).unwrap().record().rank_totals, [2.0, 2.0]);
 }
 
 #[test]

@@ -32,7 +32,7 @@ fn a_third_answer_to_a_yes_or_no_question_is_a_new_category() {
     let model = ordrank::Trainer::new("logistic").unwrap().folds(0).fit(&training, &Default::default()).unwrap();
     let margins = |text: &str| {
         let new = file(text);
-        let batches = new.batches(&model.parts().schema, &[]).unwrap();
+        let batches = new.batches(model.schema(), &[]).unwrap();
         let margins = new.open(|_, cx| Ok(model.predict(&batches[0].table, cx)?.margins().to_vec())).unwrap();
         (margins, new.notes())
     };

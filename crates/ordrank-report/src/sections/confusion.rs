@@ -1,15 +1,14 @@
 //! The confusion matrix, shaded by the cost paid in each cell.
 
 use maud::{Markup, html};
-use ordrank::Metrics;
-use ordrank::internal::Parts;
+use ordrank::{Metrics, Ranker};
 
 use crate::bands::Bands;
 use crate::words::{count, percent};
 
 /// The cost paid in each cell under the model's own cost, unless that differed from row to row.
-pub fn paid_under(parts: &Parts, metrics: &Metrics) -> Option<Vec<Vec<f64>>> {
-    let prices = parts.cost.prices(&parts.scale).ok().filter(|_| parts.cost_columns.is_empty())?;
+pub fn paid_under(ranker: &Ranker, metrics: &Metrics) -> Option<Vec<Vec<f64>>> {
+    let prices = ranker.cost().prices(ranker.scale()).ok().filter(|_| ranker.cost_columns().is_empty())?;
     let row = |(counts, prices): (&Vec<f64>, Vec<f64>)| counts.iter().zip(prices).map(|(n, price)| n * price).collect();
     Some(metrics.confusion.iter().zip(prices).map(row).collect())
 }

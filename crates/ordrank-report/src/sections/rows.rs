@@ -21,10 +21,9 @@ pub fn section(findings: &Findings, influence: Option<&Influence<'_>>, report: &
     });
     let mut listed = std::collections::HashSet::new();
     worst.retain(|row| listed.len() < ROWS && listed.insert(row.row));
-    let (schema, labels) = (&report.ranker.parts().schema, &findings.metrics.labels);
+    let (schema, labels) = (report.ranker.schema(), &findings.metrics.labels);
     let columns = || influence.iter().flat_map(|found| &found.ranked).take(COLUMNS).map(|&(column, _)| column);
-    let unbounded = schema.without_bounds();
-    let table = report.data.table().aligned(&unbounded, &mut Gaps::default())?;
+    let table = report.data.table().aligned(schema, &mut Gaps::default())?;
     Ok(html! {
         @if let Some(first) = worst.first() {
             section #rows {

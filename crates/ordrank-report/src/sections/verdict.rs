@@ -1,13 +1,13 @@
 //! The plain verdict that opens the report, and the facts of the model that close it.
 
 use maud::{Markup, html};
-use ordrank::internal::{Parts, RankWeights, counted, even_step};
+use ordrank::internal::{RankWeights, counted, even_step};
 use ordrank::{Metrics, Ranker};
 
 use crate::words::{self, figure, optional, percent};
 
-pub fn heading(parts: &Parts) -> Markup {
-    html! { p.kicker { "ordrank · " (parts.record.learner) } h1 { "Predicting “" (parts.target) "”" } }
+pub fn heading(ranker: &Ranker) -> Markup {
+    html! { p.kicker { "ordrank · " (ranker.record().learner) } h1 { "Predicting “" (ranker.target()) "”" } }
 }
 
 pub fn section(metrics: &Metrics, basis: &str, flattered: bool) -> Markup {
@@ -49,7 +49,7 @@ pub fn model(ranker: &Ranker) -> Markup {
 }
 
 pub fn facts(ranker: &Ranker) -> Markup {
-    let (parts, record) = (ranker.parts(), &ranker.parts().record);
+    let record = ranker.record();
     let params =
         record.params.iter().filter(|(_, value)| !value.is_null() && value.as_array().is_none_or(|a| !a.is_empty()));
     let params = params.map(|(name, value)| format!("{name}={}", words::setting(value)));
@@ -62,13 +62,13 @@ pub fn facts(ranker: &Ranker) -> Markup {
         dl {
             dt { "Learner" } dd { (record.learner) }
             @if !record.params.is_empty() { dt { "Parameters" } dd { (params.collect::<Vec<_>>().join(", ")) } }
-            dt { "Scale" } dd { (parts.scale.labels().join(" < ")) }
+            dt { "Scale" } dd { (ranker.scale().labels().join(" < ")) }
             dt { "Trained on" } dd {
                 (counted(record.rows, "row"))
-                @if !ranker.is_of_margins() { " of " (counted(parts.schema.width(), "column")) }
+                @if !ranker.is_outside() { " of " (counted(ranker.schema().width(), "column")) }
             }
             dt { "Trained for" } dd {
-                (words::cost(&parts.cost, !parts.cost_columns.is_empty()))
+                (words::cost(ranker.cost(), !ranker.cost_columns().is_empty()))
                 @if record.rank_weights != RankWeights::Even { ", with weighted ranks" }
             }
             dt { "Held out" } dd { (record.hold_out.as_ref().unwrap_or(&held_out)) }

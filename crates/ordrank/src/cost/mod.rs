@@ -105,7 +105,6 @@ impl Cost {
     }
 
     /// The cost of each prediction (across) for each truth (down).
-    #[doc(hidden)]
     pub fn prices(&self, scale: &Scale) -> Result<Vec<Vec<f64>>> {
         Ok(self.vectors(scale)?.iter().map(<[f64]>::to_vec).collect())
     }
@@ -208,4 +207,10 @@ fn positions(labels: &[String], scale: &Scale, side: &str) -> Result<Vec<usize>>
         Error::input(format!("the cost matrix has no {side} for {label:?}; it needs one for every label"))
     };
     positions.into_iter().zip(scale.labels()).map(|(position, label)| position.ok_or_else(|| absent(label))).collect()
+}
+
+/// The position of the least cost; the first, where rounding alone sets them apart.
+pub(crate) fn least(costs: &[f64]) -> usize {
+    let lowest = costs.iter().copied().fold(f64::INFINITY, f64::min);
+    costs.iter().position(|&cost| cost <= lowest * (1.0 + 1e-12)).unwrap_or(0)
 }

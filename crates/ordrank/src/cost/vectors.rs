@@ -36,13 +36,13 @@ impl Vectors {
     }
 
     /// ln(under / over), if these are the vectors of a lopsided cost with two different prices above zero.
-    pub(crate) fn tilt(&self) -> Option<f64> {
+    pub(crate) fn log_odds_offset(&self) -> Option<f64> {
         let (under, over) = (*self.values.get(self.ranks).filter(|_| !self.by_row)?, self.values[1]);
         let lopsided = Cost(Shape::Lopsided { under, over });
         let wanted =
             |at: usize| lopsided.by_distance((at / self.ranks) as f64, (at % self.ranks) as f64).unwrap_or(f64::NAN);
         let matches = self.values.iter().enumerate().all(|(at, &cost)| (cost - wanted(at)).abs() <= 1e-9 * cost);
-        Some((under / over).ln()).filter(|tilt| matches && tilt.is_normal())
+        Some((under / over).ln()).filter(|offset| matches && offset.is_normal())
     }
 
     fn checked(self, scale: &Scale) -> Result<Self> {
@@ -112,7 +112,7 @@ impl Vectors {
         for (costs, probability) in self.iter().zip(probabilities) {
             expected.iter_mut().zip(costs).for_each(|(sum, cost)| *sum += probability * cost);
         }
-        crate::metrics::least(&expected)
+        crate::cost::least(&expected)
     }
 }
 

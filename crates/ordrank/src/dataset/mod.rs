@@ -174,13 +174,11 @@ impl<'a> Dataset<'a> {
     }
 
     /// The rank and the weight of a row, unless it has no label.
-    #[doc(hidden)]
     pub fn truth(&self, row: usize) -> Option<(usize, f64)> {
         (self.ranks[row] != UNLABELLED).then(|| (usize::from(self.ranks[row]), self.frequency(row)))
     }
 
     /// Whether each row has costs of its own.
-    #[doc(hidden)]
     pub fn has_own_costs(&self) -> bool {
         self.costs.is_some()
     }

@@ -66,7 +66,7 @@ fn constant_columns(examples: &Extended<'_>, cx: &Context) {
         return;
     }
     let first = features.row(0);
-    let mut constant: Vec<usize> = (0..features.width()).filter(|j| !features.schema().zeroed.contains(j)).collect();
+    let mut constant: Vec<usize> = (0..features.width()).collect();
     for row in (1..features.rows()).map(|row| features.row(row)) {
         constant.retain(|&j| row.get(j) == first.get(j) || (row.get(j).is_nan() && first.get(j).is_nan()));
         if constant.is_empty() {

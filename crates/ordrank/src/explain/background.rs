@@ -21,7 +21,7 @@ const LEAST_IN_A_SLICE: usize = 5;
 ///
 /// A column's values are the means of equally heavy slices of it, in a random order, so no one's row is kept.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Background {
+pub(crate) struct Background {
     #[serde(with = "packed")]
     values: Vec<f64>,
     /// After sparse training: the row and the column of each value, rising.

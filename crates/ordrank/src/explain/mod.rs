@@ -1,34 +1,24 @@
-//! Each column's effect on each row's score: Shapley values, exact where the model's shape allows it.
+//! Each column's effect on each row's score: Shapley (SHAP) values, exact where the model's shape allows it.
 
 mod background;
 mod probing;
 #[cfg(test)]
 mod tests;
-pub(crate) mod trees;
+mod trees;
 
 use rayon::prelude::*;
 
-pub use self::background::Background;
+pub(crate) use self::background::Background;
 use self::probing::{Additive, Sampled};
-use self::trees::{TreeShap, Trees};
-use crate::learners::Model;
+use self::trees::TreeShap;
+use crate::model::{Frame, Model, Structure, margins_of, score};
 use crate::numeric::vectors::mean;
-use crate::table::Gaps;
-use crate::{Context, Error, Features, Predictions, Ranker, Result, Table};
+use crate::table::Schema;
+use crate::transform::Transform;
+use crate::{Context, Error, Features, Result};
 
 /// The most effects that one call returns: 4 GiB.
 const MOST_EFFECTS: usize = 1 << 29;
-
-/// The shape of a model, which decides how its score is shared out among the columns.
-pub(crate) enum Structure<'a> {
-    /// The score is a sum of one function of each column.
-    Additive,
-    Trees(&'a dyn Trees),
-    /// The margins are a weighted sum of those of other models, and a constant.
-    Blend(Vec<(f64, &'a dyn Model)>, f64),
-    /// Nothing is known of it, so its effects are sampled.
-    Opaque,
-}
 
 /// Why rows got their scores: for each row, the baseline and the effects of its columns add up to its score.
 #[derive(Clone, Debug)]
@@ -69,17 +59,20 @@ trait Method: Sync {
     fn effects(&self, x: Features<'_>, out: &mut [f64], cx: &Context) -> Result<()>;
 }
 
-impl Ranker {
-    /// Each column's effect on each row's [score](Predictions::scores).
-    pub fn explain(&self, table: &Table<'_>, cx: &Context) -> Result<Explanation> {
-        let aligned = table.aligned(&self.parts.schema, &mut Gaps::default())?;
-        self.explain_features(aligned.features(), cx)
-    }
+/// The parts of a ranker that explain it.
+pub(crate) struct Explainer<'a> {
+    /// The user's columns. Those of the `frame` are the learner's.
+    pub schema: &'a Schema,
+    pub transform: &'a Transform,
+    pub classifier: &'a dyn Model,
+    pub frame: Frame<'a>,
+    pub background: &'a Background,
+}
 
-    /// The columns with the mean size of their effects on typical rows, the most important first.
-    pub fn importance(&self, cx: &Context) -> Result<Vec<(String, f64)>> {
-        let rows = self.parts.background.rows(&self.parts.schema);
-        let Explanation { columns, effects, .. } = self.explain_features(rows.features(), cx)?;
+impl Explainer<'_> {
+    pub(crate) fn importance(&self, cx: &Context) -> Result<Vec<(String, f64)>> {
+        let rows = self.background.rows(self.frame.schema);
+        let Explanation { columns, effects, .. } = self.explain(rows.features(), cx)?;
         let size =
             |column: usize| effects.iter().skip(column).step_by(columns.len()).map(|effect| effect.abs()).sum::<f64>();
         let sizes: Vec<f64> = (0..columns.len()).map(|column| size(column) / rows.features().rows() as f64).collect();
@@ -88,23 +81,22 @@ impl Ranker {
         Ok(ranked)
     }
 
-    /// Whether [`explain`](Self::explain) is exact for this model.
-    #[doc(hidden)]
-    pub fn explains_exactly(&self) -> bool {
-        parts_of(&*self.model).0.iter().all(|(_, model)| !matches!(model.structure(), Structure::Opaque))
+    pub(crate) fn is_exact(&self) -> bool {
+        parts_of(self.classifier).0.iter().all(|(_, model)| !matches!(model.structure(), Structure::Opaque))
     }
 
-    fn explain_features(&self, x: Features<'_>, cx: &Context) -> Result<Explanation> {
-        let (rows, width, cuts) = (x.rows(), x.width(), self.frame().cuts());
+    /// The effect of a user's column is the sum of those of the learner's columns, in `x`, that come from it.
+    pub(crate) fn explain(&self, x: Features<'_>, cx: &Context) -> Result<Explanation> {
+        let (rows, width, cuts) = (x.rows(), self.schema.width(), self.frame.cuts());
         if rows.saturating_mul(width) > MOST_EFFECTS {
             return Err(Error::input(format!(
                 "{rows} rows by {width} columns are too many effects to hold; explain fewer rows at a time"
             )));
         }
         cx.run(|| {
-            let background = self.parts.background.rows(&self.parts.schema);
-            let (parts, constant) = parts_of(&*self.model);
-            let mut baseline = constant + self.thresholds().map_or(0.0, mean);
+            let (background, thresholds) = (self.background.rows(self.frame.schema), self.classifier.thresholds());
+            let (parts, constant) = parts_of(self.classifier);
+            let mut baseline = constant + thresholds.map_or(0.0, mean);
             let mut effects = vec![0.0; rows * width];
             for (factor, model) in parts {
                 let method: Box<dyn Method> = match model.structure() {
@@ -115,20 +107,21 @@ impl Ranker {
                 baseline += factor * method.baseline();
                 let stage = cx.stage("explaining", rows);
                 effects.par_chunks_mut(8 * width).enumerate().try_for_each(|(batch, effects)| {
-                    let mut own = vec![0.0; effects.len()];
-                    method.effects(x.slice(8 * batch..8 * batch + effects.len() / width), &mut own, cx)?;
-                    effects.iter_mut().zip(own).for_each(|(sum, effect)| *sum += factor * effect);
-                    stage.advance(effects.len() / width)
+                    let rows = effects.len() / width;
+                    let mut own = vec![0.0; rows * x.width()];
+                    method.effects(x.slice(8 * batch..8 * batch + rows), &mut own, cx)?;
+                    for (sums, own) in effects.chunks_mut(width).zip(own.chunks(x.width())) {
+                        self.transform.sources(width).zip(own).for_each(|(source, own)| sums[source] += factor * own);
+                    }
+                    stage.advance(rows)
                 })?;
             }
-            let margins = crate::learner::margins_of(&*self.model, x, cuts, cx)?;
-            let scores = Predictions::new(&self.parts, self.thresholds(), margins).scores();
-            effects
-                .chunks_mut(width)
-                .zip(scores)
-                .for_each(|(effects, score)| absorb_rounding(effects, score - baseline));
-            let columns = (0..width).map(|column| x.name(column).into_owned()).collect();
-            Ok(Explanation { columns, baseline, effects, exact: self.explains_exactly() })
+            let margins = margins_of(self.classifier, x, cuts, cx)?;
+            for (effects, margins) in effects.chunks_mut(width).zip(margins.chunks(cuts)) {
+                absorb_rounding(effects, score(margins, thresholds) - baseline);
+            }
+            let columns = (0..width).map(|column| self.schema.name(column).into_owned()).collect();
+            Ok(Explanation { columns, baseline, effects, exact: self.is_exact() })
         })
     }
 }

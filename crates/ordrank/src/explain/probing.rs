@@ -3,8 +3,7 @@
 use rand::seq::SliceRandom;
 
 use super::{Method, mean_margins};
-use crate::learner::BATCH;
-use crate::learners::Model;
+use crate::model::{BATCH, Model};
 use crate::numeric::vectors::mean;
 use crate::table::Cells;
 use crate::{Context, Features, Result, Row};

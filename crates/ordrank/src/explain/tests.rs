@@ -2,9 +2,10 @@
 
 use rand::RngExt;
 
-use super::trees::Edge;
 use super::*;
-use crate::{Column, Dataset, Row, Trainer};
+use crate::model::trees::{Edge, Trees};
+use crate::table::Gaps;
+use crate::{Column, Dataset, Ranker, Row, Table, Trainer};
 
 const WIDTH: usize = 5;
 
@@ -73,7 +74,7 @@ fn tree_worth(trees: &dyn Trees, row: Row<'_>, known: usize, cuts: usize) -> f64
 
 /// The mean margin when unknown columns come from the background.
 fn background_worth(ranker: &Ranker, row: Row<'_>, known: usize) -> f64 {
-    let background = ranker.parts.background.rows(&ranker.parts.schema);
+    let background = ranker.background.rows(&ranker.schema);
     let others = background.features();
     let cell = |at: usize| {
         if known >> (at % WIDTH) & 1 == 1 { row.get(at % WIDTH) } else { others.row(at / WIDTH).get(at % WIDTH) }
@@ -81,7 +82,7 @@ fn background_worth(ranker: &Ranker, row: Row<'_>, known: usize) -> f64 {
     let values: Vec<f64> = (0..others.rows() * WIDTH).map(cell).collect();
     mean(
         &mean_margins(
-            &*ranker.model,
+            &*ranker.classifier,
             Features::new(others.schema(), crate::table::Cells::Dense(&values), others.rows()),
             3,
         )
@@ -92,8 +93,8 @@ fn background_worth(ranker: &Ranker, row: Row<'_>, known: usize) -> f64 {
 fn largest_error(ranker: &Ranker, gaps: bool, worth: impl Fn(Row<'_>, usize) -> f64) -> f64 {
     let (rows, cx) = (table(15, 2, gaps).0, Context::default());
     let (explanation, aligned) =
-        (ranker.explain(&rows, &cx).unwrap(), rows.aligned(&ranker.parts.schema, &mut Gaps::default()).unwrap());
-    let margins = mean_margins(&*ranker.model, aligned.features(), 3).unwrap();
+        (ranker.explain(&rows, &cx).unwrap(), rows.aligned(&ranker.schema, &mut Gaps::default()).unwrap());
+    let margins = mean_margins(&*ranker.classifier, aligned.features(), 3).unwrap();
     let mut largest = 0.0_f64;
     for (at, effects) in explanation.effects().chunks(WIDTH).enumerate() {
         let row = aligned.features().row(at);
@@ -111,7 +112,7 @@ fn largest_error(ranker: &Ranker, gaps: bool, worth: impl Fn(Row<'_>, usize) -> 
 fn tree_effects_are_shapley_values() {
     let joint = [("rounds", "30"), ("joint", "true"), ("learning_rate", "0.3")];
     for (ranker, gaps) in [(fit("boost", &joint[..1]), true), (fit("boost", &joint), true), (fit("c45", &[]), false)] {
-        let Structure::Trees(trees) = ranker.model.structure() else { panic!("{ranker:?} has trees") };
+        let Structure::Trees(trees) = ranker.classifier.structure() else { panic!("{ranker:?} has trees") };
         assert!(ranker.explains_exactly());
         assert!(largest_error(&ranker, gaps, |row, known| tree_worth(trees, row, known, 3)) < 1e-5, "{ranker:?}");
     }
@@ -179,7 +180,7 @@ fn a_blend_is_explained_by_its_members() {
         _ => unreachable!(),
     };
     let worth = |row: Row<'_>, known| {
-        parts_of(&*ranker.model).0.into_iter().map(|(factor, model)| factor * of_member(model, row, known)).sum()
+        parts_of(&*ranker.classifier).0.into_iter().map(|(factor, model)| factor * of_member(model, row, known)).sum()
     };
     assert!(largest_error(&ranker, true, worth) < 1e-4);
 }

@@ -8,47 +8,12 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::{Method, mean_margins};
-use crate::learners::Model;
+use crate::model::Model;
+use crate::model::trees::{Edge, Node, Trees};
 use crate::{Context, Features, Result, Row};
 
 /// Enough for paths of twice as many distinct columns, and within rounding for longer ones.
 const MOST_POINTS: usize = 32;
-
-/// A model whose mean margin is a constant and a sum of trees.
-pub(crate) trait Trees: Sync {
-    fn constant(&self) -> f64;
-
-    fn count(&self) -> usize;
-
-    /// The root comes first, and a parent before its children.
-    fn nodes(&self, tree: usize) -> Vec<Node>;
-
-    /// Writes, for each node below a test on a column, the share of `row` that the test sends to it.
-    fn follow(&self, tree: usize, row: Row<'_>, shares: &mut [f64]);
-}
-
-#[derive(Clone)]
-pub(crate) struct Node {
-    pub parent: usize,
-    pub edge: Edge,
-    /// Zero unless it is a leaf.
-    pub value: f64,
-}
-
-/// How a node is reached from its parent.
-#[derive(Clone)]
-pub(crate) enum Edge {
-    Column {
-        column: usize,
-        training_share: f64,
-    },
-    /// By the questions at these cuts, whatever the row.
-    Cuts(Range<usize>),
-}
-
-impl Node {
-    pub(crate) const ROOT: Self = Self { parent: 0, edge: Edge::Cuts(0..usize::MAX), value: 0.0 };
-}
 
 struct Step {
     parent: usize,

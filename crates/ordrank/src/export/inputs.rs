@@ -2,9 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::graph::ML;
-use super::proto::{Attribute, Type};
-use super::{Graph, Tensor};
+use crate::onnx::proto::{Attribute, Type};
+use crate::onnx::{Graph, ML, Tensor};
 use crate::spelling::{fold, parse_number, spell_number};
 use crate::table::{Kind, Schema};
 
@@ -31,22 +30,8 @@ pub(super) fn unlike(name: &str, taken: &[String]) -> String {
 }
 
 pub(super) fn matrix<'g>(graph: &'g Graph, schema: &Schema, names: &[String]) -> Tensor<'g> {
-    let x = as_given(graph, schema, names);
-    if schema.bounds.is_empty() {
-        return x;
-    }
-    let mut ends = vec![(f64::MIN, f64::MAX); schema.width()];
-    schema.bounds.iter().for_each(|bounds| ends[bounds.column] = (bounds.low, bounds.high));
-    let (lows, highs) = (graph.vector(ends.iter().map(|end| end.0)), graph.vector(ends.iter().map(|end| end.1)));
-    // Runtimes differ on what Min and Max make of NaN.
-    x.above(highs).choose(highs, lows.above(x).choose(lows, x))
-}
-
-fn as_given<'g>(graph: &'g Graph, schema: &Schema, names: &[String]) -> Tensor<'g> {
     if schema.fields().is_empty() {
-        let x = graph.input(&names[0], Type::Double, Some(schema.width()), "numbers; NaN if missing");
-        let is_zeroed = || graph.vector((0..schema.width()).map(|column| f64::from(schema.zeroed.contains(&column))));
-        return if schema.zeroed.is_empty() { x } else { is_zeroed().equals(1.0).choose(0.0, x) };
+        return graph.input(&names[0], Type::Double, Some(schema.width()), "numbers; NaN if missing");
     }
     let column = |(column, name): (usize, &String)| {
         let number = |doc| graph.input(name, Type::Double, None, doc);

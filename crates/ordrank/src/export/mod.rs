@@ -1,37 +1,36 @@
 //! A ranker as an ONNX model, from the user's columns to labels and probabilities.
-//!
-//! Each learner adds the part from the columns to the margins, in its `onnx.rs`, by arithmetic on [`Tensor`]s.
 
-mod encoder;
-mod graph;
 mod inputs;
-mod proto;
-mod tensor;
-mod trees;
 
 use prost::Message;
 
-pub(crate) use self::graph::Graph;
-use self::proto::{Constant, Entry, OperatorSet, Type};
-pub(crate) use self::tensor::Tensor;
-pub(crate) use self::trees::{Branch, TreeEnsemble};
-use crate::{Error, Ranker, Result};
+use crate::model::{Frame, Model};
+use crate::onnx::proto::{self, Constant, Entry, OperatorSet, Type};
+use crate::onnx::{Graph, ML};
+use crate::table::Schema;
+use crate::transform::Transform;
+use crate::validation::Calibration;
+use crate::{Error, Result};
 
 const IR_VERSION: i64 = 10;
-const OPERATOR_SETS: [(&str, i64); 2] = [("", 21), (graph::ML, 5)];
+const OPERATOR_SETS: [(&str, i64); 2] = [("", 21), (ML, 5)];
 
-impl Ranker {
-    /// The contents of an ONNX file that predicts as this ranker does.
-    ///
-    /// It has one input for each named column: doubles with NaN for a missing value, or strings for categories.
-    /// Unnamed columns are one matrix, `X`. The outputs are `label`, `probabilities` if the ranker has any, `rank`,
-    /// `score` and `margins`. The learner `factor` and learners of your own cannot be exported.
-    pub fn to_onnx(&self) -> Result<Vec<u8>> {
+/// The parts of a ranker that become nodes of the graph.
+pub(crate) struct Export<'a> {
+    pub schema: &'a Schema,
+    pub transform: &'a Transform,
+    pub classifier: &'a dyn Model,
+    pub frame: Frame<'a>,
+    pub calibration: Option<&'a Calibration>,
+}
+
+impl Export<'_> {
+    pub(crate) fn to_bytes(&self, learner: &str, target: &str) -> Result<Vec<u8>> {
         let operator_set = |(domain, version): (&str, i64)| OperatorSet { domain: domain.to_owned(), version };
         let facts = [
-            ("learner", self.learner().to_owned()),
-            ("target", self.parts.target.clone()),
-            ("labels", serde_json::json!(self.scale().labels()).to_string()),
+            ("learner", learner.to_owned()),
+            ("target", target.to_owned()),
+            ("labels", serde_json::json!(self.frame.scale.labels()).to_string()),
         ];
         let model = proto::Model {
             ir_version: IR_VERSION,
@@ -48,19 +47,20 @@ impl Ranker {
     }
 
     fn graph(&self) -> Result<proto::Graph> {
-        let (frame, names) = (self.frame(), inputs::names(&self.parts.schema));
+        let (frame, names) = (self.frame, inputs::names(self.schema));
         let (graph, cuts) = (Graph::new(&names), frame.cuts());
-        let margins = self.model.onnx(inputs::matrix(&graph, frame.schema, &names), frame)?;
+        let x = self.transform.onnx(inputs::matrix(&graph, self.schema, &names), self.schema.width());
+        let margins = self.classifier.onnx(x, frame)?;
         let rank = margins.above(0.0).as_number().sum(1).cast(Type::Integer);
         let label = graph.constant(Constant::texts(frame.scale.labels())).binary("Gather", rank);
-        let score = match self.thresholds() {
+        let score = match self.classifier.thresholds() {
             Some(thresholds) => margins.columns([cuts / 2]).sum(1) + thresholds[cuts / 2],
             None => margins.sum(1) / cuts as f64,
         };
         let output =
             |name, value, kind, width, doc| graph.output(&inputs::unlike(name, &names), value, kind, width, doc);
         output("label", label, Type::Text, None, "the predicted label");
-        if let Some(calibration) = &self.parts.calibration {
+        if let Some(calibration) = self.calibration {
             let doc = "the probability of each label, lowest first";
             output("probabilities", calibration.onnx(margins), Type::Double, Some(cuts + 1), doc);
         }

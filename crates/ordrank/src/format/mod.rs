@@ -6,6 +6,7 @@ pub(crate) mod packed;
 mod whole_file;
 
 pub use checksum::of as model_checksum;
+pub(crate) use file::{newer, read, unwrap, wrap, write};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;

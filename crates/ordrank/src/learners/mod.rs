@@ -1,23 +1,23 @@
 //! The registry of learners. A new one is a folder here, with its `mod` line and its line in [`ALGORITHMS`].
+//! `linear` and `stumps` are families that several learners share.
 
 mod adaboost;
-mod algorithm;
 mod auto;
 mod boost;
 mod c45;
 mod factor;
 mod kernel;
+mod linear;
 mod linear_svm;
 mod logistic;
 mod mlp;
 mod orboost;
 mod prank;
+mod stumps;
+#[cfg(test)]
+mod tests;
 
-pub use algorithm::{About, Section};
-pub(crate) use algorithm::{Algorithm, Frame, Model};
-pub(crate) use factor::Tastes;
-
-pub(crate) use crate::training::memory::Footprint;
+use crate::model::{About, Algorithm};
 
 /// In the order that help texts show them.
 #[rustfmt::skip]

@@ -6,6 +6,7 @@ pub(crate) use mean_cost::MeanCost;
 pub use mean_cost::Observation;
 use serde::{Deserialize, Serialize};
 
+use crate::cost::least;
 use crate::reduction::{binary_error, is_consistent};
 
 /// How good a ranker is on labelled rows. Distances are in steps of the scale, means are weighted by the
@@ -199,10 +200,4 @@ fn centred_midranks(shares: &[f64]) -> Vec<f64> {
         Some(*below - share / 2.0 - 0.5)
     };
     shares.iter().scan(0.0, midrank).collect()
-}
-
-/// The position of the least cost; the first, where rounding alone sets them apart.
-pub(crate) fn least(costs: &[f64]) -> usize {
-    let lowest = costs.iter().copied().fold(f64::INFINITY, f64::min);
-    costs.iter().position(|&cost| cost <= lowest * (1.0 + 1e-12)).unwrap_or(0)
 }

@@ -1,7 +1,7 @@
 //! What all models of one score and K−1 thresholds share.
 
+use crate::Result;
 use crate::error::intact;
-use crate::{Extended, Result};
 
 /// Writes the margins s − θₖ of one row after another.
 #[inline]
@@ -34,15 +34,6 @@ pub(crate) fn nearest_rising(values: impl IntoIterator<Item = f64>) -> Vec<f64> 
 /// Lifts any threshold that rounding has left just below the one that it was tied with.
 pub(crate) fn keep_ties(thresholds: &mut [f64]) {
     (1..thresholds.len()).for_each(|k| thresholds[k] = thresholds[k].max(thresholds[k - 1]));
-}
-
-/// For each cut, the weight of its noes and of its yeses.
-pub(crate) fn answer_weights(examples: &Extended<'_>) -> Vec<[f64; 2]> {
-    let mut answers = vec![[0.0; 2]; examples.cuts()];
-    for question in (0..examples.rows()).flat_map(|row| examples.questions(row)) {
-        answers[question.k][usize::from(question.above)] += question.weight;
-    }
-    answers
 }
 
 /// The best thresholds for a score of zero under the logistic loss. `answers` are divided by `unit`, and then get

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{ColumnNames, Features, Gaps, Kind, Layout, Schema, Table};
+use super::{ColumnNames, Features, Gaps, Kind, Schema, Table};
 use crate::message::counted;
 use crate::spelling::spell_number;
 use crate::{Error, Result};
@@ -23,16 +23,8 @@ impl Aligned<'_> {
 }
 
 impl Table<'_> {
-    /// The table in a model's columns, and within their bounds.
-    #[doc(hidden)]
-    pub fn aligned<'a>(&'a self, schema: &'a Schema, gaps: &mut Gaps) -> Result<Aligned<'a>> {
-        let matched = self.matched(schema, gaps)?;
-        let bounded = matched.rebuilt.as_ref().unwrap_or(self).bounded(&schema.bounds);
-        Ok(Aligned { rebuilt: bounded.or(matched.rebuilt), ..matched })
-    }
-
     /// Matches by name where both sides have names, and by position otherwise.
-    fn matched<'a>(&'a self, schema: &'a Schema, gaps: &mut Gaps) -> Result<Aligned<'a>> {
+    pub fn aligned<'a>(&'a self, schema: &'a Schema, gaps: &mut Gaps) -> Result<Aligned<'a>> {
         let by_name = !schema.fields().is_empty() && !self.schema.fields().is_empty();
         if !by_name && schema.width() != self.schema.width() {
             let (expected, got) = (counted(schema.width(), "column"), self.schema.width());
@@ -45,7 +37,7 @@ impl Table<'_> {
                     || (self.schema.fields().is_empty() && schema.levels(j).is_none()))
                 && schema.missing_codes(j).is_none_or(|codes| self.schema.missing_codes(j) == Some(codes))
         };
-        if schema.width() == self.schema.width() && schema.zeroed == self.schema.zeroed && (0..typed).all(same) {
+        if schema.width() == self.schema.width() && (0..typed).all(same) {
             let aligned = Aligned { schema, given: self, rebuilt: None };
             gaps.add_missing(aligned.features(), |_, _| false);
             return Ok(aligned);
@@ -82,14 +74,13 @@ impl Table<'_> {
     fn rebuilt(&self, schema: &Schema, sources: &[usize], gaps: &mut Gaps) -> Result<Table<'static>> {
         let (features, width) = (self.features(), sources.len());
         let plain = (0..width).all(|column| schema.levels(column).is_none() && schema.missing_codes(column).is_none());
-        if self.sparse.is_some() && plain && schema.zeroed.is_empty() {
+        if self.sparse.is_some() && plain {
             return Ok(self.reordered_sparse(sources));
         }
         let mut values = vec![0.0; self.rows * width];
         for (row, out) in values.chunks_mut(width).enumerate() {
             let given = features.row(row);
             out.iter_mut().zip(sources).for_each(|(out, &source)| *out = given.get(source));
-            schema.zeroed.iter().for_each(|&column| out[column] = 0.0);
         }
         for (column, &source) in sources.iter().enumerate() {
             let cells = values.iter_mut().skip(column).step_by(width);
@@ -105,18 +96,11 @@ impl Table<'_> {
     }
 
     fn reordered_sparse(&self, sources: &[usize]) -> Table<'static> {
-        let targets: HashMap<usize, u32> = sources.iter().copied().zip(0..).collect();
-        let (mut starts, mut entries) = (vec![0], Vec::new());
-        for row in 0..self.rows {
-            let kept =
-                self.features().row(row).entries().filter_map(|(source, value)| Some((*targets.get(&source)?, value)));
-            entries.extend(kept);
-            entries[starts[row]..].sort_unstable_by_key(|entry| entry.0);
-            starts.push(entries.len());
-        }
-        let (columns, values): (Vec<u32>, Vec<f64>) = entries.into_iter().unzip();
-        let sparse = Some(Layout { starts: starts.into(), columns: columns.into() });
-        Table { schema: Schema::unnamed(sources.len()), rows: self.rows, values: values.into(), sparse }
+        let targets: HashMap<usize, usize> = sources.iter().copied().zip(0..).collect();
+        let kept = |row| {
+            self.features().row(row).entries().filter_map(|(source, value)| Some((*targets.get(&source)?, value)))
+        };
+        Table::of_rows(Schema::unnamed(sources.len()), true, (0..self.rows).map(kept))
     }
 }
 

@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
-use super::Field;
 use super::notation::Notation;
 use crate::spelling::{parse_number, spell_number};
 
@@ -14,9 +13,15 @@ pub(super) struct LevelIndex(OnceLock<Arc<[OnceLock<Codes>]>>);
 type Codes = HashMap<String, usize>;
 
 impl LevelIndex {
-    pub(super) fn find(&self, fields: &[Field], column: usize, known: &[String], level: &str) -> Option<usize> {
-        let columns = self.0.get_or_init(|| fields.iter().map(|_| OnceLock::new()).collect());
-        let notation = &fields[column].notation;
+    /// The code of `level` among the `known` ones of a `column` of `width`.
+    pub(super) fn find(
+        &self,
+        [column, width]: [usize; 2],
+        notation: &Notation,
+        known: &[String],
+        level: &str,
+    ) -> Option<usize> {
+        let columns = self.0.get_or_init(|| (0..width).map(|_| OnceLock::new()).collect());
         let codes = columns[column].get_or_init(|| index(known, notation));
         codes.get(&notation.key_of(level)).or_else(|| codes.get(&respelt(level)?)).copied()
     }

@@ -1,32 +1,27 @@
-//! From named columns to the features that learners see.
+//! Typed columns, the engine's only door, and their matching to those of a model.
 
 mod align;
-mod bounds;
 mod column;
-mod encoder;
 mod features;
 mod gaps;
 mod levels;
 mod matrix;
 mod missing;
-mod moments;
 mod names;
 mod notation;
 mod schema;
+pub(crate) mod sorted_columns;
 mod subset;
 
 use std::borrow::Cow;
 use std::collections::HashSet;
 
-pub(crate) use bounds::Bounds;
+pub use align::Aligned;
 pub use column::{Column, NO_LEVEL};
-pub use encoder::Encoder;
-pub(crate) use encoder::{FARTHEST, Output};
 pub(crate) use features::Cells;
 pub use features::{Features, Row};
 pub use gaps::Gaps;
 pub use missing::{MissingCodes, is_missing};
-pub(crate) use moments::of_columns as moments;
 pub use names::ColumnNames;
 pub use notation::{DateOrder, Decimal, Notation};
 pub use schema::{Field, Kind, MAX_COLUMNS, Schema};
@@ -122,7 +117,6 @@ impl<'a> Table<'a> {
     }
 
     /// Records that the columns came from a LIBSVM file that counts from `index`, which a later file need not show.
-    #[doc(hidden)]
     #[must_use]
     pub fn with_first_index(mut self, index: u8) -> Self {
         self.schema.first_index = Some(index);
@@ -135,13 +129,11 @@ impl<'a> Table<'a> {
     }
 
     /// The names and kinds of the columns.
-    #[doc(hidden)]
     pub fn schema(&self) -> &Schema {
         &self.schema
     }
 
     /// Declares that a matrix already holds the columns and the category codes of `schema`.
-    #[doc(hidden)]
     #[must_use]
     pub fn coded_as(self, schema: &Schema) -> Self {
         assert_eq!(schema.width(), self.schema.width(), "a matrix takes only a schema of its own width");
@@ -153,7 +145,7 @@ impl<'a> Table<'a> {
         self.features_as(&self.schema)
     }
 
-    fn features_as<'s>(&'s self, schema: &'s Schema) -> Features<'s> {
+    pub(crate) fn features_as<'s>(&'s self, schema: &'s Schema) -> Features<'s> {
         let cells = match &self.sparse {
             None => Cells::Dense(&self.values),
             Some(Layout { starts, columns }) => Cells::Sparse { starts, columns, values: &self.values },

@@ -4,7 +4,6 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
-use super::Bounds;
 use super::levels::LevelIndex;
 use super::missing::MissingCodes;
 use super::names::ColumnNames;
@@ -61,12 +60,6 @@ pub struct Schema {
     /// The index of the first column in the LIBSVM file that a bare matrix came from: 0 or 1.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) first_index: Option<u8>,
-    /// The columns of a bare matrix that training left out, which always count as zero.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub(crate) zeroed: Vec<usize>,
-    /// What a model clips its columns to, by rising column.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub(crate) bounds: Vec<Bounds>,
     #[serde(skip)]
     index: LevelIndex,
 }
@@ -77,19 +70,12 @@ impl Schema {
     }
 
     pub(crate) fn unnamed(width: usize) -> Self {
-        let (zeroed, bounds) = (Vec::new(), Vec::new());
-        Self { width, fields: Vec::new(), first_index: None, zeroed, bounds, index: LevelIndex::default() }
+        Self { width, fields: Vec::new(), first_index: None, index: LevelIndex::default() }
     }
 
     /// The index of the first column, if the table came from a LIBSVM file.
     pub fn first_index(&self) -> Option<u8> {
         self.first_index
-    }
-
-    /// The same columns, for a look at values as they were given.
-    #[must_use]
-    pub fn without_bounds(&self) -> Self {
-        Self { bounds: Vec::new(), ..self.clone() }
     }
 
     /// The number of columns.
@@ -150,7 +136,8 @@ impl Schema {
     /// The code of a level of a categorical column, whatever its outer spaces, its spelling of a number or,
     /// unless it is an identifier, its case.
     pub(crate) fn code_of(&self, column: usize, level: &str) -> Option<usize> {
-        self.index.find(&self.fields, column, self.levels(column)?, level)
+        let known = self.levels(column)?;
+        self.index.find([column, self.fields.len()], &self.fields[column].notation, known, level)
     }
 
     /// The text that all spellings of one level of a categorical column share, be it a known level or a new one.
@@ -167,13 +154,7 @@ impl Schema {
     }
 
     pub(crate) fn validate(&self) -> Result<()> {
-        let counted = (self.fields.is_empty() || self.fields.len() == self.width)
-            && self.zeroed.iter().all(|&column| column < self.width);
-        let fits = |bounds: &Bounds| {
-            bounds.column < self.width && self.levels(bounds.column).is_none() && bounds.low <= bounds.high
-        };
-        let rise = self.bounds.is_sorted_by(|a, b| a.column < b.column);
-        intact(rise && self.bounds.iter().all(fits), "its bounds do not fit its columns")?;
+        let counted = self.fields.is_empty() || self.fields.len() == self.width;
         intact(counted && (1..=MAX_COLUMNS).contains(&self.width), "its columns do not add up")
     }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::learners::{About, Algorithm, Frame, Model, Section};
+use crate::model::{About, Algorithm, Frame, Model, Section};
 use crate::params::Params;
 use crate::{Classifier, Context, Error, Extended, Features, Learner, Result};
 

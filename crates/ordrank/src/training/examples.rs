@@ -4,13 +4,12 @@ use std::borrow::Cow;
 
 use super::{RankWeights, Trainer};
 use crate::cost::Vectors;
+use crate::extended::{Targets, Weights};
 use crate::message::listing;
-use crate::targets::{Targets, Weights};
 use crate::{Context, Dataset, Error, Extended, Features, Message, Result};
 
 impl Trainer {
     /// Calls `work` with the extended examples of `data`, whose weights are in the user's own unit.
-    #[doc(hidden)]
     pub fn with_examples<T>(
         &self,
         data: &Dataset<'_>,

@@ -2,27 +2,11 @@
 
 use std::sync::LazyLock;
 
-use crate::validation::Fold;
+use crate::model::{Fold, Footprint};
 use crate::{Error, Extended, Message, Result};
 
 /// The bytes of a held-out question: its margin under each setting of a search, and their copies.
 const PER_HELD_OUT_QUESTION: usize = 100;
-
-/// The bytes that a learner needs beside the table, roughly, where they can dwarf it.
-#[derive(Clone, Copy)]
-pub(crate) struct Footprint {
-    /// For each column, and each level of a category, even if no row uses it.
-    pub per_input: usize,
-    /// For each question of each training row.
-    pub per_question: usize,
-}
-
-impl Footprint {
-    /// That of a learner with some vectors of weights, one weight for each input.
-    pub(crate) const OF_WEIGHTS: Self = Self { per_input: 280, per_question: 8 };
-    /// That of a learner that keeps only what it splits on.
-    pub(crate) const OF_SPLITS: Self = Self { per_input: 0, per_question: 0 };
-}
 
 pub(super) fn check(footprint: Footprint, examples: &Extended<'_>, folds: &[Fold<'_>]) -> Result<()> {
     let (inputs, rows, cuts) = (examples.features().inputs(), examples.rows(), examples.cuts());

@@ -6,18 +6,18 @@ pub(crate) mod memory;
 pub mod outside;
 mod plan;
 mod presets;
-mod record;
 mod run;
 
 use std::sync::Arc;
 
 pub use presets::{PRESETS, Preset};
-pub use record::{MarginCurve, RankWeights, Record, Tried};
 pub use run::{Estimate, Outcome};
 
-use crate::learners::{self, ALGORITHMS, About, Algorithm};
+use crate::learners::{self, ALGORITHMS};
 use crate::message::suggestion;
+use crate::model::{About, Algorithm};
 use crate::params::{Domain, Params};
+use crate::record::RankWeights;
 use crate::validation::Sides;
 use crate::{Context, Cost, Dataset, Error, Learner, Message, Ranker, Result};
 
@@ -53,6 +53,7 @@ impl Folds {
 enum Source {
     BuiltIn(&'static dyn Algorithm),
     Custom(Arc<dyn Algorithm>),
+    Outside(Arc<dyn Algorithm>),
 }
 
 impl Trainer {
@@ -173,13 +174,11 @@ impl Trainer {
     }
 
     /// The facts about its learner.
-    #[doc(hidden)]
     pub fn about(&self) -> &'static About {
         self.algorithm().about()
     }
 
     /// The columns that its parameters name as identifiers, which must reach it as categories.
-    #[doc(hidden)]
     pub fn identifier_columns(&self) -> Vec<&str> {
         let named = self.about().parameters.iter().filter(|parameter| matches!(parameter.domain, Domain::Identifiers));
         named.flat_map(|parameter| self.params.list(parameter.name)).map(String::as_str).collect()
@@ -192,7 +191,7 @@ impl Trainer {
     fn algorithm(&self) -> &dyn Algorithm {
         match &self.source {
             Source::BuiltIn(algorithm) => *algorithm,
-            Source::Custom(algorithm) => &**algorithm,
+            Source::Custom(algorithm) | Source::Outside(algorithm) => &**algorithm,
         }
     }
 

@@ -9,10 +9,10 @@ use serde_json::Value;
 
 use super::run::finish;
 use super::{Source, Trainer};
-pub use crate::judging::judge_ranks as judge;
-use crate::learners::{About, Algorithm, Frame, Model, Section};
+pub use crate::evaluation::judge_ranks as judge;
+use crate::model::{About, Algorithm, Frame, Model, Section, held_out_rows};
 use crate::params::Params;
-use crate::validation::{held_out_rows, periods};
+use crate::validation::periods;
 use crate::{Classifier, Context, Dataset, Error, Extended, Features, Ranker, Result, Table};
 
 /// The K−1 questions of every row, row after row. A row that is not to be used has no weight.
@@ -75,20 +75,17 @@ pub fn blank(rows: usize, width: usize) -> Result<Table<'static>> {
 
 impl Trainer {
     /// A trainer for tables whose K−1 columns are held-out margins. `log_odds` says that they are log-odds of a yes.
-    #[doc(hidden)]
     pub fn of_margins(log_odds: bool) -> Self {
         let given = Given { log_odds };
-        Self::of(Source::Custom(Arc::new(given)), given.about())
+        Self::of(Source::Outside(Arc::new(given)), given.about())
     }
 
     /// The questions that this trainer would ask of `data`, with weights in the user's unit.
-    #[doc(hidden)]
     pub fn questions(&self, data: &Dataset<'_>, cx: &Context) -> Result<Questions> {
         self.with_examples(data, cx, |examples| Ok(Questions::of(data, &examples, 1.0)))
     }
 
     /// What to train an outside classifier on.
-    #[doc(hidden)]
     pub fn outline(&self, data: &Dataset<'_>, validation: Option<&Dataset<'_>>, cx: &Context) -> Result<Outline> {
         self.with_plan(data, validation, cx, |plan| {
             let (examples, found) = (&plan.examples, plan.found);
@@ -115,7 +112,6 @@ impl Trainer {
     }
 
     /// The ranker of an outside classifier, from its `margins` for the held-out rows of the [`outline`](Self::outline).
-    #[doc(hidden)]
     pub fn calibrated(
         &self,
         data: &Dataset<'_>,
@@ -136,20 +132,9 @@ impl Trainer {
     }
 }
 
-impl Ranker {
-    /// Whether its features are the margins of an outside classifier.
-    #[doc(hidden)]
-    pub fn is_of_margins(&self) -> bool {
-        self.parts.record.learner == Given { log_odds: false }.about().name
-    }
-
-    /// Reads the [`to_bytes`](Self::to_bytes) of a ranker from [`Trainer::of_margins`], which is no model file by itself.
-    #[doc(hidden)]
-    pub fn from_margin_bytes(bytes: &[u8]) -> Result<Self> {
-        let mut file: Value = serde_json::from_slice(bytes).map_err(Error::damaged)?;
-        let parts = crate::format::from_value(file.get_mut("model").map(Value::take).unwrap_or_default())?;
-        Ok(Self { parts, model: Box::new(Given { log_odds: false }) })
-    }
+/// Reads the [`Ranker::to_bytes`] of a ranker of margins, which is no model file without its classifier.
+pub fn from_bytes(bytes: &[u8]) -> Result<Ranker> {
+    Ranker::read(bytes, |_| Some(&Given { log_odds: false }))
 }
 
 /// The classifier whose margins are the columns of its input.
@@ -168,10 +153,6 @@ impl Algorithm for Given {
             return Err(Error::input(format!("each row needs {} margins, one for each cut", examples.cuts())));
         }
         Ok(Box::new(*self))
-    }
-
-    fn needs_bounds(&self) -> bool {
-        false
     }
 
     fn load(&self, _: Value, _: Frame<'_>) -> Result<Box<dyn Model>> {
@@ -195,6 +176,10 @@ impl Model for Given {
 
     fn describe(&self, _: Frame<'_>) -> Vec<Section> {
         Vec::new()
+    }
+
+    fn is_outside(&self) -> bool {
+        true
     }
 
     fn gives_log_odds(&self) -> bool {

@@ -2,11 +2,13 @@
 
 use std::borrow::Cow;
 
-use super::{Folds, Trainer};
+use super::{Folds, Source, Trainer};
 use crate::dataset::{notes, too_few_labels};
 use crate::metrics::Observation;
-use crate::table::{Bounds, Gaps};
-use crate::validation::{Cases, Fold, Observations, Split, Units, needs_folds, periods};
+use crate::model::{Fold, needs_folds};
+use crate::table::Gaps;
+use crate::transform::{Bounds, Transform};
+use crate::validation::{Cases, Observations, Split, Units, periods};
 use crate::{Context, Dataset, Error, Extended, Message, Result};
 
 const MOST_FOLDS: usize = 1000;
@@ -15,6 +17,8 @@ const MOST_FOLDS: usize = 1000;
 pub(super) struct Plan<'a> {
     /// The user's dataset without its identifiers, and with its counts written out.
     pub data: &'a Dataset<'a>,
+    pub transform: &'a Transform,
+    /// As the learner sees them.
     pub examples: Extended<'a>,
     /// None for one plain fit.
     pub folds: &'a [Fold<'a>],
@@ -63,12 +67,22 @@ impl Trainer {
             self.reduce(data, data.table.features(), usable, true, |examples| {
                 check_learnable(data, &examples)?;
                 notes::report(data, &examples, cx);
-                let bounds = if self.algorithm().needs_bounds() { Bounds::find(&examples) } else { Vec::new() };
-                Bounds::report(&bounds, examples.features(), origins, cx);
-                let bounded = data.table.bounded(&bounds);
-                let examples = bounded.as_ref().map_or(examples, |table| examples.with_cells_of(table));
+                let transform = &self.transform(&examples, given, &found, origins, cx);
+                let (schema, table) = (transform.schema(data.table.schema()), transform.apply(data.table.features()));
+                let examples =
+                    table.as_ref().map_or(examples, |table| examples.with_values(table.features_as(&schema)));
                 let (folds, units, found) = (&[][..], Units::default(), &found);
-                let plan = Plan { data, examples, folds, found, summary: None, origins, units, is_validated: false };
+                let plan = Plan {
+                    data,
+                    transform,
+                    examples,
+                    folds,
+                    found,
+                    summary: None,
+                    origins,
+                    units,
+                    is_validated: false,
+                };
                 match validation {
                     Some(validation) => self.with_validation(plan, validation, cx, work),
                     None if is_split => self.with_split(plan, given, cases.as_ref(), cx, work),
@@ -87,7 +101,7 @@ impl Trainer {
         cx: &Context,
     ) -> (Option<Dataset<'static>>, Option<Cases>) {
         let counts = found.counts(given);
-        if counts.is_none() && found.identifiers.is_empty() {
+        if counts.is_none() && found.droppable(given).is_empty() {
             return (None, None);
         }
         let rows = usable.map_or_else(|| (0..given.rows() as u32).collect(), <[u32]>::to_vec);
@@ -95,13 +109,30 @@ impl Trainer {
             Some(counts) => Cases::of(&rows, counts, self.folds.count().filter(|&count| count > 0).unwrap_or(5), cx),
             None => Cases { rows, shares: None },
         };
-        let mut data = given.subset(&cases.rows, &found.identifiers);
+        let mut data = given.subset(&cases.rows, found.droppable(given));
         if let Some(counts) = counts {
             let of_case = |&row: &u32| given.frequency(row as usize) / counts[row as usize];
             data.weights = Some(cases.rows.iter().map(of_case).collect());
             data.counts = cases.shares.as_ref().map(|(sizes, _)| sizes.clone());
         }
         (Some(data), Some(cases))
+    }
+
+    fn transform(
+        &self,
+        examples: &Extended<'_>,
+        given: &Dataset<'_>,
+        found: &Observations<'_>,
+        origins: Option<&[u32]>,
+        cx: &Context,
+    ) -> Transform {
+        // An outside classifier gets the user's own columns.
+        if matches!(self.source, Source::Outside(_)) {
+            return Transform::default();
+        }
+        let bounds = if self.algorithm().needs_bounds() { Bounds::find(examples) } else { Vec::new() };
+        Bounds::report(&bounds, examples.features(), origins, cx);
+        Transform::fit(examples.features(), bounds, &found.identifiers[found.droppable(given).len()..])
     }
 
     fn with_validation<T>(
@@ -116,7 +147,11 @@ impl Trainer {
         gaps.report(cx);
         let usable = self.usable_rows(validation, cx)?;
         let units = Units::found_in(validation, usable.as_deref());
-        self.reduce(validation, aligned.features(), usable.as_deref(), true, |held_out| {
+        let transformed = plan.transform.apply(aligned.features());
+        let x = transformed
+            .as_ref()
+            .map_or(aligned.features(), |table| table.features_as(plan.examples.features().schema()));
+        self.reduce(validation, x, usable.as_deref(), true, |held_out| {
             let folds = &[Fold { train: plan.examples, held_out, needs_refit: false }];
             let summary = Some("the validation rows, which were given".to_owned());
             work(&Plan { folds, summary, units, is_validated: true, ..plan })
@@ -141,7 +176,8 @@ impl Trainer {
             (_, None) => Split::at_random(&examples, groups.as_deref(), dealt.map(|(_, parts)| &parts[..]), count, cx)?,
         };
         if let Some(times) = &times {
-            groups = Some(periods::runs(&split.sides, times, groups.as_deref()).into());
+            let held_out = split.sides.iter().flat_map(|[_, held_out]| held_out).copied().collect();
+            groups = Some(periods::runs(held_out, times, groups.as_deref()).into());
         } else if groups.is_none() && split.repeats_rows() {
             groups = Some((0..plan.data.rows() as u32).collect());
         }

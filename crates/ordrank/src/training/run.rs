@@ -3,13 +3,15 @@
 use serde_json::{Map, Value};
 
 use super::plan::Plan;
-use super::{MarginCurve, Record, Trainer, Tried, memory};
+use super::{Trainer, memory};
+use crate::cost::least;
 use crate::explain::Background;
-use crate::learners::Model;
-use crate::metrics::{Case, MeanCost, Tally, least};
+use crate::metrics::{Case, MeanCost, Tally};
+use crate::model::{Model, Trial, held_out_cost, held_out_rows, needs_folds};
 use crate::params::Params;
-use crate::ranker::Parts;
-use crate::validation::{Calibration, HeldOut, HeldOutRow, Trial, held_out_cost, held_out_rows, needs_folds};
+use crate::predictions::Decision;
+use crate::record::{MarginCurve, Record, Tried};
+use crate::validation::{Calibration, HeldOut, HeldOutRow};
 use crate::{Context, Dataset, Error, Extended, Metrics, Predictions, Ranker, Result, Rule};
 
 /// A ranker, and what its folds said of the rows that they did not see.
@@ -25,7 +27,7 @@ pub struct Outcome {
 impl Outcome {
     /// The held-out margins, as the ranker would read them.
     pub fn held_out_predictions(&self) -> Predictions<'_> {
-        Predictions::new(&self.ranker.parts, self.ranker.thresholds(), self.margins.clone())
+        self.ranker.predictions(self.margins.clone())
     }
 }
 
@@ -41,7 +43,6 @@ pub struct Estimate {
 
 impl Trainer {
     /// Trains a ranker, and keeps the held-out margins.
-    #[doc(hidden)]
     pub fn run(&self, data: &Dataset<'_>, validation: Option<&Dataset<'_>>, cx: &Context) -> Result<Outcome> {
         self.with_plan(data, validation, cx, |plan| {
             let examples = &plan.examples;
@@ -53,13 +54,12 @@ impl Trainer {
             }
             let (Trial { params, margins, finish: final_fit }, search) = self.choose(plan, cx)?;
             let mut ranker = self.assemble(data, plan, examples, final_fit(cx)?, &params, cx)?;
-            ranker.parts.record.search = search;
+            ranker.record.search = search;
             Ok(finish(plan, ranker, margins))
         })
     }
 
     /// The held-out metrics and the chosen parameters, without the final fit.
-    #[doc(hidden)]
     pub fn estimate(&self, data: &Dataset<'_>, validation: Option<&Dataset<'_>>, cx: &Context) -> Result<Estimate> {
         self.with_plan(data, validation, cx, |plan| {
             memory::check(self.algorithm().footprint(&self.params), &plan.examples, plan.folds)?;
@@ -122,31 +122,36 @@ impl Trainer {
             search: Vec::new(),
             margin_curve: MarginCurve::measure(&*model, examples, cx)?,
         };
-        let parts = Parts {
+        let features = examples.features().schema().clone();
+        Ok(Ranker {
+            schema: if model.is_outside() { &features } else { plan.data.table.schema() }.clone(),
+            transform: plan.transform.clone(),
+            features,
+            classifier: model,
             algorithm: self.about().name.to_owned(),
-            target: given.target.clone(),
-            scale: given.scale.clone(),
-            schema: examples.features().schema().clone(),
-            cost: self.cost.clone(),
-            cost_columns: given.cost_columns.clone(),
             calibration: None,
+            decision: Decision {
+                target: given.target.clone(),
+                scale: given.scale.clone(),
+                cost: self.cost.clone(),
+                cost_columns: given.cost_columns.clone(),
+            },
             background: Background::of(examples, cx),
             record,
             annotations: Map::new(),
-        };
-        Ok(Ranker { parts, model })
+        })
     }
 }
 
 /// Calibrates and judges `ranker` by its held-out `margins`, of which one plain fit has none.
 pub(super) fn finish(plan: &Plan<'_>, mut ranker: Ranker, margins: Vec<f64>) -> Outcome {
     if plan.folds.is_empty() {
-        let is_own = ranker.model.gives_log_odds() && plan.examples.targets().is_symmetric();
-        ranker.parts.calibration = is_own.then(|| Calibration::of_log_odds(shares(&ranker.parts.record.rank_totals)));
+        let is_own = ranker.classifier.gives_log_odds() && plan.examples.targets().is_symmetric();
+        ranker.calibration = is_own.then(|| Calibration::of_log_odds(shares(&ranker.record.rank_totals)));
     } else {
         let calibration = calibrate(plan, &margins, ranker.thresholds().is_some());
-        ranker.parts.record.held_out = Some(judge(plan, &margins, &calibration));
-        ranker.parts.calibration = Some(calibration);
+        ranker.record.held_out = Some(judge(plan, &margins, &calibration));
+        ranker.calibration = Some(calibration);
     }
     Outcome { ranker, held_out: held_out(plan).collect(), margins }
 }

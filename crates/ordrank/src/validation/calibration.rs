@@ -1,10 +1,11 @@
 //! From margins to probabilities, by a logistic curve for each cut that is fitted on held-out margins.
 
+mod intervals;
 mod onnx;
 
 use serde::{Deserialize, Serialize};
 
-use super::intervals::Intervals;
+use self::intervals::Intervals;
 use crate::Result;
 use crate::error::intact;
 use crate::numeric::thresholds::nearest_rising;
@@ -23,7 +24,7 @@ const TERMS: usize = 4;
 type Curve = [f64; TERMS];
 
 /// Rows that a fit did not see.
-pub struct HeldOut<'a> {
+pub(crate) struct HeldOut<'a> {
     /// K−1 for each row.
     pub margins: &'a [f64],
     /// The true rank of each row.
@@ -36,7 +37,7 @@ pub struct HeldOut<'a> {
 
 /// Turns a row's margins into a probability for each rank.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Calibration {
+pub(crate) struct Calibration {
     /// The typical size of a margin.
     unit: f64,
     curves: Vec<Curve>,
@@ -49,12 +50,12 @@ pub struct Calibration {
 
 impl Calibration {
     /// Takes the margins for log-odds as they are.
-    pub fn of_log_odds(shares: Vec<f64>) -> Self {
+    pub(crate) fn of_log_odds(shares: Vec<f64>) -> Self {
         Self { unit: 1.0, curves: vec![[0.0, 1.0, 1.0, 0.0]; shares.len() - 1], shares, caution: 0.0, intervals: None }
     }
 
     /// Fits the curves and the intervals. `one_score` says that all margins of a row come from one score.
-    pub fn fit(held_out: &HeldOut<'_>, shares: Vec<f64>, one_score: bool) -> Self {
+    pub(crate) fn fit(held_out: &HeldOut<'_>, shares: Vec<f64>, one_score: bool) -> Self {
         let sample = Sample::new(held_out, shares.len() - 1, one_score);
         let shared = sample.shared_curves();
         let curves = shared.iter().enumerate().map(|(k, prior)| sample.own_curve(k, prior)).collect();
@@ -65,12 +66,12 @@ impl Calibration {
     }
 
     /// The number of ranks.
-    pub fn ranks(&self) -> usize {
+    pub(crate) fn ranks(&self) -> usize {
         self.shares.len()
     }
 
     /// Writes K probabilities for one row's K−1 margins.
-    pub fn probabilities(&self, margins: &[f64], out: &mut [f64]) {
+    pub(crate) fn probabilities(&self, margins: &[f64], out: &mut [f64]) {
         let mean = mean(margins) / self.unit;
         for ((at_most, curve), margin) in out.iter_mut().zip(&self.curves).zip(margins) {
             *at_most = sigmoid(-dot(curve, &terms(margin / self.unit, mean)));
@@ -93,7 +94,7 @@ impl Calibration {
     }
 
     /// Checks a loaded calibration against a scale of `ranks` ranks.
-    pub fn validate(&self, ranks: usize) -> Result<()> {
+    pub(crate) fn validate(&self, ranks: usize) -> Result<()> {
         let sized = self.shares.len() == ranks && self.curves.len() + 1 == ranks;
         let fractions = self.shares.iter().chain([&self.caution]).all(|share| (0.0..=1.0).contains(share));
         let bounded = self.unit >= 1e-300 && self.curves.iter().flatten().all(|weight| weight.abs() < 1e100);

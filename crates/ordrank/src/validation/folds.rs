@@ -1,26 +1,17 @@
 //! Splits the rows into folds: at random within each rank, by groups, by time, or as the user did.
 
+pub(crate) mod periods;
+
 use rand::seq::SliceRandom;
 
-use super::periods;
 use crate::message::counted;
+use crate::model::{Fold, LARGE};
 use crate::{Context, Error, Extended, Message, Result};
 
-/// From this many rows on, one hold-out is as telling as several folds.
-pub(crate) const LARGE: usize = 100_000;
 /// A hold-out is a fifth of the rows, but not much more than this.
 const ENOUGH_HELD_OUT: usize = 500_000;
 /// The random stream of the split, apart from those that learners count up from zero.
-pub(super) const STREAM: u64 = u64::MAX;
-
-/// Rows to train on, and rows to judge by.
-#[derive(Clone, Copy)]
-pub(crate) struct Fold<'a> {
-    pub train: Extended<'a>,
-    pub held_out: Extended<'a>,
-    /// Whether the folds' models lack rows that matter, such as the latest, and so cannot serve as the final model.
-    pub needs_refit: bool,
-}
+const STREAM: u64 = u64::MAX;
 
 /// The rising table rows of one fold: those to train on, then those held out.
 pub(crate) type Sides = [Vec<u32>; 2];

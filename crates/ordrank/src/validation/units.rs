@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::Observations;
+use super::{Observations, periods};
 use crate::Dataset;
 use crate::metrics::Observation;
 
@@ -25,7 +25,10 @@ impl<'a> Units<'a> {
     /// Those of the `usable` rows of `data`, or of all.
     pub(crate) fn found_in(data: &'a Dataset<'_>, usable: Option<&[u32]>) -> Self {
         let found = Observations::of(data, usable, true);
-        Self { counts: found.counts(data), groups: found.grouping.map(|grouping| grouping.groups) }
+        let (counts, groups) = (found.counts(data), found.grouping.map(|grouping| grouping.groups));
+        let rows = || usable.map_or_else(|| (0..data.rows() as u32).collect(), <[u32]>::to_vec);
+        let runs = found.timeline.map(|timeline| periods::runs(rows(), &timeline.times, groups.as_deref()).into());
+        Self { groups: runs.or(groups), counts }
     }
 
     pub(crate) fn of(&self, row: usize) -> Observation {

@@ -111,7 +111,7 @@ fn rounds_chosen_in_one_pass_give_what_separate_fits_give() {
     let (rows, cx) = (Mixed::new(150, 0.05, 5), Context::default());
     for (learner, settings) in [("adaboost", &[][..]), ("orboost", &[]), ("orboost", &[("base", "sigmoid")])] {
         let chosen = trainer(learner, settings).run(&rows.dataset(), None, &cx).unwrap();
-        let rounds = &chosen.ranker.parts().record.params["rounds"];
+        let rounds = &chosen.ranker.record().params["rounds"];
         let run =
             |rounds: &str| trainer(learner, settings).set("rounds", rounds).unwrap().run(&rows.dataset(), None, &cx);
         let fixed = run(&rounds.to_string()).unwrap();
@@ -133,7 +133,7 @@ fn directions_learn_a_slanted_score_better_than_stumps_and_survive_saving() {
         let ranker = fit_plainly(trainer("orboost", &[("base", base), ("rounds", "200")]), &train.dataset());
         let loaded = Ranker::from_bytes(&ranker.to_bytes().unwrap()).unwrap();
         assert_eq!(margins(&loaded, &test.table()), margins(&ranker, &test.sparse_table()));
-        assert!(loaded.parts().record.margin_curve.norm.is_some() && loaded.describe().len() == 3);
+        assert!(loaded.record().margin_curve.norm.is_some() && loaded.describe().len() == 3);
         loaded.evaluate(&test.dataset(), &Context::default()).unwrap().cost
     };
     let [stump, perceptron, sigmoid] = ["stump", "perceptron", "sigmoid"].map(cost);

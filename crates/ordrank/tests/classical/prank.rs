@@ -49,7 +49,7 @@ fn the_last_and_the_mean_model_match_a_perceptron_on_copied_examples() {
         assert_close(&margins(&ranker, &sample.table()), &wanted, 1e-9, "margins");
         let slopes: Vec<f64> = ranker.slopes().unwrap().into_iter().map(|(_, slope)| slope).collect();
         assert_close(&[&slopes[..], ranker.thresholds().unwrap()].concat(), model, 1e-9, "slopes and thresholds");
-        assert_close(&[ranker.parts().record.margin_curve.norm.unwrap()], &[dot(model, model).sqrt()], 1e-9, "norm");
+        assert_close(&[ranker.record().margin_curve.norm.unwrap()], &[dot(model, model).sqrt()], 1e-9, "norm");
 
         let paid = |(step, model): (usize, &Vec<f64>)| {
             let yeses = vectors[step % 120 * 3..][..3].iter().filter(|vector| dot(model, vector) > 0.0).count();

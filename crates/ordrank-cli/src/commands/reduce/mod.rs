@@ -56,7 +56,9 @@ impl Reduce {
         if self.like.is_none() {
             write_labelled(&training, &training, &trainer, &mut lines, session)?;
             if lines.lost_weights() {
-                session.note("the weights differ, and LIBSVM lines hold none; add --weights-file FILE or --repeat");
+                return Err(Failure::new(
+                    "the weights differ, and LIBSVM lines hold none; add --weights-file FILE or --repeat",
+                ));
             }
             return lines.finish(session);
         }

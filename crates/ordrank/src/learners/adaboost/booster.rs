@@ -1,11 +1,11 @@
 //! The rounds of AdaBoost: each adds the stump, on a column or on k, that lowers the exponential loss most.
 
-use crate::learners::Model;
-use crate::numeric::exponential_loss::{ExponentialLoss, Pull, vote_weight};
-use crate::numeric::stumps::{Stump, StumpModel, StumpSearch};
+use crate::learners::stumps::exponential_loss::{ExponentialLoss, Pull, vote_weight};
+use crate::learners::stumps::rounds::Booster;
+use crate::learners::stumps::{Stump, StumpModel, StumpSearch};
+use crate::model::Model;
 use crate::numeric::thresholds::keep_ties;
 use crate::params::Params;
-use crate::validation::rounds::Booster;
 use crate::{Context, Extended, Features, Result};
 
 /// Gains closer than this share of the loss are tied, and the first wins.

@@ -6,10 +6,9 @@ mod booster;
 
 use serde_json::Value;
 
-use super::{About, Algorithm, Footprint, Frame, Model};
-use crate::numeric::stumps::StumpModel;
+use crate::learners::stumps::{StumpModel, rounds};
+use crate::model::{About, Algorithm, Fold, Footprint, Frame, Model, Trial};
 use crate::params::{Domain, Parameter, Params};
-use crate::validation::{Fold, Trial, rounds};
 use crate::{Context, Extended, Result};
 
 const MOST_CHOSEN_ROUNDS: usize = 5000;

@@ -1,13 +1,17 @@
 //! The learners that `auto` may blend, and the data for which each is too slow.
 
-use crate::learners::{self, Algorithm};
+use crate::learners::boost::Boost;
+use crate::learners::kernel::KernelLearner;
+use crate::learners::logistic::Logistic;
+use crate::learners::mlp::Mlp;
 use crate::message::listing;
+use crate::model::Algorithm;
 use crate::params::Params;
 use crate::{Error, Extended, Message, Result};
 
 pub(super) struct Member {
     pub name: &'static str,
-    learner: &'static str,
+    pub algorithm: &'static dyn Algorithm,
     settings: &'static [(&'static str, &'static str)],
     suits: fn(&Size) -> bool,
     /// It is worth trying only once the others have shown that the labels are nearly free of noise.
@@ -18,39 +22,45 @@ pub(super) struct Member {
 static MEMBERS: &[Member] = &[
     Member {
         name: "joint-boost",
-        learner: "boost",
+        algorithm: &Boost,
         settings: &[("joint", "true")],
         suits: |size| size.questions <= 20_000_000 && size.width <= 2000,
         needs_clean_labels: false,
     },
     Member {
         name: "mlp",
-        learner: "mlp",
+        algorithm: &Mlp,
         settings: &[],
         suits: |size| size.rows <= 500_000 && size.width <= 2000,
         needs_clean_labels: false,
     },
     // It would keep training rows in the model, so it joins only when it is named.
-    Member { name: "svor", learner: "svor", settings: &[("tol", "0.01")], suits: |_| false, needs_clean_labels: false },
+    Member {
+        name: "svor",
+        algorithm: &KernelLearner::Svor,
+        settings: &[("tol", "0.01")],
+        suits: |_| false,
+        needs_clean_labels: false,
+    },
     Member {
         name: "random-boost",
-        learner: "boost",
+        algorithm: &Boost,
         settings: &[("joint", "true"), ("random_splits", "true"), ("column_sample", "1"), ("learning_rate", "0.08")],
         suits: Size::is_modest,
         needs_clean_labels: false,
     },
     Member {
         name: "boost",
-        learner: "boost",
+        algorithm: &Boost,
         settings: &[],
         suits: |size| !size.is_modest(),
         needs_clean_labels: false,
     },
-    Member { name: "logistic", learner: "logistic", settings: &[], suits: |_| true, needs_clean_labels: false },
+    Member { name: "logistic", algorithm: &Logistic, settings: &[], suits: |_| true, needs_clean_labels: false },
     // Labels that follow from a rule have no noise to guard against, and penalties only hide their exceptions.
     Member {
         name: "rule-boost",
-        learner: "boost",
+        algorithm: &Boost,
         settings: &[
             ("joint", "true"),
             ("leaves", "6"),
@@ -101,12 +111,13 @@ impl Member {
         MEMBERS.iter().map(|member| member.name).filter(|name| wanted.iter().all(|member| member.name != *name))
     }
 
-    pub(super) fn algorithm(&self) -> &'static dyn Algorithm {
-        learners::find(self.learner).expect("every member is a registered learner")
+    /// The learner of this name, if it is some member's.
+    pub(super) fn learner(name: &str) -> Option<&'static dyn Algorithm> {
+        MEMBERS.iter().map(|member| member.algorithm).find(|algorithm| algorithm.about().name == name)
     }
 
     pub(super) fn params(&self) -> Result<Params> {
-        let defaults = Params::defaults(self.algorithm().about().parameters);
+        let defaults = Params::defaults(self.algorithm.about().parameters);
         self.settings.iter().try_fold(defaults, |params, (name, value)| params.with(name, value))
     }
 }

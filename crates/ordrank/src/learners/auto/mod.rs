@@ -11,9 +11,8 @@ use serde_json::Value;
 use self::members::Member;
 use self::model::{Blend, LeftOut, Role};
 use self::weights::{Choice, Evidence};
-use super::{About, Algorithm, Frame, Model};
+use crate::model::{About, Algorithm, Fold, Frame, Model, Trial, held_out_cost, held_out_rows, needs_folds};
 use crate::params::{Domain, Parameter, Params};
-use crate::validation::{Fold, Trial, held_out_cost, held_out_rows, needs_folds};
 use crate::{Context, Error, ErrorKind, Extended, Result, Rule};
 
 static ABOUT: About = About {
@@ -64,7 +63,7 @@ impl Algorithm for Auto {
             Member::others(&wanted).map(|name| LeftOut::without_cost(name, reason(name))).collect();
 
         // Members learn better from even weights, and a lopsided cost only shifts their log-odds.
-        let (examples, tilt) = examples.levelled();
+        let (examples, offset) = examples.levelled();
         let level =
             |fold: &Fold<'a>| Fold { train: fold.train.levelled().0, held_out: fold.held_out.levelled().0, ..*fold };
         let folds = &folds.iter().map(level).collect::<Vec<_>>();
@@ -92,7 +91,7 @@ impl Algorithm for Auto {
         }
         match refusal {
             Some(error) if fitted.is_empty() => Err(error),
-            _ => Ok(vec![blend(fitted, left_out, folds, tilt)?]),
+            _ => Ok(vec![blend(fitted, left_out, folds, offset)?]),
         }
     }
 
@@ -108,8 +107,8 @@ fn try_members<'a>(
     cx: &Context,
 ) -> Vec<(&'static Member, Result<Vec<Trial<'a>>>)> {
     let try_member = |member: &Member, cx: &Context| {
-        let candidates = member.algorithm().candidates(&examples, &member.params()?)?;
-        let mut trials = member.algorithm().cross_fit(examples, folds, &candidates, cx)?;
+        let candidates = member.algorithm.candidates(&examples, &member.params()?)?;
+        let mut trials = member.algorithm.cross_fit(examples, folds, &candidates, cx)?;
         trials.retain(|trial| trial.margins.iter().all(|margin| margin.is_finite()));
         if trials.is_empty() { Err(Error::input("it gave no finite answers")) } else { Ok(trials) }
     };
@@ -133,13 +132,13 @@ fn blend<'a>(
     fitted: Vec<(&'static Member, Vec<Trial<'a>>)>,
     mut left_out: Vec<LeftOut>,
     folds: &[Fold<'a>],
-    tilt: f64,
+    offset: f64,
 ) -> Result<Trial<'a>> {
     let own: Vec<Vec<&[f64]>> =
         fitted.iter().map(|(_, trials)| trials.iter().map(|trial| &trial.margins[..]).collect()).collect();
     let evidence = Evidence::new(folds, &own);
     let (choices, margins) =
-        rayon::join(|| evidence.blend(None), || unflattered_margins(&evidence, &own, folds[0].held_out.cuts()));
+        rayon::join(|| evidence.blend(None), || nested_margins(&evidence, &own, folds[0].held_out.cuts()));
 
     let total: f64 = choices.iter().map(|choice| choice.share).sum();
     let (mut params, mut chosen) = (Params::defaults(ABOUT.parameters), Vec::new());
@@ -151,7 +150,7 @@ fn blend<'a>(
             continue;
         };
         params.set("members", &name)?;
-        let (trial, algorithm) = (trials.swap_remove(setting), member.algorithm().about().name.to_owned());
+        let (trial, algorithm) = (trials.swap_remove(setting), member.algorithm.about().name.to_owned());
         let held_out_cost = held_out_cost(folds, &trial.margins);
         let role = Role {
             name,
@@ -166,14 +165,14 @@ fn blend<'a>(
     let finish = move |cx: &Context| -> Result<Box<dyn Model>> {
         let members =
             chosen.into_par_iter().map(|(role, finish)| Ok((role, finish(&cx.silent())?))).collect::<Result<_>>()?;
-        Ok(Box::new(Blend { members, tilt, left_out }))
+        Ok(Box::new(Blend { members, offset, left_out }))
     };
-    let margins = margins.into_iter().map(|margin| margin + tilt).collect();
+    let margins = margins.into_iter().map(|margin| margin + offset).collect();
     Ok(Trial { params, margins, finish: Box::new(finish) })
 }
 
-/// The held-out margins of the blend, each part under settings and shares that were chosen without it.
-fn unflattered_margins(evidence: &Evidence, own: &[Vec<&[f64]>], cuts: usize) -> Vec<f64> {
+/// Nested cross-validation: the out-of-fold margins of the blend, each part under settings and shares that were chosen without it.
+fn nested_margins(evidence: &Evidence, own: &[Vec<&[f64]>], cuts: usize) -> Vec<f64> {
     let of_part = |(part, rows): (usize, &std::ops::Range<usize>)| {
         let choices = evidence.blend(Some(part));
         let blended = |at: usize| {

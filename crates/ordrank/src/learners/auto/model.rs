@@ -3,16 +3,16 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
+use super::members::Member;
 use crate::error::intact;
-use crate::explain::Structure;
-use crate::export::Tensor;
-use crate::learners::{self, Frame, Model, Section};
+use crate::model::{Frame, Model, Section, Structure};
+use crate::onnx::Tensor;
 use crate::{Classifier, Error, Features, Result, format};
 
 pub(super) struct Blend {
     pub members: Vec<(Role, Box<dyn Model>)>,
-    /// Added to every margin, where the members were trained without the cost's lopsidedness.
-    pub tilt: f64,
+    /// A log-odds offset, added to every margin, where the members were trained without the cost's lopsidedness.
+    pub offset: f64,
     pub left_out: Vec<LeftOut>,
 }
 
@@ -47,7 +47,8 @@ impl Blend {
         #[derive(Deserialize)]
         struct Saved {
             members: Vec<SavedMember>,
-            tilt: f64,
+            #[serde(rename = "tilt")]
+            offset: f64,
             left_out: Vec<LeftOut>,
         }
         #[derive(Deserialize)]
@@ -55,22 +56,21 @@ impl Blend {
             role: Role,
             classifier: Value,
         }
-        let Saved { members, tilt, left_out } = format::from_value(saved)?;
+        let Saved { members, offset, left_out } = format::from_value(saved)?;
         intact(!members.is_empty(), "its blend has no members")?;
         let load = |SavedMember { role, classifier }| {
-            let algorithm = learners::find(&role.algorithm).filter(|_| role.algorithm != super::ABOUT.name);
-            let algorithm = algorithm
+            let algorithm = Member::learner(&role.algorithm)
                 .ok_or_else(|| Error::damaged(format!("{:?} cannot be a member of a blend", role.algorithm)))?;
             Ok((role, algorithm.load(classifier, frame)?))
         };
-        Ok(Self { members: members.into_iter().map(load).collect::<Result<_>>()?, tilt, left_out })
+        Ok(Self { members: members.into_iter().map(load).collect::<Result<_>>()?, offset, left_out })
     }
 }
 
 impl Classifier for Blend {
     fn margins(&self, x: Features<'_>, out: &mut [f64]) -> Result<()> {
         let mut own = vec![0.0; out.len()];
-        out.fill(self.tilt);
+        out.fill(self.offset);
         for (role, model) in &self.members {
             model.margins(x, &mut own)?;
             out.iter_mut().zip(&own).for_each(|(sum, margin)| *sum += role.factor * margin);
@@ -86,20 +86,20 @@ impl Model for Blend {
             saved["classifier"] = model.save()?;
             Ok(saved)
         };
-        let mut saved = json!({ "tilt": self.tilt, "left_out": self.left_out });
+        let mut saved = json!({ "tilt": self.offset, "left_out": self.left_out });
         saved["members"] = Value::Array(self.members.iter().map(save).collect::<Result<_>>()?);
         Ok(saved)
     }
 
     fn onnx<'g>(&self, x: Tensor<'g>, frame: Frame<'_>) -> Result<Tensor<'g>> {
-        let tilt = x.graph.scalar(self.tilt);
-        self.members.iter().try_fold(tilt, |sum, (role, model)| Ok(sum + model.onnx(x, frame)? * role.factor))
+        let offset = x.graph.scalar(self.offset);
+        self.members.iter().try_fold(offset, |sum, (role, model)| Ok(sum + model.onnx(x, frame)? * role.factor))
     }
 
     fn describe(&self, _: Frame<'_>) -> Vec<Section> {
         let member =
             |(role, _): &(Role, _)| vec![role.name.as_str().into(), role.share.into(), role.held_out_cost.into()];
-        let alone = if self.tilt == 0.0 { "held-out cost alone" } else { "held-out MAE alone" };
+        let alone = if self.offset == 0.0 { "held-out cost alone" } else { "held-out MAE alone" };
         let mut sections = vec![Section::table("Blend", &["member", "share", alone], self.members.iter().map(member))];
         if !self.left_out.is_empty() {
             let row =
@@ -118,6 +118,6 @@ impl Model for Blend {
     }
 
     fn structure(&self) -> Structure<'_> {
-        Structure::Blend(self.members.iter().map(|(role, model)| (role.factor, &**model)).collect(), self.tilt)
+        Structure::Blend(self.members.iter().map(|(role, model)| (role.factor, &**model)).collect(), self.offset)
     }
 }

@@ -7,8 +7,8 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
+use crate::model::{Fold, held_out_rows};
 use crate::numeric::{minimise, solve_positive_definite, spread};
-use crate::validation::{Fold, held_out_rows};
 
 /// How firmly the shares are held to equal, in units of the log-likelihood.
 const SHRINKAGE: f64 = 60.0;
@@ -101,7 +101,7 @@ impl Evidence {
         let questions: Vec<Range<usize>> = seen().map(|part| self.questions[part].clone()).collect();
         let loss = |setting: &Setting| seen().map(|part| setting.losses[part]).sum::<f64>();
         let best_setting = |(member, settings): (usize, &Vec<Setting>)| {
-            let setting = crate::metrics::least(&settings.iter().map(loss).collect::<Vec<_>>());
+            let setting = crate::cost::least(&settings.iter().map(loss).collect::<Vec<_>>());
             Choice { member, setting, share: 1.0 / self.members.len() as f64, slope: settings[setting].slope }
         };
         let mut choices: Vec<Choice> = self.members.iter().enumerate().map(best_setting).collect();

@@ -5,7 +5,8 @@ use super::forest::{Forest, Tree};
 use super::grower::Grower;
 use super::settings::Settings;
 use super::shards::Shards;
-use crate::numeric::thresholds::{answer_weights, of_constant_score, pool_adjacent};
+use crate::extended::answer_weights;
+use crate::numeric::thresholds::{of_constant_score, pool_adjacent};
 use crate::{Context, Extended, Result};
 
 /// The weight added to both answers of a cut, as a share of the lightest row's, so that one with a single answer stays finite.

@@ -2,7 +2,7 @@
 
 use super::forest::{Forest, Node, Test};
 use crate::Row;
-use crate::explain::trees::{self, Edge, Trees};
+use crate::model::trees::{self, Edge, Trees};
 
 impl Trees for Forest {
     fn constant(&self) -> f64 {

@@ -8,10 +8,9 @@ use super::forest::Forest;
 use super::model::BoostModel;
 use super::predictor::{Predictor, write_margins};
 use super::settings::{Settings, with_leaves_for};
-use crate::learner::BATCH;
+use crate::model::{BATCH, Fold, Trial};
 use crate::numeric::softplus;
 use crate::params::Params;
-use crate::validation::{Fold, Trial};
 use crate::{Context, Extended, Result};
 
 /// The rounds between two looks at the held-out loss.

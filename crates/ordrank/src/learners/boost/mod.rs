@@ -31,9 +31,8 @@ use model::BoostModel;
 use serde_json::Value;
 use settings::Settings;
 
-use super::{About, Algorithm, Footprint, Frame, Model};
+use crate::model::{About, Algorithm, Fold, Footprint, Frame, Model, Trial};
 use crate::params::Params;
-use crate::validation::{Fold, Trial};
 use crate::{Context, Extended, Result};
 
 pub(super) struct Boost;
@@ -76,6 +75,6 @@ impl Algorithm for Boost {
     }
 
     fn load(&self, saved: Value, frame: Frame<'_>) -> Result<Box<dyn Model>> {
-        Ok(Box::new(saved::load(saved, frame)?))
+        Ok(Box::new(BoostModel::new(saved::load(saved, frame)?)))
     }
 }

@@ -6,9 +6,8 @@ use serde_json::Value;
 
 use super::forest::{Forest, Tree};
 use super::predictor::{Predictor, write_margins};
-use crate::explain::Structure;
-use crate::export::Tensor;
-use crate::learners::{Frame, Model, Section};
+use crate::model::{Frame, Model, Section, Structure};
+use crate::onnx::Tensor;
 use crate::{Classifier, Context, Features, Message, Result};
 
 pub(super) struct BoostModel {

@@ -1,7 +1,7 @@
 //! The trees as part of an ONNX graph.
 
 use super::forest::{Forest, Node, Test};
-use crate::export::{Branch, Tensor, TreeEnsemble};
+use crate::onnx::{Branch, Tensor, TreeEnsemble};
 
 pub(super) fn margins<'g>(forest: &Forest, x: Tensor<'g>) -> Tensor<'g> {
     let mut trees = TreeEnsemble::default();

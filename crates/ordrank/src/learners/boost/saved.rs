@@ -5,11 +5,10 @@ use serde_json::Value;
 
 use super::bins::MOST_LEVELS;
 use super::forest::{Forest, Node, Test, Tree};
-use super::model::BoostModel;
 use super::predictor::levels_by_column;
 use crate::error::intact;
 use crate::format::{from_value, packed, to_value};
-use crate::learners::Frame;
+use crate::model::Frame;
 use crate::numeric::thresholds;
 use crate::{Error, Result};
 
@@ -82,7 +81,7 @@ pub(super) fn save(forest: &Forest) -> Result<Value> {
     to_value(&saved)
 }
 
-pub(super) fn load(saved: Value, frame: Frame<'_>) -> Result<BoostModel> {
+pub(super) fn load(saved: Value, frame: Frame<'_>) -> Result<Forest> {
     let saved: Saved = from_value(saved)?;
     thresholds::validate(&saved.thresholds, frame.cuts())?;
     let mut nodes = read_nodes(&saved).ok_or_else(|| Error::damaged("its trees are incomplete"))?.into_iter();
@@ -101,7 +100,7 @@ pub(super) fn load(saved: Value, frame: Frame<'_>) -> Result<BoostModel> {
         levels_by_column(&trees).values().all(|levels| levels.len() <= MOST_LEVELS),
         "its trees name too many levels",
     )?;
-    Ok(BoostModel::new(Forest { joint: saved.joint, thresholds: saved.thresholds, trees }))
+    Ok(Forest { joint: saved.joint, thresholds: saved.thresholds, trees })
 }
 
 fn read_nodes(saved: &Saved) -> Option<Vec<Node>> {

@@ -3,15 +3,14 @@
 use rand::RngExt;
 
 use super::bins::{Bins, edges};
-use super::booster::Booster;
+use super::booster::{self, Booster};
 use super::forest::{Forest, Node, Test, Tree};
 use super::loss::{Loss, Units};
 use super::model::BoostModel;
+use super::saved;
 use super::settings::{PARAMETERS, Settings};
 use super::sums::Sums;
-use super::{booster, saved};
-use crate::learner::margins_of;
-use crate::learners::Frame;
+use crate::model::{Frame, margins_of};
 use crate::numeric::{sigmoid, softplus};
 use crate::params::Params;
 use crate::{Column, Context, Cost, Dataset, ErrorKind, Extended, Row, Scale, Table, Trainer};
@@ -278,7 +277,7 @@ fn loading_refuses_trees_that_would_misbehave() {
     let load = |damage: &dyn Fn(&mut Forest)| {
         let mut forest = forest(&data, "true");
         damage(&mut forest);
-        saved::load(saved::save(&forest).unwrap(), frame).map(|model| model.forest.trees)
+        saved::load(saved::save(&forest).unwrap(), frame).map(|forest| forest.trees)
     };
     assert!(load(&|_| ()).unwrap() == forest(&data, "true").trees);
     let number = |column| Test::AtMost { column, limit: 0.0, missing_left: false };

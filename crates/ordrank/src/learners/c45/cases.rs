@@ -4,7 +4,7 @@ use std::ops::{Add, AddAssign, Range, Sub};
 
 use super::model::{Test, divide};
 use crate::Extended;
-use crate::numeric::profiles::{Profile, profiles};
+use crate::extended::profiles::{Profile, profiles};
 
 /// A part of a row that is smaller than this is dropped, or missing values would reach every node of the tree.
 const LEAST_SHARE: f64 = 1e-4;

@@ -2,7 +2,7 @@
 
 use super::model::{Test, Tree, log_odds};
 use crate::Row;
-use crate::explain::trees::{Edge, Node, Trees};
+use crate::model::trees::{Edge, Node, Trees};
 
 impl Trees for Tree {
     fn constant(&self) -> f64 {

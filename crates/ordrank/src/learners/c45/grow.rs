@@ -6,7 +6,7 @@ use super::cases::{Cases, Counts, Questions, Routes};
 use super::model::{MOST_DEPTH, Node, Test, Tree};
 use super::split::Splitter;
 use crate::context::Stage;
-use crate::numeric::sorted_columns::{Entry, SortedColumns};
+use crate::table::sorted_columns::{Entry, SortedColumns};
 use crate::{Context, Result};
 
 /// Fewer entries than this are not worth a second thread.

@@ -3,18 +3,16 @@
 //! A node holds some rows and a range of cuts, so a row stands for all its copies at once.
 
 mod cases;
-mod describe;
 mod explain;
 mod grow;
 mod model;
-mod onnx;
 mod prune;
 mod split;
 
 use model::{Test, Tree};
 use serde_json::Value;
 
-use super::{About, Algorithm, Footprint, Frame, Model};
+use crate::model::{About, Algorithm, Footprint, Frame, Model};
 use crate::params::{Domain, Parameter, Params};
 use crate::{Context, Extended, Message, Result};
 

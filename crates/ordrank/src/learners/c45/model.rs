@@ -1,15 +1,17 @@
 //! The tree that predicts.
 
+mod describe;
+mod onnx;
+
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::error::intact;
-use crate::explain::Structure;
-use crate::export::Tensor;
 use crate::format::{from_value, to_value};
-use crate::learners::{Frame, Model, Section};
+use crate::model::{Frame, Model, Section, Structure};
+use crate::onnx::Tensor;
 use crate::{Classifier, Features, Result, Row};
 
 /// No path is longer, so that recursion is safe.
@@ -146,11 +148,11 @@ impl Model for Tree {
     }
 
     fn onnx<'g>(&self, x: Tensor<'g>, frame: Frame<'_>) -> Result<Tensor<'g>> {
-        Ok(super::onnx::margins(self, x, frame.cuts()))
+        Ok(onnx::margins(self, x, frame.cuts()))
     }
 
     fn describe(&self, frame: Frame<'_>) -> Vec<Section> {
-        super::describe::sections(self, frame)
+        describe::sections(self, frame)
     }
 
     fn structure(&self) -> Structure<'_> {

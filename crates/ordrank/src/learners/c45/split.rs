@@ -5,7 +5,7 @@
 use super::cases::{Cases, Counts, Questions};
 use super::model::Test;
 use crate::numeric::between;
-use crate::numeric::sorted_columns::{Entry, Span};
+use crate::table::sorted_columns::{Entry, Span};
 
 /// Weights and information that are closer than this are equal.
 const TINY: f64 = 1e-6;

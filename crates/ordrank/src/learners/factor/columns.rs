@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::intact;
 use crate::params::Params;
-use crate::table::{Output, Schema};
+use crate::table::Schema;
+use crate::transform::Output;
 use crate::{Encoder, Error, Extended, Message, Result, Row};
 
 /// A standardised number counts as no further out than this, so that one stray value cannot swamp a user's taste.

@@ -2,7 +2,6 @@
 //!
 //! g(u, i, x, k) = b_u + b_i + ⟨w, x⟩ + ⟨p_u, q_i + V x⟩ − θ_uk, where x holds the other columns.
 
-mod catalogue;
 mod columns;
 mod descent;
 mod grid;
@@ -18,13 +17,12 @@ mod step;
 mod stretch;
 mod training;
 
-pub(crate) use model::Tastes;
+use model::Tastes;
 use serde_json::Value;
 use stretch::Stretch;
 
-use super::{About, Algorithm, Footprint, Frame, Model};
+use crate::model::{About, Algorithm, Fold, Footprint, Frame, Model, Trial};
 use crate::params::{Domain, Parameter, Params};
-use crate::validation::{Fold, Trial};
 use crate::{Context, Extended, Result};
 
 static ABOUT: About = About {

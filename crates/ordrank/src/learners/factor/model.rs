@@ -1,14 +1,16 @@
 //! The trained model, as plain tables.
 
+mod catalogue;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::catalogue::Catalogue;
+pub(super) use self::catalogue::Catalogue;
 use super::columns::{Columns, Other};
 use crate::error::intact;
 use crate::format::{from_value, packed, to_value};
-use crate::learners::{Frame, Model, Section};
 use crate::message::listing;
+use crate::model::{Frame, Model, Recommender, Section};
 use crate::{Classifier, Features, Result, Row};
 
 /// No sound parameter comes near this, and below it no score overflows.
@@ -69,21 +71,8 @@ impl Tastes {
         bounded(&self.users) && bounded(&self.items) && bounded(&self.inputs)
     }
 
-    /// The columns of the users and of the items.
-    pub(crate) fn identifier_columns(&self) -> [usize; 2] {
-        [self.columns.user.column, self.columns.item.column]
-    }
-
-    /// One user's score for each known item; `None` is a new user.
-    pub(crate) fn scores(&self, user: Option<usize>) -> Vec<f32> {
-        let code = user.unwrap_or(self.columns.user.known);
-        let (items, habit) = self.catalogue.as_ref().map_or((&self.items, 0.0), |all| (&all.items, all.habits[code]));
-        let (user, items) = (self.user(code), items.chunks(1 + self.factors).take(self.columns.item.known));
-        items.map(|item| user[0] + habit + appeal(user, item)).collect()
-    }
-
     /// The margins of a score under one user's thresholds.
-    pub(crate) fn margins_for(&self, user: Option<usize>, score: f32) -> impl Iterator<Item = f64> {
+    fn margins_for(&self, user: Option<usize>, score: f32) -> impl Iterator<Item = f64> {
         let thresholds = &self.user(user.unwrap_or(self.columns.user.known))[1 + self.factors..];
         thresholds.iter().map(move |&theta| f64::from(score) - f64::from(theta))
     }
@@ -116,7 +105,28 @@ impl Classifier for Tastes {
     }
 }
 
+impl Recommender for Tastes {
+    fn identifier_columns(&self) -> [usize; 2] {
+        [self.columns.user.column, self.columns.item.column]
+    }
+
+    fn scores(&self, user: Option<usize>) -> Vec<f32> {
+        let code = user.unwrap_or(self.columns.user.known);
+        let (items, habit) = self.catalogue.as_ref().map_or((&self.items, 0.0), |all| (&all.items, all.habits[code]));
+        let (user, items) = (self.user(code), items.chunks(1 + self.factors).take(self.columns.item.known));
+        items.map(|item| user[0] + habit + appeal(user, item)).collect()
+    }
+
+    fn margins_of_score(&self, user: Option<usize>, score: f32) -> Vec<f64> {
+        self.margins_for(user, score).collect()
+    }
+}
+
 impl Model for Tastes {
+    fn recommender(&self) -> Option<&dyn Recommender> {
+        Some(self)
+    }
+
     fn save(&self) -> Result<Value> {
         to_value(self)
     }

@@ -3,9 +3,9 @@
 //! Penalties shrink the scores and not the gaps between thresholds, which pulls predictions toward the middle ranks.
 
 use super::model::Tastes;
+use crate::model::{Fold, held_out_rows};
 use crate::numeric::vectors::{add_scaled, dot, mean};
 use crate::numeric::{minimise, sigmoid, softplus, solve_positive_definite};
-use crate::validation::{Fold, held_out_rows};
 
 /// More rows than this make three numbers no better.
 const ENOUGH_ROWS: usize = 20_000;

@@ -2,14 +2,12 @@
 
 use rayon::prelude::*;
 
-use super::catalogue::Catalogue;
 use super::descent::Descent;
-use super::model::Tastes;
+use super::model::{Catalogue, Tastes};
 use super::stretch::Stretch;
-use crate::learner::margins_of;
+use crate::model::{Fold, margins_of};
 use crate::numeric::softplus;
 use crate::params::Params;
-use crate::validation::Fold;
 use crate::{Context, Extended, Result};
 
 /// Where the held-out rows are looked at. Each doubling of the epochs gains about as much, so the gaps grow.

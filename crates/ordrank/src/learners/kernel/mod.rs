@@ -4,7 +4,6 @@ mod dual;
 mod function;
 mod gram;
 mod model;
-mod onnx;
 mod panel;
 mod points;
 mod smo;
@@ -16,9 +15,8 @@ use serde_json::Value;
 use self::dual::Coupling;
 use self::model::KernelModel;
 use self::training::Prepared;
-use super::{About, Algorithm, Footprint, Frame, Model};
+use crate::model::{About, Algorithm, Fold, Footprint, Frame, Model, Trial};
 use crate::params::{Domain, Parameter, Params};
-use crate::validation::{Fold, Trial};
 use crate::{Context, Extended, Result};
 
 const INPUT: &str = "Numbers, categories and missing values, dense or sparse. Best up to some 50,000 rows.";

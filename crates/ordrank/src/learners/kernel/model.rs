@@ -1,5 +1,7 @@
 //! A trained kernel model: s(x) = Σ βₙ K(xₙ, x), and thresholds.
 
+mod onnx;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -7,11 +9,10 @@ use super::function::Kernel;
 use super::panel::Panels;
 use super::points::Points;
 use crate::error::intact;
-use crate::explain::Structure;
-use crate::export::Tensor;
 use crate::format::{from_value, packed, to_value};
-use crate::learners::{Frame, Model, Section};
+use crate::model::{Frame, Model, Section, Structure};
 use crate::numeric::thresholds;
+use crate::onnx::Tensor;
 use crate::{Classifier, Encoder, Features, Result};
 
 #[derive(Serialize, Deserialize)]
@@ -57,7 +58,7 @@ impl Model for KernelModel {
     }
 
     fn onnx<'g>(&self, x: Tensor<'g>, _: Frame<'_>) -> Result<Tensor<'g>> {
-        Ok(super::onnx::margins(self, x))
+        Ok(onnx::margins(self, x))
     }
 
     fn describe(&self, _: Frame<'_>) -> Vec<Section> {

@@ -9,10 +9,9 @@ use super::gram::{Fits, Gram};
 use super::model::KernelModel;
 use super::points::Points;
 use super::solver::Solver;
-use crate::learner::margins_of;
+use crate::model::{Fold, Trial, held_out_cost, margins_of};
 use crate::numeric::thresholds::write_margins;
 use crate::params::Params;
-use crate::validation::{Fold, Trial, held_out_cost};
 use crate::{Context, Encoder, Error, Extended, Message, Result};
 
 /// Beyond these, training would take days or exhaust the memory.

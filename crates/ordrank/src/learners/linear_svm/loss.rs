@@ -5,7 +5,7 @@
 
 use rayon::prelude::*;
 
-use crate::numeric::linear::{Loss, Point, Problem, RowQuestions};
+use crate::learners::linear::{Loss, Point, Problem, RowQuestions};
 
 pub(super) struct RoundedHinge<'a> {
     /// For each question, its dual variable as a share of its box.

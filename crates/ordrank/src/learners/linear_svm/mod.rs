@@ -4,8 +4,8 @@ mod loss;
 
 use loss::RoundedHinge;
 
-use super::About;
-use crate::numeric::linear::{self, Ending, Objective, Point, Problem, RARITY};
+use crate::learners::linear::{self, Ending, Objective, Point, Problem, RARITY};
+use crate::model::About;
 use crate::params::{Domain, Parameter, Params};
 use crate::{Context, Message, Result};
 

@@ -1,6 +1,6 @@
 //! The logistic loss of a row's questions, at the price of one exponential for the row.
 
-use crate::numeric::linear::{Loss, RowQuestions};
+use crate::learners::linear::{Loss, RowQuestions};
 
 /// Below this, exp(θ) · exp(−s) can neither overflow nor vanish.
 const SAFE: f64 = 300.0;

@@ -2,7 +2,7 @@
 
 use super::inputs::Encoded;
 use super::survey::Survey;
-use crate::learner::BATCH;
+use crate::model::BATCH;
 use crate::{Context, Extended, Features, Result};
 
 pub(super) struct Material<'a> {

@@ -5,7 +5,6 @@ mod descent;
 mod inputs;
 mod material;
 mod model;
-mod onnx;
 mod predict;
 mod settings;
 mod survey;
@@ -19,9 +18,8 @@ use model::MlpModel;
 use serde_json::Value;
 use settings::Settings;
 
-use super::{About, Algorithm, Frame, Model};
+use crate::model::{About, Algorithm, Fold, Frame, Model, Trial};
 use crate::params::{Domain, Parameter, Params};
-use crate::validation::{Fold, Trial};
 use crate::{Context, Extended, Result};
 
 static ABOUT: About = About {

@@ -1,17 +1,19 @@
 //! Networks whose scores are averaged, ready to predict.
 
+mod onnx;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::arithmetic::activate;
 use super::inputs::{CURVES, Encoded, Inputs};
 use crate::error::intact;
-use crate::export::Tensor;
 use crate::format::{from_value, packed, to_value};
-use crate::learners::{Frame, Model, Section};
+use crate::model::{Frame, Model, Section};
 use crate::numeric::matrix::{Matrix, multiply};
 use crate::numeric::thresholds;
 use crate::numeric::vectors::{add_scaled, dot};
+use crate::onnx::Tensor;
 use crate::{Classifier, Features, Result};
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -139,7 +141,7 @@ impl Model for MlpModel {
     }
 
     fn onnx<'g>(&self, x: Tensor<'g>, _: Frame<'_>) -> Result<Tensor<'g>> {
-        Ok(super::onnx::margins(self, x))
+        Ok(onnx::margins(self, x))
     }
 
     fn describe(&self, _frame: Frame<'_>) -> Vec<Section> {

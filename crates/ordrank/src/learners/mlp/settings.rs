@@ -1,8 +1,8 @@
 //! The settings of one training run, with those that the user left open chosen by the size of the data.
 
 use super::survey::NARROW;
+use crate::model::LARGE;
 use crate::params::Params;
-use crate::validation::LARGE;
 use crate::{Extended, Result};
 
 pub(super) struct Settings {

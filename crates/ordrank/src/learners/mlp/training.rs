@@ -7,12 +7,10 @@ use super::inputs::{Encoded, Inputs};
 use super::material::{Material, batches};
 use super::model::{MlpModel, Pass};
 use super::settings::Settings;
-use crate::learner::BATCH;
-use crate::learners::Model;
+use crate::model::{BATCH, Fold, Model, Trial};
 use crate::numeric::sigmoid;
 use crate::numeric::thresholds::{self, write_margins};
 use crate::params::Params;
-use crate::validation::{Fold, Trial};
 use crate::{Context, Error, Extended, Message, Question, Result};
 
 /// Trains each network on all rows, for so many `steps`.

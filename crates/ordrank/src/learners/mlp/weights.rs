@@ -7,8 +7,9 @@ use super::inputs::{CURVES, Encoded};
 use super::model::{Layer, Network, Pass};
 use super::survey::Survey;
 use crate::Extended;
+use crate::extended::answer_weights;
 use crate::numeric::matrix::{Matrix, multiply};
-use crate::numeric::thresholds::{answer_weights, nearest_rising, of_constant_score};
+use crate::numeric::thresholds::{nearest_rising, of_constant_score};
 use crate::numeric::vectors::add_scaled;
 
 /// The margins are exp(`sharpness`) · (score − threshold), so that weight decay restrains the shape of the score

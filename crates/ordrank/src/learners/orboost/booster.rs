@@ -1,13 +1,11 @@
 //! The rounds of ORBoost: fit a base function, weigh it, and move the thresholds.
 
-use super::planes::Planes;
-use crate::learners::Model;
-use crate::numeric::exponential_loss::{ExponentialLoss, Pull, SMOOTHING, vote_weight};
-use crate::numeric::stumps::{Stump, StumpModel, StumpSearch};
+use crate::learners::stumps::exponential_loss::{ExponentialLoss, Pull, SMOOTHING, vote_weight};
+use crate::learners::stumps::rounds::Booster;
+use crate::learners::stumps::{Stump, StumpModel, StumpSearch};
+use crate::model::Model;
 use crate::numeric::thresholds::pool_adjacent;
-use crate::params::Params;
-use crate::validation::rounds::Booster;
-use crate::{Context, Extended, Features, Result};
+use crate::{Extended, Features};
 
 /// A family of functions with values from −1 to 1.
 pub(super) trait Base: Send {
@@ -21,7 +19,7 @@ pub(super) trait Base: Send {
     fn into_model(self, terms: &[(f64, Self::Term)], thresholds: Vec<f64>, norm: f64) -> Box<dyn Model>;
 }
 
-struct Rounds<'a, B: Base> {
+pub(super) struct Rounds<'a, B: Base> {
     loss: ExponentialLoss<'a>,
     base: B,
     terms: Vec<(f64, B::Term)>,
@@ -30,15 +28,8 @@ struct Rounds<'a, B: Base> {
     votes: Vec<f64>,
 }
 
-pub(super) fn start<'a>(examples: &Extended<'a>, params: &Params, cx: &Context) -> Result<Box<dyn Booster + 'a>> {
-    Ok(match params.text("base") {
-        "stump" => Box::new(Rounds::new(examples, StumpSearch::new(examples, cx)?)),
-        _ => Box::new(Rounds::new(examples, Planes::new(examples, params, cx)?)),
-    })
-}
-
 impl<'a, B: Base> Rounds<'a, B> {
-    fn new(examples: &Extended<'a>, base: B) -> Self {
+    pub(super) fn new(examples: &Extended<'a>, base: B) -> Self {
         let loss = ExponentialLoss::new(examples);
         let mut rounds =
             Self { loss, base, terms: Vec::new(), pulls: Vec::new(), signed: Vec::new(), votes: Vec::new() };

@@ -2,15 +2,17 @@
 
 mod booster;
 mod model;
-mod onnx;
 mod planes;
 
 use serde_json::Value;
 
-use super::{About, Algorithm, Footprint, Frame, Model};
-use crate::numeric::stumps::StumpModel;
+use self::booster::Rounds;
+use self::planes::Planes;
+use super::stumps::StumpSearch;
+use super::stumps::rounds::Booster;
+use crate::learners::stumps::{StumpModel, rounds};
+use crate::model::{About, Algorithm, Fold, Footprint, Frame, Model, Trial};
 use crate::params::{Domain, Parameter, Params};
-use crate::validation::{Fold, Trial, rounds};
 use crate::{Context, Extended, Result};
 
 const MOST_CHOSEN_ROUNDS: usize = 2000;
@@ -45,7 +47,7 @@ impl Algorithm for OrBoost {
     }
 
     fn fit(&self, examples: &Extended<'_>, params: &Params, cx: &Context) -> Result<Box<dyn Model>> {
-        rounds::fit(booster::start, examples, params, cx)
+        rounds::fit(start, examples, params, cx)
     }
 
     fn candidates(&self, examples: &Extended<'_>, params: &Params) -> Result<Vec<Params>> {
@@ -62,7 +64,7 @@ impl Algorithm for OrBoost {
         candidates: &[Params],
         cx: &Context,
     ) -> Result<Vec<Trial<'a>>> {
-        rounds::cross_fit(self, (booster::start, MOST_CHOSEN_ROUNDS), examples, folds, candidates, cx)
+        rounds::cross_fit(self, (start, MOST_CHOSEN_ROUNDS), examples, folds, candidates, cx)
     }
 
     fn footprint(&self, params: &Params) -> Footprint {
@@ -76,4 +78,11 @@ impl Algorithm for OrBoost {
             Ok(Box::new(StumpModel::load(saved, frame)?))
         }
     }
+}
+
+fn start<'a>(examples: &Extended<'a>, params: &Params, cx: &Context) -> Result<Box<dyn Booster + 'a>> {
+    Ok(match params.text("base") {
+        "stump" => Box::new(Rounds::new(examples, StumpSearch::new(examples, cx)?)),
+        _ => Box::new(Rounds::new(examples, Planes::new(examples, params, cx)?)),
+    })
 }

@@ -1,14 +1,16 @@
 //! A weighted sum of perceptrons or sigmoids.
 
+mod onnx;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::error::intact;
-use crate::export::Tensor;
 use crate::format::{from_value, packed, to_value};
-use crate::learners::{Frame, Model, Section};
+use crate::model::{Frame, Model, Section};
 use crate::numeric::thresholds::{self, write_margins};
 use crate::numeric::vectors::dot;
+use crate::onnx::Tensor;
 use crate::{Classifier, Encoder, Features, Result};
 
 /// How the distance from a plane becomes a vote.
@@ -98,7 +100,7 @@ impl Model for PlaneModel {
     }
 
     fn onnx<'g>(&self, x: Tensor<'g>, _: Frame<'_>) -> Result<Tensor<'g>> {
-        Ok(super::onnx::margins(self, x))
+        Ok(onnx::margins(self, x))
     }
 
     fn describe(&self, frame: Frame<'_>) -> Vec<Section> {

@@ -9,7 +9,7 @@ use rand_chacha::ChaCha8Rng;
 use super::MOST_CHOSEN_ROUNDS;
 use super::booster::Base;
 use super::model::{self, Plane, PlaneModel, Shape};
-use crate::learners::Model;
+use crate::model::Model;
 use crate::numeric::between;
 use crate::numeric::vectors::{add_scaled, dot};
 use crate::params::Params;

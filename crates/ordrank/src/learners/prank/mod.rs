@@ -6,7 +6,7 @@ mod rows;
 
 use serde_json::Value;
 
-use super::{About, Algorithm, Frame, Model};
+use crate::model::{About, Algorithm, Frame, Model};
 use crate::params::{Domain, Parameter, Params};
 use crate::{Context, Extended, Result};
 

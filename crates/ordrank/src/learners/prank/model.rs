@@ -3,11 +3,10 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::explain::Structure;
-use crate::export::Tensor;
 use crate::format::{from_value, to_value};
-use crate::learners::{Frame, Model, Section};
-use crate::numeric::linear::LinearModel;
+use crate::learners::linear::LinearModel;
+use crate::model::{Frame, Model, Section, Structure};
+use crate::onnx::Tensor;
 use crate::{Classifier, Features, Result};
 
 /// In the model file, `L` is what the linear model saves.

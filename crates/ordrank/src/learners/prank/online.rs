@@ -4,7 +4,7 @@ use rand::seq::SliceRandom;
 
 use super::model::PRankModel;
 use super::rows::Rows;
-use crate::numeric::linear::LinearModel;
+use crate::learners::linear::LinearModel;
 use crate::numeric::thresholds::nearest_rising;
 use crate::numeric::vectors::dot;
 use crate::params::Params;

@@ -1,7 +1,7 @@
 //! [`Calibration::probabilities`] as part of a graph.
 
 use super::{Calibration, FLOOR};
-use crate::export::Tensor;
+use crate::onnx::Tensor;
 
 impl Calibration {
     /// The probabilities of rows with these margins.

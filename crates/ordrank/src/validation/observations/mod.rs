@@ -125,6 +125,11 @@ impl<'a> Observations<'a> {
         }
     }
 
+    /// The identifiers, unless the table is a bare matrix, whose columns are known by their position.
+    pub(crate) fn droppable(&self, data: &Dataset<'_>) -> &[usize] {
+        if data.table.schema().fields().is_empty() { &[] } else { &self.identifiers }
+    }
+
     pub(crate) fn note_identifiers(&self, data: &Dataset<'_>, cx: &Context) {
         for &column in &self.identifiers {
             let name = data.table.schema().name(column);
@@ -166,8 +171,9 @@ impl Dataset<'_> {
         let usable = self.usable_rows(&vec![1.0; self.scale.ranks()], &cx.silent())?;
         let found = cx.run(|| Ok(Observations::of(&self, usable.as_deref(), false)))?;
         found.note_identifiers(&self, cx);
-        if !found.identifiers.is_empty() {
-            self.table = self.table.subset(&Vec::from_iter(0..self.rows() as u32), &found.identifiers);
+        let dropped = found.droppable(&self).to_vec();
+        if !dropped.is_empty() {
+            self.table = self.table.subset(&Vec::from_iter(0..self.rows() as u32), &dropped);
         }
         Ok(self)
     }

@@ -1,0 +1,82 @@
+//! What a built-in learner provides beyond [`Learner`](crate::Learner): parameters, a search and loading.
+
+pub(super) mod trial;
+
+use serde_json::Value;
+
+use self::trial::{Fold, Trial, cross_fit_plainly};
+use super::{Frame, Model};
+use crate::params::{Parameter, Params};
+use crate::{Context, Extended, Result};
+
+/// The facts about a learner that help texts and Python classes are made from.
+#[derive(Debug)]
+pub struct About {
+    /// Its name in the command and in model files.
+    pub name: &'static str,
+    /// The name of its Python class.
+    pub class: &'static str,
+    /// What it is, in one sentence.
+    pub summary: &'static str,
+    /// What input it takes, and up to what size it serves.
+    pub input: &'static str,
+    /// Its parameters.
+    pub parameters: &'static [Parameter],
+}
+
+/// A built-in learner. Its methods run on a rayon pool, and get only rows whose weight is above zero.
+///
+/// A rank may have no rows, and a cut may have only one answer or no weight at all.
+pub(crate) trait Algorithm: Send + Sync {
+    fn about(&self) -> &'static About;
+
+    /// One plain fit, with no held-out rows.
+    fn fit(&self, examples: &Extended<'_>, params: &Params, cx: &Context) -> Result<Box<dyn Model>>;
+
+    /// The settings to try by held-out cost, for the tuned parameters that `params` leaves unset.
+    /// On a tie the first wins, so the simplest should come first.
+    fn candidates(&self, _examples: &Extended<'_>, params: &Params) -> Result<Vec<Params>> {
+        Ok(vec![params.clone()])
+    }
+
+    /// Fits the candidates on each fold. A learner overrides this to share work between fits, to stop
+    /// early, or to give up on hopeless candidates; it returns at least one trial.
+    fn cross_fit<'a>(
+        &'a self,
+        examples: Extended<'a>,
+        folds: &[Fold<'a>],
+        candidates: &[Params],
+        cx: &Context,
+    ) -> Result<Vec<Trial<'a>>> {
+        cross_fit_plainly(self, examples, folds, candidates, cx)
+    }
+
+    /// Whether wild values are clipped before it sees them. A learner that only compares values has no need of that.
+    fn needs_bounds(&self) -> bool {
+        true
+    }
+
+    /// The memory that training needs, so that work which cannot fit is refused before it starts.
+    fn footprint(&self, _params: &Params) -> Footprint {
+        Footprint::OF_WEIGHTS
+    }
+
+    /// Reads what [`Model::save`] wrote, and checks everything that could make the model panic or hang.
+    fn load(&self, saved: Value, frame: Frame<'_>) -> Result<Box<dyn Model>>;
+}
+
+/// The bytes that a learner needs beside the table, roughly, where they can dwarf it.
+#[derive(Clone, Copy)]
+pub(crate) struct Footprint {
+    /// For each column, and each level of a category, even if no row uses it.
+    pub per_input: usize,
+    /// For each question of each training row.
+    pub per_question: usize,
+}
+
+impl Footprint {
+    /// That of a learner with some vectors of weights, one weight for each input.
+    pub(crate) const OF_WEIGHTS: Self = Self { per_input: 280, per_question: 8 };
+    /// That of a learner that keeps only what it splits on.
+    pub(crate) const OF_SPLITS: Self = Self { per_input: 0, per_question: 0 };
+}

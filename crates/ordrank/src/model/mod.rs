@@ -1,0 +1,104 @@
+//! The traits that learners implement. They know no learner; the registry is in `learners`.
+
+mod algorithm;
+mod classifier;
+mod section;
+pub(crate) mod trees;
+
+pub use algorithm::About;
+pub(crate) use algorithm::trial::{Fold, LARGE, Trial, cross_fit_plainly, held_out_cost, held_out_rows, needs_folds};
+pub(crate) use algorithm::{Algorithm, Footprint};
+pub(crate) use classifier::{BATCH, margins_of, score};
+pub use classifier::{Classifier, Learner};
+pub use section::Section;
+use serde_json::Value;
+
+use self::trees::Trees;
+use crate::onnx::Tensor;
+use crate::table::Schema;
+use crate::{Error, Result, Scale};
+
+/// The columns and the scale that a model works in.
+#[derive(Clone, Copy)]
+pub(crate) struct Frame<'a> {
+    pub schema: &'a Schema,
+    pub scale: &'a Scale,
+}
+
+impl Frame<'_> {
+    pub(crate) fn cuts(&self) -> usize {
+        self.scale.ranks() - 1
+    }
+}
+
+/// A classifier that a built-in learner has trained. It must answer dense and sparse rows alike.
+pub(crate) trait Model: Classifier {
+    fn save(&self) -> Result<Value>;
+
+    /// Its margins as part of an ONNX graph. `x` has the model's columns, as [`Features`](crate::Features) has them.
+    /// Only a learner of identifier columns may go without.
+    fn onnx<'g>(&self, _x: Tensor<'g>, _frame: Frame<'_>) -> Result<Tensor<'g>> {
+        Err(Error::input("this model's learner has no ONNX form; train with another, such as boost"))
+    }
+
+    /// What `inspect` shows, in the user's columns, units and labels. It shows the thresholds by itself.
+    fn describe(&self, frame: Frame<'_>) -> Vec<Section>;
+
+    /// If the score is linear: each encoded column's name and slope, in the user's units.
+    fn slopes(&self, _frame: Frame<'_>) -> Option<Vec<(String, f64)>> {
+        None
+    }
+
+    /// Its shape, as far as explanations can use it.
+    fn structure(&self) -> Structure<'_> {
+        Structure::Opaque
+    }
+
+    /// The size of the model, by which the margin bound divides its margins.
+    fn norm(&self) -> Option<f64> {
+        None
+    }
+
+    /// Itself, if it ranks items for users.
+    fn recommender(&self) -> Option<&dyn Recommender> {
+        None
+    }
+
+    /// Whether its input is the margins of a classifier that was trained outside the engine.
+    fn is_outside(&self) -> bool {
+        false
+    }
+
+    /// Whether training rows can be read back from what it saves.
+    fn holds_rows(&self) -> bool {
+        false
+    }
+
+    /// Whether it was trained on the logistic loss, so that its margins can be log-odds.
+    fn gives_log_odds(&self) -> bool {
+        false
+    }
+}
+
+/// The shape of a model, which decides how its score is shared out among the columns.
+pub(crate) enum Structure<'a> {
+    /// The score is a sum of one function of each column.
+    Additive,
+    Trees(&'a dyn Trees),
+    /// The margins are a weighted sum of those of other models, and a constant.
+    Blend(Vec<(f64, &'a dyn Model)>, f64),
+    /// Nothing is known of it, so its effects are sampled.
+    Opaque,
+}
+
+/// A model that scores every item for a user, who is `None` if they are new.
+pub(crate) trait Recommender {
+    /// The columns of the users and of the items.
+    fn identifier_columns(&self) -> [usize; 2];
+
+    /// The user's score for each known item.
+    fn scores(&self, user: Option<usize>) -> Vec<f32>;
+
+    /// The margins of a score under the user's thresholds.
+    fn margins_of_score(&self, user: Option<usize>, score: f32) -> Vec<f64>;
+}
