@@ -171,7 +171,7 @@ def test_row_costs_in_a_frame_are_matched_by_label() -> None:
     [
         ({"l2": -1}, {}, "`l2` must be"),
         ({"l2": []}, {}, "`l2` needs at least one value"),
-        ({"l2": [1, 2], "folds": 0}, {}, "a search needs held-out margins.*folds=0"),
+        ({"l2": [1, 2], "folds": 0}, {}, "a search needs held-out rows.*folds=0"),
         ({"folds": 1}, {}, "`folds` must be"),
         ({"folds": "many"}, {}, "`folds` must be"),
         ({"cost": "huge"}, {}, "`cost` must be"),

@@ -108,7 +108,7 @@ fn use_model(bytes: &[u8], saved: &Saved) -> bool {
         let _ = (predictions.scores(), predictions.expected(), predictions.intervals(0.9));
         let _ = predictions.decide(&Cost::squared());
         let data = ranker.dataset(saved.table.clone(), saved.sample.target());
-        let _ = data.and_then(|data| ranker.judge(&data, &predictions, None, false, &cx));
+        let _ = data.and_then(|data| ordrank::Evaluator::new(&data).cost(None).judge(&predictions, &cx));
     }
     true
 }
