@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from . import _engine, _settings
+from . import _engine, _settings, _wrappers
 from ._estimator import OrdinalEstimator, Validation
 from ._features import Features, Given
 from ._layout import Layout, for_training
@@ -65,7 +65,19 @@ class BuiltIn(OrdinalEstimator):
     @property
     def coef_(self) -> Floats:
         """For a linear model, the slope of the score along each of `coef_names_`, in the user's units."""
-        return np.array(self._slopes()[1])
+        terms, slopes = self._slopes()
+        if _wrappers.columns_are_being_selected() and terms != self._column_names():
+            raise AttributeError("`coef_` has an entry for each term, not for each column; use `feature_importances_`")
+        return np.array(slopes)
+
+    @property
+    def feature_importances_(self) -> Floats:
+        """The `importance` of each column of X, in their order; 0 for one that was left out."""
+        importance = self.importance()
+        return np.array([importance.get(name, 0.0) for name in self._column_names()])
+
+    def _column_names(self) -> list[str]:
+        return self._layout.names or [f"x{at}" for at in range(self._layout.width)]
 
     @property
     def coef_names_(self) -> Array:

@@ -103,7 +103,8 @@ class OrdinalEstimator(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         folds = self.folds.split(X, y, groups) if is_splitter else self.folds
         progress = Progress(type(self).__name__) if self.verbose else None
         job = Job(_settings.seed(self.random_state), _settings.threads(self.n_jobs), progress)
-        settings = _settings.settings(self.cost, self.class_weight, folds)
+        class_weight = _labels.weights_of_present(self.class_weight, cells) if order is None else self.class_weight
+        settings = _settings.settings(self.cost, class_weight, folds)
         ranker = self._train(given, known, settings, job, self._validation(validation))
 
         parts = json.loads(ranker.parts())

@@ -7,7 +7,6 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from scipy import sparse
 
-from ._columns import is_pandas
 from ._features import Given
 from ._types import Array, Data
 
@@ -18,15 +17,9 @@ CHUNK_CELLS = 1 << 22
 class Extended:
     """Makes any chosen questions of the rows of X into a matrix."""
 
-    def __init__(self, given: Given, cuts: int, one_hot: bool, columns: list[int] | None = None) -> None:
-        data = given.data
-        if given.is_sparse:
-            data = data.tocsr()
-        elif given.is_frame and isinstance(data, np.ndarray):
-            raise ValueError("X is a structured array, which classifiers do not take; make it a data frame")
-        if columns is not None:
-            data = data.iloc[:, columns] if is_pandas(data, "DataFrame") else data[:, columns]
-        self.data, self.rows, self.cuts, self.one_hot = data, given.rows, cuts, one_hot
+    def __init__(self, given: Given, cuts: int, one_hot: bool) -> None:
+        self.data = given.data.tocsr() if given.is_sparse else given.data
+        self.rows, self.cuts, self.one_hot = given.rows, cuts, one_hot
 
     def matrix(self, rows: Array, ks: Array) -> Data:
         """One line for each row of `rows`, with the cut in `ks` at its end. There, as in `reduce`, k counts from 1."""

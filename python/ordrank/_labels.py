@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from sklearn.exceptions import DataConversionWarning
 
-from . import _columns
+from . import _columns, _engine, _wrappers
 from ._columns import Cells, spell
 from ._engine import parse_number
 from ._features import Given
 from ._notes import warn
-from ._types import Array, Data, Order
+from ._types import Array, ClassWeight, Data, Order
 
 # With more distinct fractions than this, most of them seen once, a target is a measurement.
 MOST_FRACTIONS = 50
@@ -124,10 +124,13 @@ def as_labels(y: Cells, order: list[Any], recoded: bool) -> Cells | None:
     if y.kind != "number" or y.rows == 0 or not 0 <= y.numbers.min() <= y.numbers.max() < len(order):
         return None
     present = np.flatnonzero(np.bincount(y.numbers.astype(np.intp))).tolist()
-    known = {parse_number(spell(label)) for label in order}
-    if all(code in known for code in present) or (y.numbers % 1).any():
-        return None
     in_sorted_order = [order[at] for at in sorting(order)]
+    numbers = [parse_number(spell(label)) for label in in_sorted_order]
+    if numbers == list(range(len(order))) or (y.numbers % 1).any():
+        return None
+    # A fold without the lowest of the stars 1..4 has the codes 1, 2 and 3.
+    if all(code in numbers for code in present) and not _wrappers.labels_are_recoded():
+        return None
     if in_sorted_order != order and not recoded:
         raise ValueError(
             f"y holds the codes {present}, not the labels {order!r}. If one of scikit-learn's wrappers made them "
@@ -141,6 +144,23 @@ def as_labels(y: Cells, order: list[Any], recoded: bool) -> Cells | None:
             "data that lacks one of these labels, they are misread, so leave that label out of `order`"
         )
     return _decoded(y, in_sorted_order)
+
+
+def weights_of_present(class_weight: ClassWeight, y: Cells) -> ClassWeight:
+    """`class_weight` without the labels that `y` lacks, as a fold may, where `y` alone gives the scale."""
+    if not isinstance(class_weight, Mapping):
+        return class_weight
+    present = {_key(level) for level in y.coded().levels if not _engine.is_missing(level)}
+    kept = {label: weight for label, weight in class_weight.items() if _key(spell(label)) in present}
+    numbers_only = all(isinstance(key, float) for key in [*present, *(_key(spell(label)) for label in class_weight)])
+    # Otherwise a label without a weight beside a weight without a label is a slip, which the engine names.
+    return kept if len(kept) >= len(present) or (numbers_only and not _wrappers.labels_are_recoded()) else class_weight
+
+
+def _key(label: str) -> str | float:
+    """What all spellings of a label share."""
+    number = parse_number(label)
+    return _engine.fold(label) if number is None else float(f"{number:.12g}")
 
 
 def of_codes(order: list[Any], spelt: list[str], dtype: np.dtype[Any]) -> Labels:

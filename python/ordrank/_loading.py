@@ -21,7 +21,7 @@ def load(path: str | PathLike[str]) -> BuiltIn:
     """
     contents = Path(path).read_bytes()
     try:
-        ranker = _engine.from_bytes(contents, False)
+        ranker = _engine.Ranker(contents, False)
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
     parts = json.loads(ranker.parts())

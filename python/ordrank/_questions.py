@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _engine, _labels
-from ._notes import warn
 from ._settings import settings
 from ._targets import targets
 from ._types import Array, ClassWeight, Cost, Data, Floats, Order
@@ -54,17 +53,22 @@ def questions(
     return answers.reshape(cells.rows, -1).astype(float), weights.reshape(cells.rows, -1)
 
 
-def decode(margins: Data, order: Order = None, *, rule: Literal["count", "first-no"] = "count") -> Array:
+def decode(
+    margins: Data, order: Order = None, *, rule: Literal["count", "first-no"] = "count", yes_above: float | None = None
+) -> Array:
     """Turn the answers to each row's K−1 questions into a label.
 
     Parameters
     ----------
     margins : array-like of shape (n, K−1)
-        Above zero is a yes: logits, or truth values. From probabilities, subtract 0.5.
+        Logits, truth values, or with `yes_above=0.5` the probabilities of a yes.
     order : sequence of K labels, optional
         Lowest first. Without it, the result is ranks counted from 0.
     rule : {"count", "first-no"}, default="count"
         Count the yeses, or stop at the first no.
+    yes_above : float, optional
+        A number above this is a yes: 0 by default. Fractions that all lie from 0 to 1 need it, since they may be
+        logits or probabilities.
 
     Examples
     --------
@@ -81,7 +85,11 @@ def decode(margins: Data, order: Order = None, *, rule: Literal["count", "first-
     labels = _labels.declared(order)
     if labels is not None and len(labels) != values.shape[1] + 1:
         raise ValueError(f"{len(labels)} labels need {len(labels) - 1} margins a row, but there are {values.shape[1]}")
-    if values.size and values.min() > 0 and values.max() < 1 and len(values) > 10:
-        warn("every margin lies between 0 and 1, and so is a yes; if these are probabilities, subtract 0.5")
-    ranks: NDArray[np.intp] = _engine.decode(values, rule == "first-no").astype(np.intp)
+    if yes_above is None and ((values > 0) & (values < 1)).any() and values.min() >= 0 and values.max() <= 1:
+        raise ValueError(
+            "every margin lies from 0 to 1; pass yes_above=0.5 if they are probabilities, or yes_above=0 for logits"
+        )
+    if yes_above is not None and not np.isfinite(yes_above):
+        raise ValueError(f"`yes_above` must be a finite number, not {yes_above!r}")
+    ranks: NDArray[np.intp] = _engine.decode(values - (yes_above or 0), rule == "first-no").astype(np.intp)
     return ranks if labels is None else _labels.as_values(labels)[ranks]

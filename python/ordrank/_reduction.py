@@ -4,21 +4,20 @@ from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
-from sklearn import get_config
+from sklearn import config_context
 from sklearn.base import clone, is_regressor
 from sklearn.dummy import DummyClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 from sklearn.utils.parallel import Parallel, delayed
-from sklearn.utils.validation import has_fit_parameter
 
-from . import _engine
+from . import _classifiers, _engine
 from ._estimator import OrdinalEstimator, Validation
 from ._extended import Extended
 from ._features import Features, Given
-from ._layout import Layout
 from ._notes import warn
 from ._outline import Outline, observed, sets_a_penalty
+from ._recoding import Recoding
 from ._settings import Job, Settings
 from ._targets import Targets
 from ._types import Array, ClassWeight, Cost, Data, Floats, Folds, Order, Seed
@@ -36,8 +35,9 @@ class Reduction(OrdinalEstimator):
     Parameters
     ----------
     classifier : scikit-learn classifier
-        It is cloned, and gets X of the sort that `fit` gets: an array, a sparse matrix or a frame. If it takes no
-        `sample_weight`, the questions are resampled by weight. Search its parameters as `classifier__name`.
+        It is cloned, and always gets X of the sort that `fit` got: an array, a sparse matrix or a frame, in which words
+        are categories. If it takes no `sample_weight`, the questions are resampled by weight. A booster stops early on
+        `validation`. Search its parameters as `classifier__name`.
     k_encoding : {"ordered", "one-hot"}, default="ordered"
         k as one column, which suits trees, or as K−1 indicators, which give a linear classifier free thresholds.
     order : sequence, optional
@@ -108,23 +108,28 @@ class Reduction(OrdinalEstimator):
     ) -> _engine.Ranker:
         self._check()
         # A pipeline picks its own columns, by name or by position.
-        x, known = observed(given), replace(known, keep_columns=isinstance(self.classifier, Pipeline))
+        prepares = _classifiers.prepares_its_input(self.classifier)
+        x, known = observed(given), replace(known, keep_columns=prepares or isinstance(self.classifier, Pipeline))
         other, other_known = validation or (None, None)
         outline = Outline.of(x, known, other_known, settings, replace(job, progress=None))
         if sets_a_penalty(self.classifier):
             outline = replace(outline, weights=outline.weights * outline.rules.unit)
-        cuts, one_hot, kept = outline.answers.shape[1], self.k_encoding == "one-hot", outline.rules.kept(given.width)
-        examples = Extended(given, cuts, one_hot, kept)
+        cuts, one_hot, name = outline.answers.shape[1], self.k_encoding == "one-hot", type(self).__name__
+        recoding = Recoding.of(given, outline.rules.kept(given.width), prepares)
+        examples = Extended(recoding.rows(given, name), cuts, one_hot)
+        unfitted, stopping = _classifiers.prepared(self.classifier, job.seed, recoding.has_categories), {}
 
-        if other is None:
+        if other is None or other_known is None:
             parts = [(train, examples, outline.rows[held_out]) for train, held_out in outline.folds]
+            parts.append((np.arange(len(outline.rows)), examples, np.arange(0)))
         else:
-            located = self._locate(other, Layout(given.width, given.names), kept)
-            parts = [(train, Extended(other, cuts, one_hot, located), held_out) for train, held_out in outline.folds]
-        # The validation rows' fit has seen every training row already.
-        parts += [] if other is not None else [(np.arange(len(outline.rows)), examples, np.arange(0))]
+            # The one fit sees every training row.
+            judged = Extended(recoding.rows(other, name), cuts, one_hot)
+            parts = [(train, judged, held_out) for train, held_out in outline.folds]
+            on_scale = replace(other_known, order=_engine.scale_of(known)[0])
+            stopping = _classifiers.early_stopping(unfitted, lambda: _binary_examples(judged, on_scale, settings))
         fits = Parallel(self.n_jobs, prefer="threads", return_as="generator")(
-            delayed(_fit_part)(self.classifier, examples, outline, *part, job.seed) for part in parts
+            delayed(_fit_part)(unfitted, stopping, examples, outline, *part, job.seed) for part in parts
         )
         margins = []
         for fitted, held_out_margins in fits:
@@ -140,7 +145,7 @@ class Reduction(OrdinalEstimator):
             )
         settings = replace(settings, log_odds=hasattr(classifier, "predict_proba"))
         ranker = _engine.calibrate(x, known, other_known, settings, replace(job, progress=None), np.vstack(margins))
-        self.classifier_, self._one_hot, self._kept = classifier, one_hot, kept
+        self.classifier_, self._one_hot, self._recoding = classifier, one_hot, recoding
         return ranker
 
     def _check(self) -> None:
@@ -151,14 +156,8 @@ class Reduction(OrdinalEstimator):
             raise ValueError(f"`classifier` must be an instance of a binary classifier, not {self.classifier!r}")
 
     def _features(self, X: Data) -> Features:
-        given = Given(X)
-        examples = Extended(given, len(self.order_) - 1, self._one_hot, self._locate(given, self._layout, self._kept))
-        return margins_of(self.classifier_, examples, np.arange(given.rows))
-
-    def _locate(self, given: Given, layout: Layout, kept: list[int] | None) -> list[int] | None:
-        """Where the `kept` columns of training are in `given`; None if it has just those."""
-        names = [name for at, name in enumerate(layout.names or ()) if kept is None or at in kept]
-        return layout.locate(given, dict.fromkeys(names), type(self).__name__) or kept
+        given = self._recoding.rows(Given(X), type(self).__name__)
+        return margins_of(self.classifier_, Extended(given, len(self.order_) - 1, self._one_hot), np.arange(given.rows))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -169,23 +168,28 @@ class Reduction(OrdinalEstimator):
         return tags
 
 
-def seeded(classifier: Any, seed: int) -> Any:
-    """An unfitted copy of `classifier`, with `seed` wherever it has none."""
-    classifier = clone(classifier)
-    params = classifier.get_params()
-    unseeded = [name for name in params if name.rpartition("__")[2] == "random_state" and params[name] is None]
-    classifier.set_params(**dict.fromkeys(unseeded, seed % 2**31))
-    return classifier
+def _binary_examples(examples: Extended, known: Targets, settings: Settings) -> tuple[Data, Array, Floats]:
+    """The matrix, the answers and the weights of all the questions that carry a cost."""
+    answers, weights = (array.reshape(examples.rows, -1) for array in _engine.questions(known, settings))
+    rows, ks = np.nonzero(weights)
+    return examples.matrix(rows, ks), answers[rows, ks].astype(int), weights[rows, ks].astype(float)
 
 
 def _fit_part(
-    classifier: Any, examples: Extended, outline: Outline, train: Array, judged: Extended, held_out: Array, seed: int
+    classifier: Any,
+    arguments: dict[str, Any],
+    examples: Extended,
+    outline: Outline,
+    train: Array,
+    judged: Extended,
+    held_out: Array,
+    seed: int,
 ) -> tuple[Any, Floats]:
     """A copy of `classifier` fitted on the examples `train`, and its margins for the `held_out` rows of `judged`."""
-    classifier, answers, weights = seeded(classifier, seed), outline.answers, outline.weights
+    classifier, answers, weights = clone(classifier), outline.answers, outline.weights
     positions, ks = np.nonzero(weights[train])
     rows = train[positions]
-    asked, keyword, extra = weights[rows, ks], _weight_keyword(classifier), {}
+    asked, keyword, extra = weights[rows, ks], _classifiers.weight_keyword(classifier), dict(arguments)
     if keyword is not None and (asked != 1).any():
         extra[keyword] = asked
     elif len(asked) and np.ptp(asked) > 0:
@@ -196,17 +200,10 @@ def _fit_part(
         # A small fold may have only one answer, which most classifiers refuse.
         classifier = DummyClassifier().fit([[0]] * 3, [0, 1, int(truths.any())])
     else:
-        classifier.fit(examples.matrix(outline.rows[rows], ks), truths, **extra)
+        # Routing would need a request from every estimator inside the user's.
+        with config_context(enable_metadata_routing=False):
+            classifier.fit(examples.matrix(outline.rows[rows], ks), truths, **extra)
     return classifier, margins_of(classifier, judged, held_out)
-
-
-def _weight_keyword(classifier: Any) -> str | None:
-    """The argument of `fit` that takes weights, if there is one."""
-    if isinstance(classifier, Pipeline):
-        name, last = classifier.steps[-1]
-        keyword = _weight_keyword(last)
-        return keyword if keyword is None or get_config()["enable_metadata_routing"] else f"{name}__{keyword}"
-    return "sample_weight" if has_fit_parameter(classifier, "sample_weight") else None
 
 
 def _resample(weights: Floats, rng: np.random.Generator) -> Array:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
+import joblib
 import numpy as np
 from sklearn.utils import check_random_state
 
@@ -106,9 +107,7 @@ def threads(n_jobs: int | None) -> int:
         return int(limit) if limit.isdecimal() else 0
     if not is_whole(n_jobs) or n_jobs == 0:
         raise ValueError(f"`n_jobs` must be None, a number of threads, or -1 for all cores, not {n_jobs!r}")
-    if n_jobs == -1:
-        return 0
-    return min(int(n_jobs), 2**16) if n_jobs > 0 else max((os.cpu_count() or 1) + 1 + int(n_jobs), 1)
+    return min(int(n_jobs), 2**16) if n_jobs > 0 else max(joblib.cpu_count() + 1 + int(n_jobs), 1)
 
 
 def is_whole(value: object) -> bool:

@@ -1,7 +1,8 @@
 """How good predictions of ordered labels are. Distances are in steps of the scale, not in the labels' own units.
 
 Every function takes the scale as `order`, lowest first. Without it the scale is that of an ordered categorical
-`y_true`, or else the numbers that occur, so a rank that neither side has is left out. What cannot be computed is NaN.
+`y_true`, or else the labels of `y_true`. Any other prediction must lie a whole number of their steps away, or it is an
+error. What cannot be computed is NaN.
 """
 
 from typing import Any
@@ -42,7 +43,7 @@ def evaluate(
     the estimators and `fit`.
     """
     truth, predicted = _labels.read(y_true), _labels.read(y_pred)
-    scale = _labels.order_of(truth, order) or _judging.numbers_of(truth, predicted)
+    scale = _labels.order_of(truth, order) or _judging.scale_of([truth], predicted)
     return _judging.judge(truth, predicted, y_proba, scale, cost, sample_weight, sample_cost)
 
 

@@ -185,6 +185,15 @@ def test_from_parquet_to_parquet(client: Any, tmp_path: Path, library: str) -> N
     assert pd.read_parquet(tmp_path / "out")["guess"].tolist() == heat.tolist()
 
 
+def test_words_are_categories_and_probabilities_go_to_parquet(client: Any, tmp_path: Path) -> None:
+    y = np.sort(np.arange(300) % 3)
+    frame = pd.DataFrame({"site": words(y), "noise": ranked(300)[0][:, 2]})
+    model = ordrank.dask.Reduction(lightgbm(), folds=0, detect=False).fit(cut(frame, 100), cut(pd.Series(y), 100))
+    assert_array_equal(model.predict(frame.assign(site=frame["site"].str.upper())), y)
+    model.predict_proba(cut(frame, 150)).to_parquet(tmp_path)
+    assert_allclose(pd.read_parquet(tmp_path)[["0", "1", "2"]], model.predict_proba(frame))
+
+
 def test_unlabelled_rows_are_an_error_or_skipped(client: Any) -> None:
     X, y = ranked(90)
     labels = np.where((np.arange(90) >= 30) & (np.arange(90) < 65), np.nan, y)

@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
+import joblib
 import numpy as np
 import pytest
 from support import ROOT, python, quick, ranked
@@ -17,6 +18,7 @@ from support import ROOT, python, quick, ranked
 import ordrank
 from ordrank import OrdinalLogistic, OrdrankWarning, _questions
 from ordrank._columns import Cells
+from ordrank._settings import threads
 
 SETUP = """
 import os, signal, threading, time, numpy as np, ordrank
@@ -139,3 +141,9 @@ def test_advice_is_in_pythons_words() -> None:
     X, y = ranked()
     with pytest.raises(ValueError, match=r'None in place of "99" with drop_unlabelled=True'):
         OrdinalLogistic(order=[0, 1, 2]).fit(X, np.append(y[1:], 99))
+
+
+def test_a_negative_n_jobs_counts_cores_as_joblib_does(monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setattr("os.cpu_count", lambda: 64)
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "2")
+    assert [threads(n_jobs) for n_jobs in (-1, -2, -9)] == [joblib.effective_n_jobs(n_jobs) for n_jobs in (-1, -2, -9)]

@@ -56,7 +56,7 @@ def test_any_cost_can_score() -> None:
 
 def test_the_scale_without_an_order() -> None:
     with pytest.warns(ordrank.OrdrankWarning, match="one step apart"):
-        assert metrics.mae([10, 10, 10], [10, 20, 50]) == 1
+        assert metrics.mae([10, 20, 50], [50, 20, 20]) == 1
     assert metrics.mae([0.3, 0.5], [0.1 + 0.2, 0.5]) == 0
     assert metrics.evaluate([True, False], [True, True])["labels"] == [False, True]
     assert np.isnan(metrics.spearman([1, 2], [1, 1]))
@@ -118,9 +118,18 @@ def test_deciding_under_a_new_cost() -> None:
 
 
 def test_an_uneven_scale_made_from_the_labels_is_pointed_out() -> None:
-    for truth, predicted in ([1, 2, 3], [1.01, 2.01, 3.01]), ([1, 5], [1, 1]):
-        with pytest.warns(ordrank.OrdrankWarning, match="one step apart"):
+    with pytest.warns(ordrank.OrdrankWarning, match="one step apart"):
+        metrics.mae([1, 5], [1, 1])
+
+
+def test_a_metric_makes_up_no_scale_from_the_predictions() -> None:
+    for truth, predicted in ([1, 2, 3], [1.1, 2.1, 2.9]), ([1, 2, 3], [1, 2.5, 3]), ([10, 20, 30], [10, 25, 30]):
+        with pytest.raises(ValueError, match="`y_pred` has .* not among the true labels"):
             metrics.mae(truth, predicted)
+    assert metrics.mae([1, 2, 3], [1, 2, 30]) == 9
+    assert metrics.mae([1, 3], [2, 2]) == metrics.mae([2, 2], [1, 3]) == 1
+    assert metrics.mae([0.5, 1, 2], [0.5, 2.5, 2]) == 1
+    assert metrics.mae(["<5", "5-9", "10+"], ["10+", "5-9", "5-9"]) == 1
 
 
 def test_a_frame_of_probabilities_is_matched_by_label() -> None:

@@ -9,8 +9,10 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
+import skops.io
 from numpy.testing import assert_array_equal
 from sklearn.base import clone
+from sklearn.ensemble import HistGradientBoostingClassifier
 from support import GENERAL, ROOT, WORDS, mixed, python, quick, ranked, words
 
 import ordrank
@@ -104,3 +106,12 @@ def test_a_bad_file_is_an_error(tmp_path: Path) -> None:
     path.write_bytes(path.read_bytes()[:-100])
     with pytest.raises(ValueError, match="model.json: the model is damaged"):
         ordrank.load(path)
+
+
+def test_skops_saves_a_model_as_mlflow_has_it_do() -> None:
+    frame, y = mixed()
+    frame = frame.drop(columns="seen").dropna()
+    for model in ordrank.OrdinalLogistic(), ordrank.Reduction(HistGradientBoostingClassifier(max_iter=3), folds=2):
+        saved = skops.io.dumps(model.fit(frame, y[frame.index]))
+        loaded = skops.io.loads(saved, trusted=skops.io.get_untrusted_types(data=saved))
+        assert_array_equal(loaded.predict_proba(frame), model.predict_proba(frame))

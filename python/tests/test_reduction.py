@@ -12,14 +12,17 @@ import pytest
 from lightgbm import LGBMClassifier
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.compose import make_column_transformer
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier, VotingClassifier
+from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
 from support import WORDS, mixed, ranked, words
 from xgboost import XGBClassifier
@@ -107,6 +110,98 @@ def test_a_frame_keeps_its_categories_and_is_matched_by_name() -> None:
     assert_array_equal(model.predict_score(frame.iloc[:, ::-1].assign(extra=1)), model.predict_score(frame))
 
 
+BOOSTERS = [*CLASSIFIERS[:2], HistGradientBoostingClassifier(max_iter=30)]
+FRAMES = [pd.DataFrame, pl.DataFrame, pa.table]
+
+
+@pytest.mark.parametrize("booster", BOOSTERS, ids=type)
+@pytest.mark.parametrize("frame", FRAMES)
+@pytest.mark.filterwarnings("ignore:.*predicts the target perfectly")
+def test_words_reach_the_classifier_as_categories(booster: Any, frame: Any) -> None:
+    shop = np.arange(200) % 4
+    names = np.array(["north", "east", "south", "west"])[shop].tolist()
+    with pytest.warns(OrdrankWarning, match="remark"):
+        model = Reduction(booster, folds=0).fit(frame({"shop": names, "remark": [f"r{n}" for n in range(200)]}), shop)
+    for other in FRAMES:
+        assert model.predict(other({"Shop": ["WEST ", "north", "south"]})).tolist() == [3, 0, 2]
+    with pytest.warns(OrdrankWarning, match="new category in 1 row"):
+        new, missing = model.predict_score(frame({"shop": ["centre", None]}))
+    assert new == missing
+
+
+@pytest.mark.parametrize("booster", BOOSTERS, ids=type)
+def test_categories_are_read_alike_in_any_container(booster: Any) -> None:
+    (X, y), shop = ranked(300), np.random.default_rng(0).integers(4, size=300)
+    frame = pd.DataFrame({"x": X[:, 0], "shop": pd.Categorical(10 * shop + 10)})
+    model = Reduction(booster, folds=0).fit(frame, y + shop % 2)
+    plain = {name: np.asarray(frame[name]) for name in ("shop", "x")}
+    recoded = frame.assign(shop=frame["shop"].cat.reorder_categories([40, 30, 20, 10]))
+    for rows in *(other(plain) for other in FRAMES), recoded, frame.astype({"shop": str}):
+        assert_array_equal(model.predict_score(rows), model.predict_score(frame))
+    with pytest.warns(OrdrankWarning, match="matched by position"):
+        assert_array_equal(model.predict_score(frame.to_numpy(float)), model.predict_score(frame))
+
+
+def test_a_sparse_matrix_is_the_dense_one() -> None:
+    X, y = ranked()
+    X[X < 0] = 0
+    for trained, other in (X, sparse.csr_array(X)), (sparse.csr_array(X), X):
+        model = Reduction(CLASSIFIERS[1], folds=0).fit(trained, y)
+        assert_array_equal(model.predict_score(other), model.predict_score(trained))
+
+
+def test_a_pipeline_gets_words_and_text_as_they_are() -> None:
+    y = np.arange(90) % 3
+    rows = {
+        "site": np.array(["north", "east", "east"])[y],
+        "text": [f"{WORDS[rank]} day {n}" for n, rank in enumerate(y)],
+    }
+    columns = make_column_transformer(
+        (OneHotEncoder(handle_unknown="ignore"), make_column_selector("site", dtype_exclude="category")),
+        (CountVectorizer(), "text"),
+        remainder="passthrough",
+    )
+    model = Reduction(make_pipeline(columns, LogisticRegression()), folds=0).fit(pd.DataFrame(rows), y)
+    new = pl.DataFrame({"text": ["cold night", "a warm one", "hot"], "site": ["North", "east", "moon"]})
+    assert model.predict(new).tolist() == [0, 1, 2]
+    assert model.predict_score(new)[0] == model.predict_score(new.with_columns(site=pl.lit("north")))[0]
+
+
+@pytest.mark.parametrize("routing", [False, True])
+def test_weights_reach_a_classifier_inside_a_wrapper(routing: bool) -> None:
+    seen = []
+
+    class Weighed(LogisticRegression):
+        def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Any:
+            seen.append(None if sample_weight is None else sample_weight.max() / sample_weight.min())
+            return super().fit(X, y, sample_weight)
+
+    voting = VotingClassifier([("only", Weighed())], voting="soft")
+    search = GridSearchCV(make_pipeline(StandardScaler(), Weighed()), {"weighed__C": [1]}, cv=2)
+    for wrapper in voting, search, make_pipeline(StandardScaler(), voting), CalibratedClassifierCV(Weighed(), cv=2):
+        seen.clear()
+        with config_context(enable_metadata_routing=routing):
+            Reduction(wrapper, cost="under=5,over=1", folds=0).fit(*ranked())
+        assert set(seen) == {5}
+
+
+@pytest.mark.parametrize(
+    ("booster", "rounds"),
+    [
+        (LGBMClassifier(n_estimators=500, n_jobs=1, verbose=-1), lambda fitted: fitted.best_iteration_),
+        (XGBClassifier(n_estimators=500, n_jobs=1), lambda fitted: fitted.best_iteration),
+        (XGBClassifier(n_estimators=500, n_jobs=1, early_stopping_rounds=3), lambda fitted: fitted.best_iteration),
+        (HistGradientBoostingClassifier(max_iter=500), lambda fitted: fitted.n_iter_),
+    ],
+)
+def test_a_booster_stops_early_on_the_validation_rows(booster: Any, rounds: Callable[[Any], int]) -> None:
+    X, y = ranked(600)
+    model = Reduction(booster, order=WORDS).fit(X[:400], words(y[:400]), validation=(X[400:], words(y[400:])))
+    assert 0 < rounds(model.classifier_) < 150
+    assert model.held_out_ is not None
+    assert model.held_out_["cost"] == pytest.approx(-model.score(X[400:], words(y[400:])))
+
+
 def test_questions_are_resampled_by_weight() -> None:
     y = np.tile([0, 1], 500)
     spy = Reduction(Spy(), cost="under=3,over=1", folds=0).fit(np.arange(1000.0)[:, None], y).classifier_
@@ -166,8 +261,10 @@ def test_decode_refuses_what_it_would_misread() -> None:
     for margins, message in [([1.0, 2.0], "shape"), ([[1.0, np.nan]], "NaN at row 0"), ([[1.0]], "need 2 margins")]:
         with pytest.raises(ValueError, match=message):
             decode(margins, WORDS)
-    with pytest.warns(OrdrankWarning, match="subtract 0.5"):
-        decode(np.full((20, 2), 0.3))
+    chances = [[0.2, 0.1, 0.05, 0.0], [1.0, 0.8, 0.3, 0.1]]
+    with pytest.raises(ValueError, match="yes_above=0.5 if they are probabilities"):
+        decode(chances, range(1, 6))
+    assert [decode(chances, range(1, 6), yes_above=bar).tolist() for bar in (0.5, 0)] == [[1, 3], [4, 5]]
 
 
 def test_a_classifier_that_loses_the_cut_is_pointed_out() -> None:

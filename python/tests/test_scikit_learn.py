@@ -11,15 +11,24 @@ import sklearn
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import BaggingClassifier, StackingClassifier, VotingClassifier
+from sklearn.feature_selection import RFE, SelectFromModel
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
-from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, cross_val_predict, cross_validate
+from sklearn.model_selection import (
+    GridSearchCV,
+    GroupKFold,
+    KFold,
+    TunedThresholdClassifierCV,
+    cross_val_predict,
+    cross_val_score,
+    cross_validate,
+)
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 from support import GENERAL, WORDS, quick, ranked, words
 
-from ordrank import OrdinalLogistic, OrdrankWarning, Reduction
+from ordrank import OrdinalLogistic, OrdrankWarning, Reduction, metrics
 
 FOLDS = "repeated rows fall into other folds than weighted ones; with folds=0 the engine's contract tests show equality"
 EXPECTED_FAILURES = {
@@ -83,6 +92,52 @@ def test_codes_for_an_unsorted_order_need_consent() -> None:
         OrdinalLogistic(order=WORDS).fit(X, y)
     stars = VotingClassifier([("only", OrdinalLogistic(order=[1, 2, 3]))]).fit(X, y + 1)
     assert_array_equal(stars.predict(X), OrdinalLogistic().fit(X, y).predict(X) + 1)
+
+
+@pytest.mark.filterwarnings("ignore:no training row has the label", "ignore:y holds codes")
+def test_a_fold_without_the_lowest_star_keeps_its_columns() -> None:
+    X, y = ranked(300)
+    stars, model = y + 2, OrdinalLogistic(order=[1, 2, 3, 4], l2=1, folds=0)
+    stars[np.argmin(X[:100, 0])] = 1
+    found = cross_val_predict(model, X, stars, cv=CV, method="predict_proba")
+    assert_allclose(found[:100], model.fit(X[100:], stars[100:]).predict_proba(X[:100]))
+    # The same numbers, given directly, are labels.
+    assert set(model.fit(X, y + 1).predict(X)) == {1, 2, 3}
+    assert model.predict_proba(X)[:, 3].max() < 0.01
+    bags = BaggingClassifier(model, max_samples=0.3, random_state=0).fit(X, stars)
+    assert (bags.predict(X) == stars).mean() > 0.7
+
+
+@pytest.mark.parametrize("name", ["logistic", "prank", "boost"])
+def test_feature_selection_counts_columns_and_not_terms(name: str) -> None:
+    X, y = ranked(300)
+    X = X[:, ::-1].copy()
+    X[::7, 0] = np.nan
+    for selector in SelectFromModel(quick(name), max_features=1), RFE(quick(name), n_features_to_select=1):
+        assert selector.fit(X, y).get_support().tolist() == [False, False, True]
+    frame = pd.DataFrame({"shop": np.array(WORDS)[np.arange(300) % 3], "noise": X[:, 0], "dose": X[:, 2]})
+    assert SelectFromModel(quick(name), max_features=1).fit(frame, y).get_feature_names_out().tolist() == ["dose"]
+
+
+@pytest.mark.filterwarnings("ignore:the rows have labels between or beyond")
+def test_a_class_weight_for_a_label_that_a_fold_lacks() -> None:
+    X, y = ranked()
+    y[0] = 3
+    for weights in {0: 1, 1: 1, 2: 1, 3: 5}, {3: 5}:
+        assert np.isfinite(cross_val_score(OrdinalLogistic(class_weight=weights), X, y, cv=CV)).all()
+    # Stars from 1 to 4 reach the model as 0 to 3.
+    with pytest.raises(ValueError, match='`class_weight` has the label "4"'):
+        cross_val_predict(OrdinalLogistic(class_weight={4: 5}), X, y + 1, cv=CV, method="predict_proba")
+
+
+def test_the_scorer_tunes_a_threshold_under_the_models_cost() -> None:
+    X, y = ranked(400, ranks=2)
+    even, wary = (
+        TunedThresholdClassifierCV(OrdinalLogistic(cost=cost, l2=1), scoring=metrics.scorer(), cv=3, thresholds=30)
+        for cost in ("absolute", "under=9,over=1")
+    )
+    assert (even.fit(X, y).predict(X) == y).mean() > 0.8
+    assert wary.fit(X, y).best_threshold_ < 0.25 < even.best_threshold_
 
 
 def test_a_recoded_model_scores_in_codes() -> None:

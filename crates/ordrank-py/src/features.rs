@@ -55,7 +55,7 @@ impl Cells {
     }
 
     /// A feature, unless it is left out. Its text is read as a file's would be, and as `known` if a model has it.
-    fn feature(self, known: Option<&Field>, cx: &Context) -> Result<Option<Column>> {
+    pub fn feature(self, known: Option<&Field>, cx: &Context) -> Result<Option<Column>> {
         let role = match self.kind.as_str() {
             "text" => Role::Inferred,
             "category" => Role::Categorical,

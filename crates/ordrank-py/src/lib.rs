@@ -1,5 +1,6 @@
 //! The binding under the Python package. It knows no learner by name, and leaves Python's many types to Python.
 
+mod columns;
 mod features;
 mod outside;
 mod ranker;
@@ -12,9 +13,11 @@ mod work;
 #[pyo3::pymodule]
 mod _engine {
     #[pymodule_export]
+    use super::columns::{field_of, matched};
+    #[pymodule_export]
     use super::outside::{calibrate, decode, judge, outline, questions, ranks_of, scale_of, times};
     #[pymodule_export]
-    use super::ranker::{Ranker, from_bytes, train};
+    use super::ranker::{Ranker, train};
     #[pymodule_export]
     use super::registry::learners;
 

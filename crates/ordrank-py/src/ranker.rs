@@ -27,7 +27,7 @@ type Recommended = (Vec<String>, Vec<usize>, Option<(Vec<f64>, Vec<f64>)>);
 /// The columns, the baseline, the effects, and whether they are exact.
 type Explained<'py> = (Vec<String>, f64, Bound<'py, PyArray1<f64>>, bool);
 
-/// The function that rebuilds a model, and its arguments.
+/// The class and its arguments. skops, with which MLflow saves, takes no other function.
 type Pickled<'py> = (Bound<'py, PyAny>, (Bound<'py, PyBytes>, bool));
 
 /// A trained model. Ranks are positions on its scale.
@@ -56,13 +56,6 @@ pub fn train(
         let validation = targets.validating(rows.within(schema).table(Some(schema), cx)?, &data)?;
         trainer.fit_validated(&data, &validation, cx).map(Ranker)
     })
-}
-
-/// Reads the contents of a model file, or of a pickled ranker of margins.
-#[pyfunction]
-pub fn from_bytes(py: Python<'_>, bytes: &[u8], of_margins: bool) -> PyResult<Ranker> {
-    let read = if of_margins { ordrank::internal::outside::from_bytes } else { ordrank::Ranker::from_bytes };
-    Job::default().brief(py, |_| read(bytes).map(Ranker))
 }
 
 impl Ranker {
@@ -94,6 +87,13 @@ impl Ranker {
 
 #[pymethods]
 impl Ranker {
+    /// Reads the contents of a model file, or of a pickled ranker of margins.
+    #[new]
+    fn new(py: Python<'_>, contents: &[u8], of_margins: bool) -> PyResult<Self> {
+        let read = if of_margins { ordrank::internal::outside::from_bytes } else { ordrank::Ranker::from_bytes };
+        Job::default().brief(py, |_| read(contents).map(Self))
+    }
+
     fn ranks<'py>(&self, py: Python<'py>, x: Features<'_>, threads: usize, cost: Option<Price>) -> Flat<'py, usize> {
         self.answer(py, x, threads, |predictions| match cost {
             Some(price) => predictions.decide(&price.cost()?),
@@ -245,6 +245,6 @@ impl Ranker {
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Pickled<'py>> {
         let bytes = Job::default().brief(py, |_| self.0.to_bytes())?;
-        Ok((py.import("ordrank._engine")?.getattr("from_bytes")?, (PyBytes::new(py, &bytes), self.0.is_outside())))
+        Ok((py.get_type::<Self>().into_any(), (PyBytes::new(py, &bytes), self.0.is_outside())))
     }
 }

@@ -35,7 +35,7 @@ def predict(model: Any, data: Data, method: str = "predict", **options: Any) -> 
     -------
     Dask array, series or frame
         An array for an array. For a frame, a series or a frame with the same index and partitions; its columns are
-        `classes_`, or "lower" and "upper" for intervals.
+        `classes_` as strings, or "lower" and "upper" for intervals.
     """
     data, ranker = table(data, "data"), estimator_in(model)
     if ranker is None:
@@ -76,7 +76,8 @@ class Answer:
 
     @classmethod
     def of(cls, model: OrdinalEstimator, method: str, options: dict[str, Any]) -> "Answer":
-        classes, numbers = model.classes_.tolist(), np.zeros(1)
+        # Parquet takes only strings as the names of columns.
+        classes, numbers = [str(label) for label in model.classes_], np.zeros(1)
         forms: dict[str, tuple[Array, str | list[Any]]] = {
             "predict": (model.order_, "prediction"),
             "predict_proba": (numbers, classes),

@@ -5,17 +5,22 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from .. import _engine, _labels
 from .._columns import Cells, spell
+from .._features import Given
 from .._notes import warn
+from .._recoding import Recoding
 from .._settings import Settings
 from .._targets import Targets, targets
-from .._types import Floats, Order
+from .._types import Data, Floats, Order
 from ._partitions import Rows, blaming
 
 # A target with more labels is a measurement, and listing them would bring a whole column to the client.
 MOST_LABELS = 10_000
+# A column with more distinct words is free text or an identifier.
+MOST_WORDS = 10_000
 # So many rows stand in for a label at most. A rarer label keeps its count, which the engine's notes mention.
 STAND_INS = 100
 
@@ -41,8 +46,11 @@ def tally(part: Rows, number: int) -> Tally:
             weights *= np.where(np.isfinite(given) & (given > 0), given, 0.0)
         labelled = pd.DataFrame({"label": pd.Series(part.y).reset_index(drop=True), "rows": 1, "weight": weights})
         labels = _summed(labelled)
-    columns = part.X.dtypes.items() if isinstance(part.X, pd.DataFrame) else ()
+    columns = list(part.X.dtypes.items()) if isinstance(part.X, pd.DataFrame) else []
     categories = {name: dtype.categories for name, dtype in columns if isinstance(dtype, pd.CategoricalDtype)}
+    for name, dtype in columns:
+        if name not in categories and pd.api.types.is_string_dtype(dtype):
+            categories[name] = pd.Index(part.X[name].dropna().unique()[: MOST_WORDS + 1], object)
     return Tally(len(part), labels, categories)
 
 
@@ -84,6 +92,27 @@ class Survey:
     @property
     def targets(self) -> Targets:
         return targets(self.labels, self.order, self.weights, detect=False)
+
+    def recoding(self, X: Data, kept: list[int] | None) -> Recoding:
+        """What the classifier gets of X, found from a few made-up rows with every category."""
+        if not isinstance(like := X._meta, pd.DataFrame):
+            row = np.zeros((1, X.shape[1]))
+            return Recoding.of(Given(sparse.csr_matrix(row) if sparse.issparse(like) else row), kept, False)
+        rows = np.arange(max(map(len, [[0], *self.categories.values()])))
+        columns, used = {}, []
+        for at, (name, dtype) in enumerate(like.dtypes.items()):
+            if (own := self.categories.get(name)) is None:
+                columns[name] = pd.Series(np.zeros(len(rows), np.int64)).astype(dtype)
+            else:
+                columns[name] = pd.Categorical.from_codes(rows % len(own) if len(own) else rows * 0 - 1, own)
+            is_words = own is not None and not isinstance(dtype, pd.CategoricalDtype)
+            if kept is not None and at not in kept:
+                continue
+            if is_words and len(self.categories[name]) > max(10, min(MOST_WORDS, self.rows / 2)):
+                warn(f"left out the column {name!r}, whose text hardly repeats; to keep it, make it categorical")
+            else:
+                used.append(at)
+        return Recoding.of(Given(pd.DataFrame(columns)), used, False)
 
     def fixing_balance(self, settings: Settings, scale: list[str]) -> Settings:
         """`settings` with "balanced" spelt out as weights, since each partition would balance only itself."""

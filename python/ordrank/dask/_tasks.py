@@ -10,6 +10,7 @@ from .. import _engine, _labels
 from .._extended import Extended
 from .._features import Given
 from .._outline import Outline, Rules, observed
+from .._recoding import Recoding
 from .._reduction import margins_of
 from .._settings import Job, Settings
 from .._targets import Targets, targets
@@ -35,13 +36,15 @@ class Plan:
     # The share of the rows that each fold holds out.
     held_out: float
     rules: Rules = field(default_factory=lambda: Rules(1.0, [], [], None, [], None, ""))
+    recoding: Recoding | None = None
 
     def targets(self, rows: Rows) -> Targets:
         arguments = (self.scale, rows.sample_weight, rows.sample_cost, rows.groups, self.drop_unlabelled)
         return targets(_labels.read(rows.y), *arguments, sample_count=rows.sample_count, time=rows.time, detect=False)
 
     def extended(self, X: Data) -> Extended:
-        return Extended(Given(X), len(self.scale) - 1, self.one_hot, self.rules.kept(X.shape[1]))
+        given = Given(X) if self.recoding is None else self.recoding.rows(Given(X), "Reduction")
+        return Extended(given, len(self.scale) - 1, self.one_hot)
 
 
 @dataclass(frozen=True)

@@ -10,12 +10,13 @@ import dask.array
 import numpy as np
 from distributed import get_client
 
-from .. import _engine, _reduction, _settings
+from .. import _classifiers, _engine, _reduction, _settings
 from .._features import Features, names_of
 from .._labels import Labels
 from .._layout import Layout
 from .._notes import Progress, warn
 from .._outline import sets_a_penalty
+from .._recoding import Recoding
 from .._settings import Job
 from .._types import ClassWeight, Cost, Data, Order, Seed
 from . import _observations, _tasks
@@ -122,6 +123,8 @@ class Reduction(_reduction.Reduction):
         headers = list(getattr(X, "columns", ()))
         for at in rules.left_out:
             warn(f"left out the column {headers[at] if headers else at!r}, which only tells rows or subjects apart")
+        recoding = survey.recoding(X, rules.kept(len(headers) or int(X.shape[1])))
+        plan = replace(plan, recoding=recoding)
         asked = client.map(_tasks.ask, parts, range(len(parts)), plan=plan)
         del parts, samples
 
@@ -129,7 +132,7 @@ class Reduction(_reduction.Reduction):
         for done, fold in enumerate([*range(folds), None]):
             if progress is not None:
                 progress("fitting classifiers", done, folds + 1)
-            classifier = _fit(client, self.classifier, _examples(client, asked, fold, plan), seed)
+            classifier = _fit(client, self.classifier, _examples(client, asked, fold, plan), seed, recoding)
             if fold is not None:
                 sent = dask.delayed(classifier, traverse=False)
                 held_out += client.compute([dask.delayed(_tasks.hold_out)(part, fold, sent, plan) for part in asked])
@@ -139,7 +142,7 @@ class Reduction(_reduction.Reduction):
             progress("fitting classifiers", folds + 1, folds + 1)
 
         layout = Layout(len(headers) or int(X.shape[1]), names_of(headers))
-        self.classifier_, self._one_hot, self._kept = classifier, plan.one_hot, rules.kept(layout.width)
+        self.classifier_, self._one_hot, self._recoding = classifier, plan.one_hot, recoding
         labels = Labels.fitted(scale, survey.labels, survey.order)
         self._adopt(ranker, json.loads(ranker.parts()), labels, layout)
         kind = "later period" if rules.starts else "fold" if folds > 1 else "hold-out"
@@ -229,10 +232,10 @@ def _examples(client: Any, asked: list[Any], fold: int | None, plan: Plan) -> li
     raise ValueError(f"every question that carries a cost has the same answer; {hint}")
 
 
-def _fit(client: Any, classifier: Any, examples: list[Data], seed: int) -> Any:
+def _fit(client: Any, classifier: Any, examples: list[Data], seed: int, recoding: Recoding) -> Any:
     """A copy of `classifier`, fitted on the cluster, in a form that predicts without one."""
     # A deep copy sheds the client, which cannot be cloned.
-    classifier = _reduction.seeded(deepcopy(classifier), seed)
+    classifier = _classifiers.prepared(deepcopy(classifier), seed, recoding.has_categories)
     if hasattr(classifier, "client"):
         classifier.client = client
     matrix, answers, weights = examples

@@ -39,15 +39,20 @@ impl Gaps {
 
     /// Sends the notes.
     pub fn report(&self, cx: &Context) {
+        self.report_new_levels(cx);
+        if let Some(column) = &self.first_column {
+            let rows = counted(self.rows_with_missing, "row");
+            cx.note(format!("a value is missing in {rows}, first in column {column:?}; it is handled as in training"));
+        }
+    }
+
+    /// Sends only the notes on new categories.
+    pub fn report_new_levels(&self, cx: &Context) {
         for (column, rows, example) in &self.new_levels {
             let rows = counted(*rows, "row");
             cx.note(format!(
                 "column {column:?} has a new category in {rows}, such as {example:?}; it counts as missing"
             ));
-        }
-        if let Some(column) = &self.first_column {
-            let rows = counted(self.rows_with_missing, "row");
-            cx.note(format!("a value is missing in {rows}, first in column {column:?}; it is handled as in training"));
         }
     }
 }

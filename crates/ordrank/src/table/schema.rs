@@ -65,7 +65,8 @@ pub struct Schema {
 }
 
 impl Schema {
-    pub(crate) fn named(fields: Vec<Field>) -> Self {
+    /// These columns.
+    pub fn named(fields: Vec<Field>) -> Self {
         Self { width: fields.len(), fields, ..Self::unnamed(0) }
     }
 
