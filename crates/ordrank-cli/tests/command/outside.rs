@@ -75,7 +75,7 @@ fn libsvm_lines_get_their_weights_from_a_file_or_by_repetition() {
     let desk = Desk::new();
     desk.write("t.csv", SMALL);
     let reduce = format!("reduce t.csv {PROBLEM} --features colour --format libsvm");
-    says(&desk.ok(&reduce).err, &["--weights-file"]);
+    desk.refused(&reduce, &["--weights-file"]);
     let lines = desk.ok(&format!("{reduce} --weights-file w.txt")).out;
     assert_eq!(lines, "-1 2:1 3:1\n-1 2:1 4:1\n+1 1:1 3:1\n-1 1:1 4:1\n+1 1:1 3:1\n+1 1:1 4:1\n");
     assert_eq!(desk.read("w.txt"), "1\n1\n0\n0\n4\n4\n");

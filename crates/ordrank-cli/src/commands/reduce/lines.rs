@@ -70,7 +70,6 @@ pub struct Lines<'a> {
     k_encoding: KEncoding,
     /// For each cut and answer, the fraction of a copy that rounding still owes it.
     owed: Vec<[f64; 2]>,
-    weight_range: [f64; 2],
     values: Vec<f64>,
     /// The features of the current row, spelt once for all its questions.
     features: Vec<u8>,
@@ -87,7 +86,6 @@ impl<'a> Lines<'a> {
             weights: layout.weights_file.as_deref().map(|path| Output::create(Some(path))).transpose()?,
             k_encoding: layout.k_encoding.unwrap_or(usual),
             owed: vec![[0.0; 2]; cuts],
-            weight_range: [f64::INFINITY, 0.0],
             values: vec![0.0; encoder.width()],
             features: Vec::new(),
             line: Vec::new(),
@@ -131,7 +129,6 @@ impl<'a> Lines<'a> {
             self.spell_line(k, answer);
             (0..copies).try_for_each(|_| self.records.verbatim(&self.line))?;
             let Some(Answer { weight, .. }) = answer else { continue };
-            self.weight_range = [self.weight_range[0].min(weight), self.weight_range[1].max(weight)];
             if let Some(weights) = &mut self.weights {
                 self.line.clear();
                 push_number(&mut self.line, weight);
@@ -142,9 +139,9 @@ impl<'a> Lines<'a> {
         Ok(())
     }
 
-    /// Whether the weights mattered, and went nowhere.
-    pub fn lost_weights(&self) -> bool {
-        self.layout.format == Format::Libsvm && self.weights.is_none() && self.weight_range[0] < self.weight_range[1]
+    /// Whether the weights go nowhere.
+    pub fn lose_weights(&self) -> bool {
+        self.layout.format == Format::Libsvm && !self.layout.needs_answers()
     }
 
     pub fn finish(self, session: &Session) -> Result {

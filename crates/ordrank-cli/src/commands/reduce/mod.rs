@@ -54,12 +54,18 @@ impl Reduce {
         let mut lines = Lines::new(&self.layout, &encoder, cuts, self.destination.open(session)?)?;
 
         if self.like.is_none() {
-            write_labelled(&training, &training, &trainer, &mut lines, session)?;
-            if lines.lost_weights() {
+            let differ = |examples: Extended<'_>| {
+                let mut weights = (0..examples.rows()).flat_map(|row| examples.questions(row)).map(|q| q.weight);
+                let labelled = (0..training.data.table().rows()).filter_map(|row| training.data.truth(row)).count();
+                Ok(labelled > examples.rows()
+                    || weights.next().is_some_and(|first| weights.any(|other| other != first)))
+            };
+            if lines.lose_weights() && trainer.with_examples(&training.data, &training.cx, differ)? {
                 return Err(Failure::new(
                     "the weights differ, and LIBSVM lines hold none; add --weights-file FILE or --repeat",
                 ));
             }
+            write_labelled(&training, &training, &trainer, &mut lines, session)?;
             return lines.finish(session);
         }
         let input = Input::open(&problem.data, &self.reading, &training.schema().names(), session)?;
