@@ -157,7 +157,7 @@ def test_awkward_rows_at_prediction(name: str) -> None:
     model = quick(name).fit(frame, y)
     shuffled = frame.iloc[:, ::-1].assign(extra=[[1]] * len(y))
     assert_array_equal(model.predict_score(shuffled), model.predict_score(frame))
-    with pytest.raises(ValueError, match="'dose'.*did you mean 'dos'"):
+    with pytest.raises(ValueError, match='"dose".*did you mean "dos"'):
         model.predict(frame.rename(columns={"dose": "dos"}))
 
     top = pd.DataFrame({"dose": [2.0], "age": [-2.0], "noise": [np.nan], "site": ["new"]})
@@ -187,7 +187,7 @@ def test_input_that_cannot_be_learned_from() -> None:
     X, y = read("base")
     for features, labels, message in [
         (X.replace(3, np.inf), y, '"x" has an infinite value at row 3'),
-        (pd.concat([X, X], axis=1), y, "two columns of X are named 'x'"),
+        (pd.concat([X, X], axis=1), y, 'both named "x"'),
         (X, pd.concat([y, y], axis=1), r"y should be a 1d array.*\(12, 2\)"),
         (X, y * 0, "only one distinct label"),
         (X[:0], y[:0], "no rows"),

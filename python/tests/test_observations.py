@@ -216,7 +216,8 @@ def test_rows_in_time_order_are_judged_on_later_rows(estimator):
 def test_the_time_is_found_or_given_in_any_form():
     X, y = drifting(500)
     wanted, shuffled = probe(X, y).held_out_, np.random.default_rng(0).permutation(500)
-    folds = [(np.arange(start), np.arange(start, start + 60)) for start in range(200, 500, 60)]
+    judge = np.arange(300) % (np.arange(300) // 60 + 1)
+    folds = [(np.arange(200 + 60 * fit), 200 + np.flatnonzero(judge == fit)) for fit in range(5)]
     for model in [
         probe(X[::-1], y[::-1]),
         probe(X.astype({"date": str}), y),

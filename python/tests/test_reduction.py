@@ -225,7 +225,7 @@ def test_groups_stay_in_one_fold() -> None:
     rng = np.random.default_rng(0)
     groups = np.repeat(np.arange(40), 5)
     X, y = rng.normal(size=(40, 3))[groups], rng.integers(3, size=40)[groups]
-    model: Any = Reduction(KNeighborsClassifier(1))
+    model: Any = Reduction(KNeighborsClassifier(1), detect=False)
     assert model.fit(X, y).held_out_["cost"] < 0.05
     assert model.fit(X, y, groups=groups).held_out_["cost"] > 0.5
 

@@ -11,12 +11,14 @@ import ordrank
 
 
 def moments(rows, days, seed=0):
-    return pd.Timestamp("1968-03-01") + pd.to_timedelta(np.random.default_rng(seed).integers(days * 1440, size=rows), "m")
+    return pd.Timestamp("1968-03-01") + pd.to_timedelta(
+        np.random.default_rng(seed).integers(days * 1440, size=rows), "m"
+    )
 
 
 def rush(when):
     """Ranks that follow the hour, the weekend and the winter, by pandas' own calendar."""
-    return (when.hour >= 15).astype(int) + (when.weekday >= 5) + when.month.isin([12, 1, 2])
+    return (when.hour >= 15).astype(int) + (when.day_of_week >= 5) + when.month.isin([12, 1, 2])
 
 
 def test_later_dates_are_predicted_by_their_hour_weekday_and_season():
@@ -29,7 +31,11 @@ def test_later_dates_are_predicted_by_their_hour_weekday_and_season():
 def test_a_part_is_used_only_where_its_cycle_has_come_round():
     def parts(when):
         model = ordrank.OrdinalLogistic(l2=1, folds=0).fit(pd.DataFrame({"t": when}), np.arange(len(when)) % 2)
-        return {word for word in ("hour", "weekday", "July") if any(word in title for title in repr(model.describe()).split())}
+        return {
+            word
+            for word in ("hour", "weekday", "July")
+            if any(word in title for title in repr(model.describe()).split())
+        }
 
     assert parts(moments(500, 1000)) == {"hour", "weekday", "July"}
     assert parts(moments(500, 300).normalize()) == {"weekday"}
@@ -54,5 +60,7 @@ def test_explanations_the_model_file_and_onnx_go_through_it(learner, tmp_path):
     assert np.abs(explained.effects[:, 0]).mean() < 0.3 * np.abs(explained.effects[:, 1]).mean()
 
     days = ((X.when - pd.Timestamp(0)) / pd.Timedelta(days=1)).to_numpy()
-    (exported,) = onnxruntime.InferenceSession(model.to_onnx()).run(["score"], {"noise": X.noise.to_numpy(), "when": days})
+    (exported,) = onnxruntime.InferenceSession(model.to_onnx()).run(
+        ["score"], {"noise": X.noise.to_numpy(), "when": days}
+    )
     assert_allclose(exported, scores, atol=1e-5)

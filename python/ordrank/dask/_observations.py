@@ -57,7 +57,7 @@ def deal_out(
         is_judged = draws < min(5 * share, JUDGED_GROUPS if straddles else 1)
         return (
             replace(part, time=times),
-            np.where(is_judged, period, -1),
+            np.where(is_judged & (period >= 0), rng.integers(np.maximum(period, 0) + 1), -1),
             np.where(is_judged & straddles, folds, period + 1),
         )
     held_out_in = np.minimum(draws / share, folds).astype(np.int64)

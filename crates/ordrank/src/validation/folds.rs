@@ -69,7 +69,7 @@ impl Split {
         let sides = periods::split(&examples.table_rows(), times, groups, count, cx)?;
         let summary = match sides.len() {
             1 => "the latest rows, judged by a fit on those before them".to_owned(),
-            count => format!("{count} later periods, each judged by a fit on the rows before it"),
+            count => format!("{count} later periods, each judged by fits on earlier rows"),
         };
         Ok(Self { sides, summary, needs_refit: true })
     }

@@ -115,7 +115,7 @@ fn rounds_chosen_in_one_pass_give_what_separate_fits_give() {
         let run =
             |rounds: &str| trainer(learner, settings).set("rounds", rounds).unwrap().run(&rows.dataset(), None, &cx);
         let fixed = run(&rounds.to_string()).unwrap();
-        assert_close(&chosen.held_out.margins, &fixed.held_out.margins, 1e-9, learner);
+        assert_close(chosen.held_out_predictions().margins(), fixed.held_out_predictions().margins(), 1e-9, learner);
         assert_eq!(margins(&chosen.ranker, &rows.table()), margins(&fixed.ranker, &rows.table()));
         assert!(chosen.ranker.held_out().unwrap().cost < run("1").unwrap().ranker.held_out().unwrap().cost);
     }

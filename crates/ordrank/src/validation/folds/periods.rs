@@ -1,4 +1,4 @@
-//! Folds of rows in time order: later periods, each judged by a fit on the rows before it.
+//! Folds of rows in time order: later periods, each judged by fits on earlier rows.
 
 use std::collections::HashMap;
 
@@ -35,12 +35,18 @@ pub(super) fn split(
     cx: &Context,
 ) -> Result<Vec<Sides>> {
     let (starts, mut rng) = (starts(rows, times, count), cx.rng(STREAM));
-    let within =
-        |from: f64, to: f64| rows.iter().copied().filter(|&row| (from..to).contains(&times[row as usize])).collect();
+    let mut later: Vec<u32> =
+        rows.iter().copied().filter(|&row| starts.first().is_some_and(|&first| times[row as usize] >= first)).collect();
+    later.sort_by(|&a, &b| times[a as usize].total_cmp(&times[b as usize]));
+    // A model is used far ahead too, so the rows of a period are dealt among all the fits that end before it.
+    let mut judged = vec![Vec::new(); starts.len()];
+    for (turn, row) in later.into_iter().enumerate() {
+        judged[turn % starts.partition_point(|&start| start <= times[row as usize])].push(row);
+    }
     let mut folds: Vec<Sides> = Vec::new();
-    for (period, &start) in starts.iter().enumerate() {
-        let end = starts.get(period + 1).copied().unwrap_or(f64::INFINITY);
-        let mut sides: Sides = [within(f64::NEG_INFINITY, start), within(start, end)];
+    for (start, mut held_out) in starts.iter().zip(judged) {
+        held_out.sort_unstable();
+        let mut sides: Sides = [rows.iter().copied().filter(|&row| times[row as usize] < *start).collect(), held_out];
         if let Some(groups) = groups {
             let mut side_of: HashMap<u32, Option<usize>> =
                 sides[0].iter().map(|&row| (groups[row as usize], None)).collect();
