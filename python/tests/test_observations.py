@@ -51,8 +51,19 @@ def test_copied_rows_do_not_flatter(copied):
         lambda X: X.assign(n=np.arange(len(X))).to_numpy(),
         lambda X: X.assign(entered=np.random.default_rng(1).random(len(X))),
         lambda X: (X * 2).round(),
+        lambda X: (X * 2).round().assign(sent=np.random.default_rng(1).random(len(X))),
     ],
-    ids=["frame", "array", "sparse", "missing values", "row number", "numbered array", "own noise", "discrete"],
+    ids=[
+        "frame",
+        "array",
+        "sparse",
+        "missing values",
+        "row number",
+        "numbered array",
+        "own noise",
+        "discrete",
+        "stamped",
+    ],
 )
 def test_copies_are_one_observation(change):
     X, y, _ = repeated(400, 2)

@@ -21,6 +21,8 @@ enum Input {
     Priced,
     Dense,
     Sparse,
+    /// A column of times, and one with a wild value.
+    Transformed,
 }
 
 const SPARSE_WIDTH: usize = 1500;
@@ -48,6 +50,12 @@ fn table(input: Input, rows: Range<u32>) -> Table<'static> {
                 of_item,
             ])
         }
+        Input::Transformed => {
+            let days = |n: u32| f64::from(n * 37 % 101 * 9) + f64::from(n * 17 % 23) / 24.0;
+            let income =
+                numbers("income", &rows, |n| if n == 205 { 999_999_999.0 } else { f64::from(n % 3 * 7 + n % 5) });
+            Table::new([Column::dates("when", rows.clone().map(days).collect::<Vec<_>>()), income, names("site", 3)])
+        }
         Input::Dense => Table::dense(rows.flat_map(|n| [size(n), age(n)]).collect::<Vec<_>>(), 2),
         Input::Sparse => {
             let starts: Vec<usize> = (0..=rows.len()).map(|row| 3 * row).collect();
@@ -60,7 +68,7 @@ fn table(input: Input, rows: Range<u32>) -> Table<'static> {
 }
 
 fn dataset(input: Input) -> Dataset<'static> {
-    let rows = 0..90;
+    let rows = 0..if matches!(input, Input::Transformed) { 240 } else { 90 };
     let data = Dataset::new(table(input, rows.clone()), numbers("grade", &rows, grade), None).unwrap();
     let price = |k| numbers(&format!("cost{k}"), &rows, |n| (grade(n) - k as f64).abs() * f64::from(1 + n % 2));
     let ranks = 0..data.scale().ranks();
@@ -71,6 +79,7 @@ fn dataset(input: Input) -> Dataset<'static> {
 fn answers(ranker: &Ranker) -> Vec<f64> {
     let input = match ranker.schema().width() {
         2 => Input::Dense,
+        3 => Input::Transformed,
         SPARSE_WIDTH => Input::Sparse,
         _ => Input::Named,
     };
@@ -127,6 +136,8 @@ fn variants() -> Vec<(String, Trainer, Input)> {
         ("svm-sparse", small("svm"), Input::Sparse),
         ("logistic-sparse", small("logistic").balanced(), Input::Sparse),
         ("boost-sparse", small("boost"), Input::Sparse),
+        ("logistic-transformed", small("logistic"), Input::Transformed),
+        ("auto-transformed", small("auto"), Input::Transformed),
         ("logistic-priced", small("logistic"), Input::Priced),
         ("logistic-plain", small("logistic").folds(0), Input::Dense),
         ("c45-plain", small("c45").folds(0).cost(Cost::matrix(prices)).rank_weights(weights), Input::Dense),

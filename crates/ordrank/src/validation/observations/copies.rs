@@ -3,8 +3,11 @@
 //! In a table of a few discrete columns new rows will repeat old ones too, and grouping them would hold out a whole
 //! category. Copies exceed the repeats that chance gives, and agree in their label.
 
+use std::collections::HashSet;
+
 use super::Labelled;
 use super::patterns::{Patterns, common_divisor, hash_cell, hash_row};
+use crate::numeric::spread;
 
 /// Fewer repeats than this share of the rows change no figure.
 const LEAST_SHARE: f64 = 0.001;
@@ -12,8 +15,30 @@ const LEAST_SHARE: f64 = 0.001;
 const LEAST_AGREEMENT: f64 = 0.7;
 const LEAST_EXCESS: f64 = 1.5;
 
-/// The groups of copies, if the table has any.
-pub(super) fn find(rows: Labelled<'_>, skipped: &[usize]) -> Option<Vec<u32>> {
+/// The groups of copies, if the table has any, and the columns in which they are equal.
+pub(super) fn find(rows: Labelled<'_>, skipped: &[usize]) -> Option<(Vec<u32>, Vec<usize>)> {
+    let without = |skipped: &[usize]| {
+        let key = (0..rows.x.width()).filter(|column| !skipped.contains(column));
+        equal_rows(rows, skipped).map(|groups| (groups, key.collect()))
+    };
+    without(skipped).or_else(|| without(&[skipped, &stamps(rows, skipped)?].concat()))
+}
+
+/// One or two columns that never repeat beside many that do, such as the time at which each answer was sent.
+fn stamps(rows: Labelled<'_>, skipped: &[usize]) -> Option<Vec<usize>> {
+    const MOST: usize = 2;
+    const LEAST_OTHERS: usize = 5;
+    let sample: Vec<usize> = spread(rows.rows().min(1000), rows.rows()).collect();
+    let never_repeats = |column: &usize| {
+        let mut seen = HashSet::new();
+        !skipped.contains(column) && sample.iter().all(|&row| seen.insert(rows.value(row, *column).to_bits()))
+    };
+    let width = if rows.x.is_sparse() { 0 } else { rows.x.width() };
+    let stamps: Vec<usize> = (0..width).filter(never_repeats).take(MOST + 1).collect();
+    ((1..=MOST).contains(&stamps.len()) && width >= skipped.len() + stamps.len() + LEAST_OTHERS).then_some(stamps)
+}
+
+fn equal_rows(rows: Labelled<'_>, skipped: &[usize]) -> Option<Vec<u32>> {
     let hash = |row: usize| hash_row(rows, row, skipped);
     let sample = Patterns::sample(rows.rows(), hash);
     let repeats = sample.repeats().count();

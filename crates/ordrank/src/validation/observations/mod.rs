@@ -191,7 +191,7 @@ fn given_groups<'a>(data: &'a Dataset<'_>) -> Option<Grouping<'a>> {
 /// Subjects if there are any, since their rows include their copies.
 fn found_groups(rows: Labelled<'_>, skipped: &[usize]) -> Option<Grouping<'static>> {
     let copies = copies::find(rows, skipped);
-    let distinct = copies.as_ref().map(|groups| rows.first_rows(groups));
+    let distinct = copies.as_ref().map(|(groups, _)| rows.first_rows(groups));
     let originals = distinct.as_ref().map_or(rows, |distinct| rows.choose(distinct));
     if let Some(key) = subjects::find(originals, skipped) {
         let groups = subjects::groups(rows, &key);
@@ -205,6 +205,5 @@ fn found_groups(rows: Labelled<'_>, skipped: &[usize]) -> Option<Grouping<'stati
         return Some(Grouping { groups: groups.into(), key, column, reason });
     }
     let reason = format!("copies stay together, as {} of the rows repeat another", rows.rows() - originals.rows());
-    let key = (0..rows.x.schema().width()).filter(|column| !skipped.contains(column));
-    copies.map(|groups| Grouping { groups: groups.into(), key: key.collect(), column: None, reason })
+    copies.map(|(groups, key)| Grouping { groups: groups.into(), key, column: None, reason })
 }
