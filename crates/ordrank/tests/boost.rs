@@ -170,9 +170,12 @@ fn the_description_ranks_columns_by_gain() {
 }
 
 #[test]
-fn weights_too_small_to_fill_a_leaf_get_a_note() {
-    let data = Sample::logistic(200, 3, &THRESHOLDS, 14).dataset();
+fn a_leaf_size_that_is_set_is_in_the_unit_of_the_weights() {
+    let data =
+        Sample::logistic(200, 3, &THRESHOLDS, 14).dataset().with_weights(Column::numbers("w", [0.005; 200])).unwrap();
     let (cx, notes) = listening();
-    boost(&[]).fit(&data.with_weights(Column::numbers("w", [0.005; 200])).unwrap(), &cx).unwrap();
+    boost(&[]).fit(&data, &cx).unwrap();
+    assert_eq!(notes(), "");
+    boost(&[]).set("min_leaf_weight", 8).unwrap().fit(&data, &cx).unwrap();
     assert_mentions(notes(), &["no tree found a split", "min_leaf_weight"]);
 }

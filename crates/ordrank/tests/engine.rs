@@ -93,15 +93,16 @@ fn the_order_to_rearrange_follows_the_numbers_in_the_labels() {
 }
 
 #[test]
-fn a_column_that_counts_the_rows_is_pointed_out() {
+fn a_column_that_counts_the_rows_is_left_out() {
     let column =
         |name: &str, of: fn(f64) -> f64| Column::numbers(name, (0..60).map(f64::from).map(of).collect::<Vec<_>>());
     let columns = [column("ID", |n| 101.0 + n), column("dose", |n| n / 2.0), column("visits", |n| n * n)];
     let data = Dataset::new(Table::new(columns).unwrap(), column("y", |n| n % 3.0), None).unwrap();
     let (cx, notes) = listening();
-    Trainer::new("logistic").unwrap().fit(&data, &cx).unwrap();
-    assert_mentions(notes(), &["\"ID\" counts the rows"]);
-    assert_eq!(notes().matches("counts the rows").count(), 1);
+    let trainer = Trainer::new("logistic").unwrap();
+    assert_eq!(trainer.fit(&data, &cx).unwrap().schema().names(), ["dose", "visits"]);
+    assert_mentions(notes(), &["\"ID\"", "left out"]);
+    assert_eq!(trainer.fit(&data.keep_columns(), &cx).unwrap().schema().width(), 3);
 }
 
 #[test]

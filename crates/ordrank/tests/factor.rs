@@ -162,13 +162,13 @@ fn every_users_thresholds_are_ordered_under_the_classification_cost() {
 }
 
 #[test]
-fn weights_count_as_frequencies_and_an_extreme_one_does_no_harm() {
+fn under_a_given_penalty_weights_count_as_frequencies_and_an_extreme_one_does_no_harm() {
     let world = World::new();
     let ratings = world.ratings(6000, 0..ITEMS, 9);
     let weighted = |weight: &dyn Fn(usize) -> f64, epochs| {
         let weights = Column::numbers("w", (0..ratings.len()).map(weight).collect::<Vec<_>>());
         let data = dataset(&ratings, vec![]).with_weights(weights).unwrap();
-        margins(&plain_fit(&data, &[("epochs", epochs)]), data.table())
+        margins(&plain_fit(&data, &[("epochs", epochs), ("threshold_l2", "2")]), data.table())
     };
     let fitted =
         |rows: &[Rating]| margins(&plain_fit(&dataset(rows, vec![]), &[("epochs", "20")]), &table(&ratings, vec![]));

@@ -163,7 +163,7 @@ fn an_order_may_tell_labels_apart_by_case() {
 #[test]
 fn every_learner_matches_columns_by_name_and_survives_strange_rows() {
     for_every_learner(|desk, train| {
-        let row = |n: usize| format!("{n},{},{}\n", ["red", "blue"][n % 2], n / 20);
+        let row = |n: usize| format!("{n}.5,{},{}\n", ["red", "blue"][n % 2], n / 20);
         desk.write("t.csv", "x,colour,y\n".to_owned() + &(0..60).map(row).collect::<String>());
         desk.ok(&train("t.csv --target y"));
         desk.write("a.csv", "x,colour\n55,green\n55,\n,red\n1e300,red\n-1e300,blue\n");

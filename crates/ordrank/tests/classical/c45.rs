@@ -69,15 +69,11 @@ fn the_currency_of_the_cost_changes_nothing_and_less_confidence_prunes_more() {
 }
 
 #[test]
-fn weights_too_small_to_split_get_a_note() {
-    for weight in [1.0, 0.005] {
-        let data = Sample::logistic(200, 3, &[-1.0, 0.0, 1.0], 1).dataset();
-        let (data, (cx, notes)) = (data.with_weights(Column::numbers("w", [weight; 200])).unwrap(), listening());
-        trainer("c45", &[]).fit(&data, &cx).unwrap();
-        if weight < 1.0 {
-            assert_mentions(notes(), &["tests no column", "min_cases"]);
-        } else {
-            assert!(!notes().contains("min_cases"));
-        }
-    }
+fn a_least_number_of_cases_that_is_set_is_in_the_unit_of_the_weights() {
+    let data = Sample::logistic(200, 3, &[-1.0, 0.0, 1.0], 1).dataset();
+    let (data, (cx, notes)) = (data.with_weights(Column::numbers("w", [0.002; 200])).unwrap(), listening());
+    trainer("c45", &[]).fit(&data, &cx).unwrap();
+    assert_eq!(notes(), "");
+    trainer("c45", &[]).set("min_cases", 2).unwrap().fit(&data, &cx).unwrap();
+    assert_mentions(notes(), &["tests no column", "min_cases"]);
 }

@@ -40,7 +40,10 @@ impl Mixed {
             x[CATEGORY] = if rng.random_bool(0.4) { [2, 0, 3, 3, 1][y] } else { rng.random_range(0..4) }.into();
             x.iter_mut().filter(|_| rng.random_bool(missing)).for_each(|value| *value = f64::NAN);
         }
-        Self { sample, weights: (0..rows).map(|_| rng.random_range(0.5..2.0)).collect() }
+        // The plain versions take weights as they are, so these get the mean that training gives them.
+        let weights: Vec<f64> = (0..rows).map(|_| rng.random_range(0.5..2.0)).collect();
+        let mean = weights.iter().sum::<f64>() / rows as f64;
+        Self { sample, weights: weights.iter().map(|weight| weight / mean).collect() }
     }
 
     fn table(&self) -> Table<'static> {

@@ -23,8 +23,7 @@ impl BoostModel {
     /// The model of a forest that has just been trained.
     pub(super) fn trained(forest: Forest, cx: &Context) -> Box<dyn Model> {
         if forest.trees.iter().all(|tree| tree.nodes.len() == 1) {
-            let note = Message::new("no tree found a split, so every row gets the same rank; ")
-                .text("weights count as rows, so with few rows or small weights lower ");
+            let note = Message::new("no tree found a split, so every row gets the same rank; with few rows, lower ");
             cx.note(note.setting("min_leaf_weight").text(" and ").setting("l2"));
         }
         Box::new(Self::new(forest))
