@@ -81,7 +81,7 @@ class BuiltIn(OrdinalEstimator):
 
     @property
     def coef_names_(self) -> Array:
-        """For a linear model, its terms: the columns of numbers, each category, and each column's gaps."""
+        """For a linear model, its terms: the columns of numbers, each category, and missing values."""
         return np.array(self._slopes()[0], object)
 
     def _slopes(self) -> tuple[list[str], list[float]]:

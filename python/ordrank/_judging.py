@@ -29,8 +29,8 @@ def judge(
     model: OrdinalEstimator | None = None,
 ) -> dict[str, Any]:
     predicted = predicted.coded()
-    if len(gaps := np.flatnonzero(predicted.codes == NO_LEVEL)):
-        raise ValueError(f"a label is missing at row {gaps[0]} (counted from 0)")
+    if len(missing := np.flatnonzero(predicted.codes == NO_LEVEL)):
+        raise ValueError(f"a label is missing at row {missing[0]} (counted from 0)")
     used, codes = np.unique(predicted.codes, return_inverse=True)
     spelt = [spell(predicted.values[code]) for code in used]
     labels = model.order_.tolist() if model is not None else scale

@@ -80,8 +80,8 @@ def decode(
     values = np.require(np.asarray(margins), np.float64, ["C", "A"])
     if values.ndim != 2 or values.shape[1] == 0:
         raise ValueError(f"`margins` must have the shape (n, K−1), not {values.shape}")
-    if len(gaps := np.flatnonzero(np.isnan(values).any(axis=1))):
-        raise ValueError(f"`margins` has NaN at row {gaps[0]} (counted from 0)")
+    if len(missing := np.flatnonzero(np.isnan(values).any(axis=1))):
+        raise ValueError(f"`margins` has NaN at row {missing[0]} (counted from 0)")
     labels = _labels.declared(order)
     if labels is not None and len(labels) != values.shape[1] + 1:
         raise ValueError(f"{len(labels)} labels need {len(labels) - 1} margins a row, but there are {values.shape[1]}")

@@ -47,7 +47,7 @@ class Reduction(OrdinalEstimator):
     class_weight : "balanced" or dict, optional
         Makes every rank count alike, or gives labels their weights.
     folds : int or splitter, optional
-        The further fits whose held-out margins calibrate probabilities and intervals: 5, or one hold-out on large
+        The further fits whose out-of-fold margins calibrate probabilities and intervals: 5, or one hold-out on large
         data. With 0 there is one fit, and probabilities are the classifier's own, under the absolute cost only.
     detect : bool, default=True
         Looks for copies, subjects, counts, a time order and identifiers, so that held-out rows are new to each fit.
@@ -139,10 +139,10 @@ class Reduction(OrdinalEstimator):
                 job.progress("fitting classifiers", len(margins), len(parts))
         some = margins_of(classifier, examples, np.arange(0, given.rows, given.rows // 200 + 1))
         if some.shape[1] > 1 and np.ptp(some) > 0 and not np.ptp(some, axis=1).any():
-            warn(
-                "the classifier ignores the column k, so it predicts only the lowest and the highest label; "
-                "give a ColumnTransformer remainder='passthrough'"
-            )
+            problem = "the classifier ignores the column k, so it predicts only the lowest and the highest label"
+            if isinstance(classifier, Pipeline):
+                raise ValueError(f"{problem}; give a ColumnTransformer remainder='passthrough'")
+            warn(f"{problem}; let it fit more closely")
         settings = replace(settings, log_odds=hasattr(classifier, "predict_proba"))
         ranker = _engine.calibrate(x, known, other_known, settings, replace(job, progress=None), np.vstack(margins))
         self.classifier_, self._one_hot, self._recoding = classifier, one_hot, recoding

@@ -267,10 +267,10 @@ def test_decode_refuses_what_it_would_misread() -> None:
     assert [decode(chances, range(1, 6), yes_above=bar).tolist() for bar in (0.5, 0)] == [[1, 3], [4, 5]]
 
 
-def test_a_classifier_that_loses_the_cut_is_pointed_out() -> None:
+def test_a_classifier_that_loses_the_cut_is_refused() -> None:
     X, y = ranked()
     pipeline = make_pipeline(make_column_transformer((StandardScaler(), ["a", "b"])), LogisticRegression())
-    with pytest.warns(ordrank.OrdrankWarning, match="ignores the column k"):
+    with pytest.raises(ValueError, match="ignores the column k"):
         ordrank.Reduction(pipeline, folds=0).fit(pd.DataFrame(X, columns=["a", "b", "c"]), y)
 
 

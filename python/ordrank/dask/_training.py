@@ -22,7 +22,7 @@ from .._types import ClassWeight, Cost, Data, Order, Seed
 from . import _observations, _tasks
 from ._partitions import Rows, collection, partitions
 from ._prediction import predict
-from ._survey import Survey, tally
+from ._summary import Summary, tally
 from ._tasks import Plan
 
 # Calibration gains nothing from more held-out rows, and one worker must hold their margins.
@@ -40,7 +40,7 @@ class Reduction(_reduction.Reduction):
     classifier : lightgbm.DaskLGBMClassifier or xgboost.dask.DaskXGBClassifier
         It is cloned. Training runs on its client, or else on the current one.
     folds : int, optional
-        The further fits whose held-out margins calibrate probabilities and intervals. By default there is one, which
+        The further fits whose out-of-fold margins calibrate probabilities and intervals. By default there is one, which
         holds out a fifth of the rows. At most about 500,000 rows are held out in all. With 0 there is no further fit,
         and probabilities are the classifier's own, under the absolute cost only.
     k_encoding, order, cost, class_weight, detect, drop_unlabelled, random_state, verbose
@@ -104,26 +104,26 @@ class Reduction(_reduction.Reduction):
 
         parts = client.compute(delayed, optimize_graph=False)
         tallies = client.gather(client.map(tally, parts, range(len(parts))))
-        survey = Survey.of(
+        summary = Summary.of(
             tallies, None if isinstance(y, dask.array.Array) else y.name, self.order, self.drop_unlabelled
         )
-        ranker = _uncalibrated(survey, replace(settings, folds=0), seed, has_row_costs=sample_cost is not None)
+        ranker = _uncalibrated(summary, replace(settings, folds=0), seed, has_row_costs=sample_cost is not None)
         scale = json.loads(ranker.parts())["scale"]
 
         folds = 1 if self.folds is None else self.folds
-        share = min(1 / (self.folds or 5), MOST_HELD_OUT / (survey.rows * max(folds, 1)))
-        settings = survey.fixing_balance(settings, scale)
+        share = min(1 / (self.folds or 5), MOST_HELD_OUT / (summary.rows * max(folds, 1)))
+        settings = summary.fixing_balance(settings, scale)
         one_hot = self.k_encoding == "one-hot"
-        plan = Plan(scale, survey.categories, settings, one_hot, self.drop_unlabelled, seed, folds, share)
+        plan = Plan(scale, summary.categories, settings, one_hot, self.drop_unlabelled, seed, folds, share)
         parts = client.map(_tasks.check, parts, range(len(parts)), plan=plan)
-        samples = client.map(_observations.sample, parts, share=_observations.SAMPLE / survey.rows)
+        samples = client.map(_observations.sample, parts, share=_observations.SAMPLE / summary.rows)
         rules = client.submit(_tasks.find_rules, samples, plan, self.detect).result()
         folds = len(rules.starts) if folds and rules.starts else folds
         plan = replace(plan, folds=folds, rules=replace(rules, unit=1.0) if sets_a_penalty(self.classifier) else rules)
         headers = list(getattr(X, "columns", ()))
         for at in rules.left_out:
             warn(f"left out the column {headers[at] if headers else at!r}, which only tells rows or subjects apart")
-        recoding = survey.recoding(X, rules.kept(len(headers) or int(X.shape[1])))
+        recoding = summary.recoding(X, rules.kept(len(headers) or int(X.shape[1])))
         plan = replace(plan, recoding=recoding)
         asked = client.map(_tasks.ask, parts, range(len(parts)), plan=plan)
         del parts, samples
@@ -143,7 +143,7 @@ class Reduction(_reduction.Reduction):
 
         layout = Layout(len(headers) or int(X.shape[1]), names_of(headers))
         self.classifier_, self._one_hot, self._recoding = classifier, plan.one_hot, recoding
-        labels = Labels.fitted(scale, survey.labels, survey.order)
+        labels = Labels.fitted(scale, summary.labels, summary.order)
         self._adopt(ranker, json.loads(ranker.parts()), labels, layout)
         kind = "later period" if rules.starts else "fold" if folds > 1 else "hold-out"
         self.hold_out_ = f"{folds} {kind}{'s' * (folds > 1)}; {rules.reasons}" if folds else None
@@ -193,11 +193,11 @@ class Reduction(_reduction.Reduction):
         return getattr(super(), method)(X, **options)
 
 
-def _uncalibrated(survey: Survey, settings: _settings.Settings, seed: int, has_row_costs: bool) -> _engine.Ranker:
+def _uncalibrated(summary: Summary, settings: _settings.Settings, seed: int, has_row_costs: bool) -> _engine.Ranker:
     """The ranker of one plain fit. Making it has the engine find the scale, and check the cost against it."""
-    known = survey.targets
-    cuts = len(_engine.questions(known, settings)[0]) // survey.labels.rows
-    margins = np.zeros((survey.labels.rows, cuts))
+    known = summary.targets
+    cuts = len(_engine.questions(known, settings)[0]) // summary.labels.rows
+    margins = np.zeros((summary.labels.rows, cuts))
     # Under costs of each row's own, the classifier's probabilities are not those of the ranks.
     settings = replace(settings, log_odds=settings.log_odds and not has_row_costs)
     return _engine.train(margins, known, settings, Job(seed, 1, None))

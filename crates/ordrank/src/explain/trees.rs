@@ -121,15 +121,15 @@ impl Method for TreeShap<'_> {
                 .enumerate()
                 .for_each(|(row, effects)| self.add_tree(tree, x.row(row), &mut scratch, effects));
         }
-        // C4.5 mixes the leaves of a row with gaps before it takes log-odds. What that changes is due to the gaps.
+        // C4.5 mixes the leaves of a row with missing values before it takes log-odds, and what that changes is theirs.
         for (row, effects) in out.chunks_mut(x.width()).enumerate() {
-            let is_gap = |&(column, value): &(usize, f64)| value.is_nan() && self.tested.contains(&column);
-            let gaps: Vec<usize> = x.row(row).entries().filter(is_gap).map(|(column, _)| column).collect();
-            if !gaps.is_empty() {
+            let is_missing = |&(column, value): &(usize, f64)| value.is_nan() && self.tested.contains(&column);
+            let missing: Vec<usize> = x.row(row).entries().filter(is_missing).map(|(column, _)| column).collect();
+            if !missing.is_empty() {
                 let rest = mean_margins(self.model, x.slice(row..row + 1), self.cuts)?[0]
                     - self.baseline
                     - effects.iter().sum::<f64>();
-                gaps.iter().for_each(|&column| effects[column] += rest / gaps.len() as f64);
+                missing.iter().for_each(|&column| effects[column] += rest / missing.len() as f64);
             }
         }
         Ok(())

@@ -74,7 +74,7 @@ pub fn blank(rows: usize, width: usize) -> Result<Table<'static>> {
 }
 
 impl Trainer {
-    /// A trainer for tables whose K−1 columns are held-out margins. `log_odds` says that they are log-odds of a yes.
+    /// A trainer for tables whose K−1 columns are out-of-fold margins. `log_odds` says that they are log-odds of a yes.
     pub fn of_margins(log_odds: bool) -> Self {
         let given = Given { log_odds };
         Self::of(Source::Outside(Arc::new(given)), given.about())

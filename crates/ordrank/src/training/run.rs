@@ -25,7 +25,7 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    /// The held-out margins, as the ranker would read them.
+    /// The out-of-fold margins, as the ranker would read them.
     pub fn held_out_predictions(&self) -> Predictions<'_> {
         self.ranker.predictions(self.margins.clone())
     }
@@ -42,7 +42,7 @@ pub struct Estimate {
 }
 
 impl Trainer {
-    /// Trains a ranker, and keeps the held-out margins.
+    /// Trains a ranker, and keeps the out-of-fold margins.
     pub fn run(&self, data: &Dataset<'_>, validation: Option<&Dataset<'_>>, cx: &Context) -> Result<Outcome> {
         self.with_plan(data, validation, cx, |plan| {
             let examples = &plan.examples;

@@ -15,10 +15,10 @@ pub(crate) const FARTHEST: f64 = 1e12;
 /// Turns rows of [`Features`](crate::Features) into plain numbers, for learners that need them.
 ///
 /// A number is centred and divided by its standard deviation. A missing one becomes the mean, and
-/// sets an indicator if the column had gaps in training. A category becomes one indicator for each level.
+/// sets an indicator if the column had any in training. A category becomes one indicator for each level.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Encoder {
-    /// Column `j` becomes the outputs `starts[j]..starts[j + 1]`, the last of which marks a gap if there is one to spare.
+    /// Column `j` becomes the outputs `starts[j]..starts[j + 1]`, the last of which marks a missing value, if one is spare.
     #[serde(with = "packed")]
     starts: Vec<u32>,
     /// The number of levels of each column; 0 for numbers.

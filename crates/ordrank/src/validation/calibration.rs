@@ -1,4 +1,4 @@
-//! From margins to probabilities, by a logistic curve for each cut that is fitted on held-out margins.
+//! From margins to probabilities, by a logistic curve for each cut that is fitted on out-of-fold margins.
 
 mod intervals;
 mod onnx;
@@ -191,15 +191,15 @@ impl<'a> Sample<'a> {
         let curve = |x: &[f64], k: usize| [x[k], x[cuts], x[cuts], 0.0];
         let fitted = minimise(vec![0.0; cuts + 1], cuts..cuts + 1, |x| {
             let parts: Vec<Expansion> = (0..cuts).map(|k| self.expand(k, &curve(x, k))).collect();
-            let (mut slope_gradient, mut slope_curvature) = (RIDGE * x[cuts], RIDGE);
+            let (mut slope_gradient, mut slope_hessian) = (RIDGE * x[cuts], RIDGE);
             let eliminate = |(_, g, h): &Expansion| {
-                let (curvature, coupling) = (h[0][0] + RIDGE, h[0][1] + h[0][2]);
-                slope_gradient += g[1] + g[2] - coupling * g[0] / curvature;
-                slope_curvature += (h[1][1] + 2.0 * h[1][2] + h[2][2] - coupling * coupling / curvature).max(0.0);
-                (g[0] / curvature, coupling / curvature)
+                let (hessian, coupling) = (h[0][0] + RIDGE, h[0][1] + h[0][2]);
+                slope_gradient += g[1] + g[2] - coupling * g[0] / hessian;
+                slope_hessian += (h[1][1] + 2.0 * h[1][2] + h[2][2] - coupling * coupling / hessian).max(0.0);
+                (g[0] / hessian, coupling / hessian)
             };
             let intercepts: Vec<(f64, f64)> = parts.iter().map(eliminate).collect();
-            let slope_step = (slope_gradient / slope_curvature).min(x[cuts]);
+            let slope_step = (slope_gradient / slope_hessian).min(x[cuts]);
             let steps =
                 intercepts.iter().map(|(own, coupling)| own - coupling * slope_step).chain([slope_step]).collect();
             (parts.iter().map(|part| part.0).sum::<f64>() + 0.5 * RIDGE * x[cuts] * x[cuts], steps)

@@ -1,4 +1,4 @@
-//! `auto`: several learners on the same folds, blended by their held-out margins.
+//! `auto`: several learners on the same folds, blended by their out-of-fold margins.
 
 mod members;
 mod model;

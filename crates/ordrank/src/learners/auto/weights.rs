@@ -1,4 +1,4 @@
-//! Learns from held-out margins which setting of each member to take, and how much it counts.
+//! Learns from out-of-fold margins which setting of each member to take, and how much it counts.
 //!
 //! The blend is g = Σ share · slope · margin. A slope turns a member's margins into log-odds, and the shares
 //! minimise the logistic loss of the blend, shrunk toward equal.
@@ -49,7 +49,7 @@ struct Setting {
 }
 
 impl Evidence {
-    /// `margins` has the held-out margins of each setting of each member.
+    /// `margins` has the out-of-fold margins of each setting of each member.
     pub(super) fn new(folds: &[Fold<'_>], margins: &[Vec<&[f64]>]) -> Self {
         let (rows, cuts) = (held_out_rows(folds).collect::<Vec<_>>(), folds[0].held_out.cuts());
         // Whole folds, where there are several, so that a group of rows never judges its own shares.
@@ -151,11 +151,11 @@ impl Evidence {
             loss += weight * ((-blended).max(0.0) + (1.0 + odds).ln());
             for (i, own) in log_odds.iter().map(|member| member[question]).enumerate() {
                 gradient[i] -= weight * wrong * own;
-                let curvature = weight * wrong * (1.0 - wrong) * own;
+                let second = weight * wrong * (1.0 - wrong) * own;
                 hessian[i * count..][..=i]
                     .iter_mut()
                     .zip(log_odds)
-                    .for_each(|(sum, other)| *sum += curvature * other[question]);
+                    .for_each(|(sum, other)| *sum += second * other[question]);
             }
         }
         (loss, gradient, hessian)

@@ -13,7 +13,7 @@ const MOST_STEPS: usize = 200;
 
 /// A convex loss of a question's margin, known by its first two derivatives.
 pub(crate) trait Loss: Sync {
-    /// A change of margin over which the curvature stays much the same; 0 if it jumps.
+    /// A change of margin over which the Hessian stays much the same; 0 if it jumps.
     const SMOOTH_WITHIN: f64;
 
     /// What [`differentiate`](Self::differentiate) needs to know of the thresholds.
@@ -29,10 +29,10 @@ pub(crate) trait Loss: Sync {
         score: f64,
         cuts: &Self::Cuts,
         slopes: &mut [f64],
-        curvatures: &mut [f32],
+        hessians: &mut [f32],
     );
 
-    /// The curvature to add for each threshold, where the loss may have none.
+    /// The Hessian to add for each threshold, where the loss may have none.
     fn threshold_damping(&self) -> f64 {
         1e-12
     }
@@ -52,7 +52,7 @@ struct Derivatives {
     by_score: Vec<f64>,
     by_threshold: Vec<f64>,
     /// For each question, row after row.
-    curvatures: Vec<f32>,
+    hessians: Vec<f32>,
 }
 
 /// The points between `from` and `from + step`.
@@ -64,7 +64,7 @@ struct Segment<'a> {
 }
 
 /// Moves `point` to the minimum. It stops after a step that changes the margins by less than `tolerance`,
-/// as a root mean square weighted by curvature.
+/// as a root mean square weighted by Hessian.
 pub(crate) fn minimise<L: Loss>(
     problem: &Problem<'_>,
     loss: &L,
@@ -78,7 +78,7 @@ pub(crate) fn minimise<L: Loss>(
     let mut derivatives = Derivatives {
         by_score: vec![0.0; problem.rows()],
         by_threshold: Vec::new(),
-        curvatures: vec![0.0; problem.rows() * problem.cuts()],
+        hessians: vec![0.0; problem.rows() * problem.cuts()],
     };
     derivatives.update(problem, loss, |row| scores[row], &point.thresholds);
     let (mut kept, mut last_size) = (None, f64::INFINITY);
@@ -89,7 +89,7 @@ pub(crate) fn minimise<L: Loss>(
         let gradient = Point { weights, thresholds: derivatives.by_threshold.clone() };
         let hessian = match kept.take() {
             Some(hessian) => hessian,
-            None => Hessian::new(problem, &derivatives.curvatures, penalties, loss.threshold_damping(), cx)?,
+            None => Hessian::new(problem, &derivatives.hessians, penalties, loss.threshold_damping(), cx)?,
         };
         let step = hessian.step(&gradient, &point.thresholds, cx)?;
         let descent = -dot(&gradient.weights, &step.weights) - dot(&gradient.thresholds, &step.thresholds);
@@ -135,11 +135,11 @@ impl Derivatives {
         thresholds: &[f64],
     ) {
         let (cuts, size, prepared) = (problem.cuts(), problem.design.part_rows(), loss.prepare(thresholds));
-        let parts = self.by_score.par_chunks_mut(size).zip(self.curvatures.par_chunks_mut(size * cuts)).enumerate();
-        let sums = parts.map(|(part, (by_score, curvatures))| {
+        let parts = self.by_score.par_chunks_mut(size).zip(self.hessians.par_chunks_mut(size * cuts)).enumerate();
+        let sums = parts.map(|(part, (by_score, hessians))| {
             let (mut sums, mut slopes) = (vec![0.0; cuts], vec![0.0; cuts]);
-            for ((row, by_score), curvatures) in (part * size..).zip(by_score).zip(curvatures.chunks_exact_mut(cuts)) {
-                loss.differentiate(row, &problem.questions(row), score(row), &prepared, &mut slopes, curvatures);
+            for ((row, by_score), hessians) in (part * size..).zip(by_score).zip(hessians.chunks_exact_mut(cuts)) {
+                loss.differentiate(row, &problem.questions(row), score(row), &prepared, &mut slopes, hessians);
                 *by_score = slopes.iter().sum();
                 sums.iter_mut().zip(&slopes).for_each(|(sum, slope)| *sum -= slope);
             }
@@ -162,14 +162,14 @@ impl Segment<'_> {
         cx: &Context,
     ) -> Result<f64> {
         let pull: Vec<f64> = penalties.iter().zip(&self.step.weights).map(|(penalty, step)| penalty * step).collect();
-        let (penalty_slope, penalty_curvature) = (dot(&pull, &self.from.weights), dot(&pull, &self.step.weights));
+        let (penalty_slope, penalty_hessian) = (dot(&pull, &self.from.weights), dot(&pull, &self.step.weights));
         let mut slope_at = |length: f64| {
             let thresholds = self.from.thresholds.iter().zip(&self.step.thresholds);
             let thresholds: Vec<f64> = thresholds.map(|(from, step)| from + length * step).collect();
             let score = |row: usize| self.scores[row] + length * self.score_steps[row];
-            loss_slope(&score, &thresholds) + penalty_slope + length * penalty_curvature
+            loss_slope(&score, &thresholds) + penalty_slope + length * penalty_hessian
         };
-        // A little past the minimum the loss is still lower than at the start, if the curvature holds that far.
+        // A little past the minimum the loss is still lower than at the start, if the Hessian holds that far.
         let overshoot = |length: f64| if length * reach < 4.0 * smooth_within { 0.2 } else { 1e-6 } * descent;
 
         let whole = slope_at(1.0);

@@ -106,7 +106,7 @@ fn candidates<O: Objective>(examples: &Extended<'_>, params: &Params) -> Result<
         return Ok(vec![params.clone()]);
     }
     let unit = (2.0 * examples.mean_question_weight().log10()).round() as i32;
-    // A penalty far above the curvature of the loss would leave no effects.
+    // A penalty far above the Hessian of the loss would leave no effects.
     let strongest = ((2.0 * (examples.rows() as f64).log10()).round() as i32).min(7);
     let rarities = if !params.is_set(RARITY.name) && has_rare_columns(examples) {
         vec![1.0, 0.5, 0.0]

@@ -30,50 +30,50 @@ pub(super) struct Hessian<'a> {
 enum Form<'a> {
     /// The rows of A, and then those of B.
     Explicit(Vec<f64>),
-    /// Only the rows that have any curvature, with that of each of their questions.
-    Implicit { design: &'a Design, rows: Vec<(usize, f64)>, curvatures: Vec<f32>, diagonal: Vec<f64> },
+    /// Only the rows that have any Hessian, with that of each of their questions.
+    Implicit { design: &'a Design, rows: Vec<(usize, f64)>, hessians: Vec<f32>, diagonal: Vec<f64> },
 }
 
-/// Cuts that share a threshold, and their summed curvature.
+/// Cuts that share a threshold, and their summed Hessian.
 type Pool = (Range<usize>, f64);
 
 impl<'a> Hessian<'a> {
     pub fn new(
         problem: &'a Problem<'_>,
-        curvatures: &[f32],
+        hessians: &[f32],
         penalties: &[f64],
         damping: f64,
         cx: &Context,
     ) -> Result<Self> {
         let (design, cuts, width) = (&problem.design, problem.cuts(), problem.width());
         let mut by_threshold = vec![damping; cuts];
-        for row in curvatures.chunks_exact(cuts) {
-            by_threshold.iter_mut().zip(row).for_each(|(sum, &curvature)| *sum += f64::from(curvature));
+        for row in hessians.chunks_exact(cuts) {
+            by_threshold.iter_mut().zip(row).for_each(|(sum, &hessian)| *sum += f64::from(hessian));
         }
         let ridge = |diagonal: &[f64]| -> Vec<f64> {
             diagonal.iter().zip(penalties).map(|(own, penalty)| penalty + DAMPING * own + 1e-14).collect()
         };
         if width <= WIDEST_EXPLICIT[usize::from(!design.is_dense())] {
             let blocks = design.sum_parts((width + cuts) * width, |rows, sums| {
-                add_outer_products(design, rows, curvatures, cuts, sums, cx);
+                add_outer_products(design, rows, hessians, cuts, sums, cx);
             });
             cx.check()?;
             let diagonal: Vec<f64> = (0..width).map(|j| blocks[j * width + j]).collect();
             return Ok(Self { by_threshold, ridge: ridge(&diagonal), form: Form::Explicit(blocks) });
         }
         let (mut rows, mut kept, mut diagonal) = (Vec::new(), Vec::new(), vec![0.0; width]);
-        for (row, curvatures) in curvatures.chunks_exact(cuts).enumerate() {
-            let sum = summed(curvatures);
+        for (row, hessians) in hessians.chunks_exact(cuts).enumerate() {
+            let sum = summed(hessians);
             if sum > 0.0 {
                 rows.push((row, sum));
-                kept.extend_from_slice(curvatures);
+                kept.extend_from_slice(hessians);
                 design.each(row, |at, value| diagonal[at] += sum * value * value);
             }
         }
         Ok(Self {
             by_threshold,
             ridge: ridge(&diagonal),
-            form: Form::Implicit { design, rows, curvatures: kept, diagonal },
+            form: Form::Implicit { design, rows, hessians: kept, diagonal },
         })
     }
 
@@ -87,9 +87,9 @@ impl<'a> Hessian<'a> {
         for _ in 0..6 {
             // Within these pools, the thresholds move by `own` even if the weights stay.
             let mut own = vec![0.0; thresholds.len()];
-            for (cuts, curvature) in &pools {
+            for (cuts, hessian) in &pools {
                 let pull = |k: usize| self.by_threshold[k] * thresholds[k] - gradient.thresholds[k];
-                let common = cuts.clone().map(pull).sum::<f64>() / curvature;
+                let common = cuts.clone().map(pull).sum::<f64>() / hessian;
                 cuts.clone().for_each(|k| own[k] = common - thresholds[k]);
             }
             let mut goal = self.coupling_transposed(&own);
@@ -115,15 +115,15 @@ impl<'a> Hessian<'a> {
     }
 
     fn with_best_thresholds(&self, weights: Vec<f64>, gradient: &Point, thresholds: &[f64]) -> (Point, Vec<Pool>) {
-        let (coupled, curvatures) = (self.coupling(&weights), &self.by_threshold);
+        let (coupled, hessians) = (self.coupling(&weights), &self.by_threshold);
         let sums = (0..thresholds.len())
-            .map(|k| [curvatures[k] * thresholds[k] + coupled[k] - gradient.thresholds[k], curvatures[k]]);
-        let best = pool_adjacent(sums, |[pull, curvature]| pull / curvature);
+            .map(|k| [hessians[k] * thresholds[k] + coupled[k] - gradient.thresholds[k], hessians[k]]);
+        let best = pool_adjacent(sums, |[pull, hessian]| pull / hessian);
         let mut start = 0;
         let pool = |tied: &[f64]| {
             let cuts = start..start + tied.len();
             start = cuts.end;
-            (cuts.clone(), curvatures[cuts].iter().sum())
+            (cuts.clone(), hessians[cuts].iter().sum())
         };
         let pools = best.chunk_by(|a, b| a == b).map(pool).collect();
         (Point { weights, thresholds: best.iter().zip(thresholds).map(|(best, now)| best - now).collect() }, pools)
@@ -136,11 +136,11 @@ impl<'a> Hessian<'a> {
             Form::Explicit(blocks) => {
                 blocks[width * width..].chunks_exact(width).map(|row| dot(row, weights)).collect()
             }
-            Form::Implicit { design, rows, curvatures, .. } => {
+            Form::Implicit { design, rows, hessians, .. } => {
                 let mut sums = vec![0.0; cuts];
-                for (&(row, _), curvatures) in rows.iter().zip(curvatures.chunks_exact(cuts)) {
+                for (&(row, _), hessians) in rows.iter().zip(hessians.chunks_exact(cuts)) {
                     let score = design.dot(row, weights);
-                    sums.iter_mut().zip(curvatures).for_each(|(sum, &curvature)| *sum += f64::from(curvature) * score);
+                    sums.iter_mut().zip(hessians).for_each(|(sum, &hessian)| *sum += f64::from(hessian) * score);
                 }
                 sums
             }
@@ -158,9 +158,9 @@ impl<'a> Hessian<'a> {
                     .zip(moves)
                     .for_each(|(row, &by)| add_scaled(&mut sums, by, row));
             }
-            Form::Implicit { design, rows, curvatures, .. } => {
-                for (&(row, _), curvatures) in rows.iter().zip(curvatures.chunks_exact(moves.len())) {
-                    design.add_row(row, weighted(curvatures, moves), &mut sums);
+            Form::Implicit { design, rows, hessians, .. } => {
+                for (&(row, _), hessians) in rows.iter().zip(hessians.chunks_exact(moves.len())) {
+                    design.add_row(row, weighted(hessians, moves), &mut sums);
                 }
             }
         }
@@ -169,25 +169,25 @@ impl<'a> Hessian<'a> {
 
     /// Solves (A − Σ BₚᵀBₚ / Dₚ) v = goal, where the sum runs over the pools.
     fn solve(&self, pools: &[Pool], goal: Vec<f64>, cx: &Context) -> Result<Vec<f64>> {
-        let (design, rows, curvatures, diagonal) = match &self.form {
+        let (design, rows, hessians, diagonal) = match &self.form {
             Form::Explicit(blocks) => return Ok(self.solve_explicit(blocks, pools, goal)),
-            Form::Implicit { design, rows, curvatures, diagonal } => (design, rows, curvatures, diagonal),
+            Form::Implicit { design, rows, hessians, diagonal } => (design, rows, hessians, diagonal),
         };
-        let questions = || curvatures.chunks_exact(self.by_threshold.len());
+        let questions = || hessians.chunks_exact(self.by_threshold.len());
         let product = |vector: &[f64]| {
             let mut scores = vec![0.0; rows.len()];
             let mut moves = vec![0.0; self.by_threshold.len()];
-            for ((&(row, _), score), curvatures) in rows.iter().zip(&mut scores).zip(questions()) {
+            for ((&(row, _), score), hessians) in rows.iter().zip(&mut scores).zip(questions()) {
                 *score = design.dot(row, vector);
-                moves.iter_mut().zip(curvatures).for_each(|(sum, &curvature)| *sum += f64::from(curvature) * *score);
+                moves.iter_mut().zip(hessians).for_each(|(sum, &hessian)| *sum += f64::from(hessian) * *score);
             }
-            for (cuts, curvature) in pools {
-                let common = moves[cuts.clone()].iter().sum::<f64>() / curvature;
+            for (cuts, hessian) in pools {
+                let common = moves[cuts.clone()].iter().sum::<f64>() / hessian;
                 moves[cuts.clone()].fill(common);
             }
             let mut product: Vec<f64> = vector.iter().zip(&self.ridge).map(|(value, ridge)| value * ridge).collect();
-            for ((&(row, sum), score), curvatures) in rows.iter().zip(scores).zip(questions()) {
-                design.add_row(row, sum * score - weighted(curvatures, &moves), &mut product);
+            for ((&(row, sum), score), hessians) in rows.iter().zip(scores).zip(questions()) {
+                design.add_row(row, sum * score - weighted(hessians, &moves), &mut product);
             }
             product
         };
@@ -199,11 +199,11 @@ impl<'a> Hessian<'a> {
     fn solve_explicit(&self, blocks: &[f64], pools: &[Pool], goal: Vec<f64>) -> Vec<f64> {
         let width = goal.len();
         let (mut matrix, mut pooled) = (blocks[..width * width].to_vec(), vec![0.0; width]);
-        for (cuts, curvature) in pools {
+        for (cuts, hessian) in pools {
             pooled.fill(0.0);
             cuts.clone().for_each(|k| add_scaled(&mut pooled, 1.0, &blocks[(width + k) * width..][..width]));
             for (j, row) in matrix.chunks_exact_mut(width).enumerate() {
-                add_scaled(&mut row[..=j], -pooled[j] / curvature, &pooled);
+                add_scaled(&mut row[..=j], -pooled[j] / hessian, &pooled);
             }
         }
         // Rounding can spoil a matrix that is nearly singular, and then more damping mends it.
@@ -222,7 +222,7 @@ impl<'a> Hessian<'a> {
 fn add_outer_products(
     design: &Design,
     rows: Range<usize>,
-    curvatures: &[f32],
+    hessians: &[f32],
     cuts: usize,
     sums: &mut [f64],
     cx: &Context,
@@ -231,7 +231,7 @@ fn add_outer_products(
     let (width, tall) = (design.width(), design.width() + cuts);
     let (mut left, mut right) = (vec![0.0; BLOCK * tall], vec![0.0; BLOCK * width]);
     let mut curved =
-        rows.map(|row| (row, &curvatures[row * cuts..][..cuts])).filter(|(_, own)| summed(own) > 0.0).peekable();
+        rows.map(|row| (row, &hessians[row * cuts..][..cuts])).filter(|(_, own)| summed(own) > 0.0).peekable();
     while curved.peek().is_some() && cx.check().is_ok() {
         let mut count = 0;
         for ((left, right), (row, own)) in
@@ -241,7 +241,7 @@ fn add_outer_products(
             design.add_row(row, 1.0, right);
             let sum = summed(own);
             left.iter_mut().zip(&*right).for_each(|(scaled, value)| *scaled = sum * value);
-            left[width..].iter_mut().zip(own).for_each(|(wide, &curvature)| *wide = f64::from(curvature));
+            left[width..].iter_mut().zip(own).for_each(|(wide, &hessian)| *wide = f64::from(hessian));
             count += 1;
         }
         let (left, right) =
@@ -250,10 +250,10 @@ fn add_outer_products(
     }
 }
 
-fn summed(curvatures: &[f32]) -> f64 {
-    curvatures.iter().map(|&curvature| f64::from(curvature)).sum()
+fn summed(hessians: &[f32]) -> f64 {
+    hessians.iter().map(|&hessian| f64::from(hessian)).sum()
 }
 
-fn weighted(curvatures: &[f32], moves: &[f64]) -> f64 {
-    curvatures.iter().zip(moves).map(|(&curvature, by)| f64::from(curvature) * by).sum()
+fn weighted(hessians: &[f32], moves: &[f64]) -> f64 {
+    hessians.iter().zip(moves).map(|(&hessian, by)| f64::from(hessian) * by).sum()
 }

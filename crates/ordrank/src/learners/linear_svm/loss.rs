@@ -51,17 +51,17 @@ impl Loss for RoundedHinge<'_> {
         score: f64,
         thresholds: &Vec<f64>,
         slopes: &mut [f64],
-        curvatures: &mut [f32],
+        hessians: &mut [f32],
     ) {
         let (cuts, sharpness) = (slopes.len(), self.width.recip());
         let (multipliers, steps) = (&self.multipliers[row * cuts..][..cuts], &questions.steps[..cuts]);
-        let (thresholds, curvatures) = (&thresholds[..cuts], &mut curvatures[..cuts]);
+        let (thresholds, hessians) = (&thresholds[..cuts], &mut hessians[..cuts]);
         for k in 0..cuts {
             let (sign, weight) = (sign(k, questions), questions.weight * steps[k]);
             let free = multipliers[k] + (1.0 - sign * (score - thresholds[k])) * sharpness;
             let best = free.clamp(0.0, 1.0);
             slopes[k] = -sign * weight * best;
-            curvatures[k] = if best == free { (weight * sharpness) as f32 } else { 0.0 };
+            hessians[k] = if best == free { (weight * sharpness) as f32 } else { 0.0 };
         }
     }
 

@@ -30,7 +30,7 @@ impl Loss for LogisticLoss {
         score: f64,
         cuts: &Cuts,
         slopes: &mut [f64],
-        curvatures: &mut [f32],
+        hessians: &mut [f32],
     ) {
         // `slopes` first holds the odds against a yes.
         match &cuts.exponentials {
@@ -43,10 +43,10 @@ impl Loss for LogisticLoss {
                 .zip(&cuts.thresholds)
                 .for_each(|(odds, theta)| *odds = (theta - score).min(SAFE).exp()),
         }
-        for (k, ((slope, curvature), step)) in slopes.iter_mut().zip(curvatures).zip(questions.steps).enumerate() {
+        for (k, ((slope, hessian), step)) in slopes.iter_mut().zip(hessians).zip(questions.steps).enumerate() {
             let (weight, yes) = (questions.weight * step, 1.0 / (1.0 + *slope));
             let no = *slope * yes;
-            *curvature = (weight * yes * no) as f32;
+            *hessian = (weight * yes * no) as f32;
             *slope = weight * if k < questions.yeses { -no } else { yes };
         }
     }

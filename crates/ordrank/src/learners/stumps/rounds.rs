@@ -1,4 +1,4 @@
-//! Runs a booster of a score and thresholds, and chooses its `rounds` from held-out margins in one pass.
+//! Runs a booster of a score and thresholds, and chooses its `rounds` from out-of-fold margins in one pass.
 
 use rayon::prelude::*;
 

@@ -74,15 +74,15 @@ impl<'a> StumpSearch<'a> {
     }
 
     fn scan(&self, span: usize, d: &[f64], total: f64, tie: f64) -> Side {
-        let (entries, [positive, gaps]) = (self.entries(span), self.starts[span]);
+        let (entries, [positive, first_missing]) = (self.entries(span), self.starts[span]);
         let sum = |entries: &[Entry]| entries.iter().map(|entry| d[entry.row as usize]).sum::<f64>();
-        let missing = sum(&entries[gaps..]);
+        let missing = sum(&entries[first_missing..]);
         let known = total - missing;
         // An empty side sets the missing values apart from all others.
         let mut best = Side { first: 0, end: 0, lead: -known, missing };
         if self.sorted.spans[span].zero.is_none() {
             let mut first = 0;
-            for level in entries[..gaps].chunk_by(|a, b| a.slot == b.slot) {
+            for level in entries[..first_missing].chunk_by(|a, b| a.slot == b.slot) {
                 let lead = 2.0 * sum(level) - known;
                 if lead.abs() > best.lead.abs() + tie {
                     best = Side { first, end: first + level.len(), lead, missing };
@@ -95,14 +95,15 @@ impl<'a> StumpSearch<'a> {
         if let Some((count, lead)) = walk(entries[..positive].iter(), d, known, best.lead.abs(), tie) {
             best = Side { first: 0, end: count, lead, missing };
         }
-        if let Some((count, lead)) = walk(entries[positive..gaps].iter().rev(), d, known, best.lead.abs(), tie) {
-            best = Side { first: gaps - count, end: gaps, lead, missing };
+        if let Some((count, lead)) = walk(entries[positive..first_missing].iter().rev(), d, known, best.lead.abs(), tie)
+        {
+            best = Side { first: first_missing - count, end: first_missing, lead, missing };
         }
         best
     }
 
     fn stump(&self, span: usize, Side { first, end, lead, missing }: Side) -> Stump {
-        let (entries, [positive, gaps], x) = (self.entries(span), self.starts[span], self.examples.features());
+        let (entries, [positive, first_missing], x) = (self.entries(span), self.starts[span], self.examples.features());
         let column = self.sorted.spans[span].column;
         let value = |at: usize| x.row(entries[at].row as usize).get(column);
         let zeros = entries.len() < x.rows();
@@ -111,14 +112,14 @@ impl<'a> StumpSearch<'a> {
         } else if x.levels(column).is_some() {
             [value(first) - 0.5, value(first) + 0.5]
         } else if end <= positive {
-            let next = if end == gaps || (end == positive && zeros) { 0.0 } else { value(end) };
+            let next = if end == first_missing || (end == positive && zeros) { 0.0 } else { value(end) };
             [f64::NEG_INFINITY, between(value(end - 1), next)]
         } else {
             let previous = if first == 0 || (first == positive && zeros) { 0.0 } else { value(first - 1) };
             [between(previous, value(first)), f64::INFINITY]
         };
         let inside = lead.signum();
-        if gaps < entries.len() {
+        if first_missing < entries.len() {
             return Stump { column, range, inside, missing: missing.signum() };
         }
         // With no missing value to learn from, one goes with the greater part of the rows.

@@ -1,4 +1,4 @@
-//! The tree as part of an ONNX graph. A row with a gap goes down many branches, so every node's share is computed.
+//! The tree as part of an ONNX graph. A row with a missing value goes down many branches, so every node's share is computed.
 
 use super::{SUREST, Test, Tree, divide};
 use crate::onnx::Tensor;

@@ -62,7 +62,7 @@ def _summed(labelled: Any) -> Any:
 
 
 @dataclass(frozen=True)
-class Survey:
+class Summary:
     """The whole data in brief. To the engine, a few weighted rows of each label stand in for it."""
 
     rows: int
@@ -72,7 +72,7 @@ class Survey:
     categories: dict[Any, Any]
 
     @classmethod
-    def of(cls, tallies: list[Tally], target: object, order: Order, drop_unlabelled: bool) -> "Survey":
+    def of(cls, tallies: list[Tally], target: object, order: Order, drop_unlabelled: bool) -> "Summary":
         found = [each.labels for each in tallies if len(each.labels)]
         if not found:
             raise ValueError("no partition has a row with a label")
