@@ -7,11 +7,17 @@ use_directory_urls: false
 strict: true
 
 theme:
-  name: material
-  font: false
-  features: [navigation.sections, content.code.copy]
+  name: readthedocs
+  highlightjs: false
+  navigation_depth: 2
 
-markdown_extensions: [tables, pymdownx.superfences, { toc: { permalink: true } }]
+markdown_extensions:
+  - tables
+  - pymdownx.highlight: { noclasses: true }
+  - pymdownx.superfences
+  - toc: { permalink: true }
+
+extra_css: [docs/manual.css]
 
 plugins:
   - search
