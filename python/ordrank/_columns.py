@@ -35,8 +35,10 @@ class Cells:
     codes: NDArray[np.uint32] = field(default_factory=lambda: NO_CODES)
     # Whether the user has declared that `values` are in order.
     ordered: bool = False
-    # The NumPy type that the cells had, or would have without their gaps.
+    # The NumPy type that the cells had, or would have without their missing values.
     dtype: np.dtype[Any] = OBJECTS
+    # Whether dates are in a known time zone; None for anything else, and for plain days.
+    zoned: bool | None = None
 
     def __post_init__(self) -> None:
         # An array that came over a network may start at any address, and the engine cannot read it there.
@@ -101,7 +103,7 @@ def as_array(data: Data) -> Array:
     array = np.asanyarray(data)
     if isinstance(array, np.ma.MaskedArray):
         return np.where(np.ma.getmaskarray(array), np.array(None), array.data) if np.ma.is_masked(array) else array.data
-    # NumPy would turn the numbers and the gaps in a list of words into words.
+    # NumPy would turn the numbers and the missing values in a list of words into words.
     return np.array(data, object) if isinstance(data, list | tuple) and array.dtype.kind in "US" else np.asarray(array)
 
 
@@ -113,7 +115,8 @@ def _of_array(name: str, array: Array, exact: bool) -> Cells:
         raise ValueError(f"Complex data not supported: {name!r} holds complex numbers")
     if kind in "Mm":
         span = array - np.datetime64(0, "D") if kind == "M" else array
-        return Cells(name, "date" if kind == "M" else "number", span / np.timedelta64(1, "D"), dtype=np.dtype(float))
+        days, zoned = span / np.timedelta64(1, "D"), False if kind == "M" else None
+        return Cells(name, "date" if kind == "M" else "number", days, dtype=np.dtype(float), zoned=zoned)
     if kind in "biuf" and not (exact and kind in "iu" and _too_large(array)):
         return Cells(name, "boolean" if kind == "b" else "number", np.asarray(array, np.float64), dtype=dtype)
     cells, known = array.tolist(), dict[Any, int]()
@@ -133,7 +136,7 @@ def _unusable(name: str, why: object) -> TypeError:
     return TypeError(f"each argument must be a string, a number, a truth value or a date, but in {name!r}: {why}")
 
 
-def _is_gap(value: Any) -> bool:
+def _is_missing(value: Any) -> bool:
     if value is None or type(value).__name__ in ("NAType", "NaTType"):
         return True
     if isinstance(value, np.datetime64):
@@ -142,22 +145,31 @@ def _is_gap(value: Any) -> bool:
 
 
 def _of_objects(name: str, values: list[Any], codes: Array, exact: bool) -> Cells:
-    """Cells from distinct Python objects, whose common type decides the kind. A negative code is a gap."""
-    present = [code for code, value in enumerate(values) if not _is_gap(value)]
+    """Cells from distinct Python objects, whose common type decides the kind. A negative code is missing."""
+    present = [code for code, value in enumerate(values) if not _is_missing(value)]
     recoded = np.full(len(values) + 1, -1)
     recoded[present] = np.arange(len(present))
     values, codes = [values[code] for code in present], recoded[codes]
     types = {type(value) for value in values}
     if all(issubclass(kind, datetime.date | np.datetime64) for kind in types) and types:
         distinct = _of_array(name, np.array([_in_utc(value) for value in values], "datetime64[us]"), exact)
+        zones = {getattr(value, "tzinfo", None) is not None for value in values if isinstance(value, datetime.datetime)}
+        if len(zones) > 1:
+            raise ValueError(f"only some times in {name!r} have a time zone; give a zone to all or to none")
+        distinct = replace(distinct, zoned=True in zones)
     elif all(issubclass(kind, numbers.Number | np.bool_) and not issubclass(kind, enum.Enum) for kind in types):
-        typed = np.array([float(value) if isinstance(value, Decimal) else value for value in values])
+        typed = np.array([_of_decimal(value, exact) if isinstance(value, Decimal) else value for value in values])
         if typed.dtype == object or (exact and typed.dtype.kind in "iu" and _too_large(typed)):
             return Cells(name, "text", values=values, codes=codes.astype(np.uint32), dtype=typed.dtype)
         distinct = _of_array(name, typed, exact)
     else:
         return Cells(name, "text", values=values, codes=codes.astype(np.uint32))
     return replace(distinct, numbers=np.append(distinct.numbers, np.nan)[codes])
+
+
+def _of_decimal(value: Decimal, exact: bool) -> float:
+    """As an identifier, a long whole decimal keeps its digits."""
+    return int(value) if exact and value.is_finite() and abs(value) > EXACT and value == int(value) else float(value)
 
 
 def _in_utc(moment: Any) -> Any:
@@ -178,7 +190,7 @@ def _of_pandas(name: str, series: Any, exact: bool) -> Cells:
     if is_pandas(dtype, "ArrowDtype"):
         return read(name, series.array.__arrow_array__(), exact)
     if is_pandas(dtype, "DatetimeTZDtype"):
-        return _of_array(name, series.dt.tz_convert(None).to_numpy(), exact)
+        return replace(_of_array(name, series.dt.tz_convert(None).to_numpy(), exact), zoned=True)
     if is_pandas(dtype, "PeriodDtype"):
         return _of_array(name, series.dt.start_time.to_numpy(), exact)
     if dtype.kind in "biuf" and hasattr(dtype, "numpy_dtype") and not (exact and dtype.kind in "iu"):
@@ -198,11 +210,15 @@ def _of_series(name: str, series: nw.Series[Any], exact: bool) -> Cells:
     if dtype.is_nested():
         raise _unusable(name, f"the type is {dtype}")
     if dtype == nw.Date or dtype == nw.Datetime or dtype == nw.Duration:
-        return _of_array(name, series.to_numpy(), exact)
+        cells = _of_array(name, series.to_numpy(), exact)
+        return replace(cells, zoned=True) if getattr(dtype, "time_zone", None) else cells
     if dtype.is_numeric() and not dtype.is_decimal() and series.null_count() == 0:
         return _of_array(name, series.to_numpy(), exact)
-    if dtype.is_numeric() and not (exact and dtype.is_integer()):
+    if dtype.is_numeric() and not (exact and (dtype.is_integer() or dtype.is_decimal())):
         like = np.dtype(float) if dtype.is_decimal() else series.drop_nulls().head(1).to_numpy().dtype
+        # Arrow refuses to round a large whole number unless it is told to.
+        if series.implementation.is_pyarrow():
+            return Cells(name, "number", series.to_native().cast("float64", safe=False).to_numpy(), dtype=like)
         return Cells(name, "number", series.cast(nw.Float64).to_numpy(), dtype=like)
     native, categorical = series.to_native(), dtype == nw.Categorical or dtype == nw.Enum
     if series.implementation.is_pyarrow() and (categorical or dtype == nw.String):

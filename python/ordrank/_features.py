@@ -1,7 +1,7 @@
 """X as the engine takes it: a matrix that it borrows, or named columns."""
 
 import sys
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any, TypeAlias
 
 import narwhals.stable.v2 as nw
@@ -110,9 +110,37 @@ def _packed(array: Any, dtype: type) -> Array:
     return packed if packed.flags.aligned else packed.copy()
 
 
+def _records(X: Data) -> Array | None:
+    """One row as a mapping or a named Series, a list of such rows, or a mapping of columns, as a structured array."""
+    if _is_row(X) and any(np.ndim(cell) for _, cell in X.items()):
+        columns = {name: _columns.listed(cells) if np.ndim(cells) else [cells] for name, cells in X.items()}
+    else:
+        rows = [X] if _is_row(X) else X
+        if not isinstance(rows, list | tuple) or not rows or not all(map(_is_row, rows)):
+            return None
+        # As in JSON, a row may leave out what it lacks.
+        columns = {
+            name: [row.get(name) for row in rows] for name in {name: 0 for row in rows for name, _ in row.items()}
+        }
+    lengths = {len(cells) for cells in columns.values()}
+    if len(lengths) != 1:
+        raise ValueError("X must map each column's name to one value, or all of them to lists of one length")
+    records = np.empty(lengths.pop(), [(str(name), object) for name in columns])
+    for field, cells in zip(records.dtype.names or (), columns.values(), strict=True):
+        records[field] = np.fromiter(cells, object, len(cells))
+    return records
+
+
+def _is_row(X: Data) -> bool:
+    """A Series without names may as well be a column, and scikit-learn demands an error for that."""
+    return isinstance(X, Mapping) or (_columns.is_pandas(X, "Series") and X.index.inferred_type == "string")
+
+
 def _frame_or_array(X: Data) -> tuple[Any, list[Any] | None]:
     if _columns.is_pandas(X, "DataFrame"):
         return X, list(X.columns)
+    if (records := _records(X)) is not None:
+        return records, list(records.dtype.names or ())
     if not isinstance(X, np.ndarray | list):
         if type(X).__name__ == "RecordBatch":
             X = sys.modules["pyarrow"].Table.from_batches([X])

@@ -32,13 +32,13 @@ class Column:
     ordered: bool = False
 
     @classmethod
-    def of(cls, position: int, header: Any, cells: Cells, prepares: bool) -> "Column":
+    def of(cls, position: int, header: Any, cells: Cells, prepares: bool, labels: Cells | None) -> "Column":
         if cells.kind == "number" and not prepares:
             return cls(position, header, {"name": cells.name, "kind": "number"})
         is_words = cells.kind == "text" and len(cells.values) <= max(10, cells.rows / 2)
         if prepares and cells.kind != "category" and not is_words:
             return cls(position, header)
-        field = json.loads(_engine.field_of(cells.coded() if prepares else cells))
+        field = json.loads(_engine.field_of(cells.coded() if prepares else cells, labels))
         if field is None or field["kind"] != "category":
             return cls(position, header, field)
         if cells.kind != "category":
@@ -65,7 +65,7 @@ class Recoding:
     columns: list[Column] | None
 
     @classmethod
-    def of(cls, given: Given, kept: list[int] | None, prepares: bool) -> "Recoding":
+    def of(cls, given: Given, kept: list[int] | None, prepares: bool, labels: Cells | None = None) -> "Recoding":
         """A classifier that `prepares` its input, with transformers of its own, gets words and dates as such."""
         if given.is_frame and isinstance(given.data, np.ndarray):
             raise ValueError("X is a structured array, which classifiers do not take; make it a data frame")
@@ -75,7 +75,7 @@ class Recoding:
         columns = []
         for at in range(given.width) if kept is None else kept:
             header, cells = given.headers[at] if given.is_frame else at, _read(layout, given, at, at, prepares)
-            column = Column(at, header) if cells is None else Column.of(at, header, cells, prepares)
+            column = Column(at, header) if cells is None else Column.of(at, header, cells, prepares, labels)
             columns += [column] if prepares or column.field is not None else []
         if not columns:
             raise ValueError("there are no feature columns to learn from")

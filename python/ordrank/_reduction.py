@@ -115,7 +115,7 @@ class Reduction(OrdinalEstimator):
         if sets_a_penalty(self.classifier):
             outline = replace(outline, weights=outline.weights * outline.rules.unit)
         cuts, one_hot, name = outline.answers.shape[1], self.k_encoding == "one-hot", type(self).__name__
-        recoding = Recoding.of(given, outline.rules.kept(given.width), prepares)
+        recoding = Recoding.of(given, outline.rules.kept(given.width), prepares, known.labels)
         examples = Extended(recoding.rows(given, name), cuts, one_hot)
         unfitted, stopping = _classifiers.prepared(self.classifier, job.seed, recoding.has_categories), {}
 

@@ -15,9 +15,10 @@ import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from sklearn.ensemble import HistGradientBoostingClassifier
 from support import WORDS, mixed, ranked, words
 
-from ordrank import OrdinalLogistic, OrdrankWarning, load
+from ordrank import OrdinalLogistic, OrdrankWarning, Reduction, load
 
 pytestmark = pytest.mark.filterwarnings("ignore:a value is missing")
 
@@ -245,3 +246,63 @@ def test_dates_and_numbers_are_not_taken_for_each_other() -> None:
     with pytest.raises(ValueError, match='"visits" held numbers in training, but has dates'):
         model.predict(frame.assign(visits=frame["seen"]))
     assert len(model.predict(frame.assign(seen=np.nan))) == len(frame)
+
+
+@pytest.mark.parametrize(
+    "library", [pa.table, pl.DataFrame, lambda columns: pa.table(columns).to_pandas(types_mapper=pd.ArrowDtype)]
+)
+def test_large_whole_numbers_with_a_null(library: Callable[[Any], Any]) -> None:
+    X, y = ranked()
+    large = [None, *(2**60 + 1 + int(x * 2**50) for x in X[1:, 0])]
+    assert_allclose(scores(library({"at": large}), y), scores(np.array(large, float)[:, None], y))
+
+
+def test_rows_as_mappings() -> None:
+    frame, y = mixed()
+    model = OrdinalLogistic(l2=1, folds=0).fit(frame, y)
+    expected, records = model.predict_score(frame), frame.to_dict("records")
+    for row in (0, 3, 5):
+        for one in (records[row], dict(reversed(records[row].items())), frame.iloc[row], [records[row]]):
+            assert_allclose(model.predict_score(one), expected[[row]])
+    sparing = [{name: cell for name, cell in record.items() if not pd.isna(cell)} for record in records]
+    for rows in (records, sparing, frame.to_dict("list")):
+        assert_allclose(model.predict_score(rows), expected)
+    assert_allclose(scores(records, y), expected)
+    with pytest.raises(ValueError, match='needs the column "dose"'):
+        model.predict(sparing[3])
+    with pytest.raises(ValueError, match="Reshape your data"):
+        model.predict(pd.Series([1.0] * 5))
+
+
+@pytest.mark.parametrize("levels", [["aa", "Aa", "AA"], ["NA", "EU", ""]])
+def test_spellings_that_differ_in_the_target_stay_apart(levels: list[str]) -> None:
+    y = np.arange(150) % 3
+    frame = pd.DataFrame({"x": np.array(levels)[y]})
+    with pytest.warns(OrdrankWarning) as notes:
+        model = OrdinalLogistic(l2=0.01, folds=0, detect=False).fit(frame, y)
+    assert any("differ in the target" in str(note.message) for note in notes)
+    assert_array_equal(model.predict(frame), y)
+    with pytest.warns(OrdrankWarning) as notes:
+        model = Reduction(HistGradientBoostingClassifier(max_iter=20), folds=0, detect=False).fit(frame, y)
+    assert_array_equal(model.predict(frame), y)
+    assert_array_equal(model.predict({"x": levels[1]}), [1])
+
+
+def test_declared_levels_are_never_merged() -> None:
+    X, y = ranked()
+    levels = ["aa", "AA", "NA", "aa "]
+    frame = pd.DataFrame({"x": X[:, 0], "gene": pd.Categorical.from_codes(np.arange(len(y)) % 4, levels)})
+    model = OrdinalLogistic(l2=1, folds=0).fit(frame, y)
+    assert len(set(model.predict_score(pd.DataFrame({"x": 0.0, "gene": levels})))) == len(levels)
+
+
+def test_typed_columns_keep_to_the_notation_of_training() -> None:
+    X, y = ranked()
+    times = pd.Series(pd.Timestamp("2024-06-01 12:00:01") + pd.to_timedelta(X[:, 1].round(2), "h"))
+    frame = pd.DataFrame({"share": [f"{x:.0%}" for x in X[:, 0]], "at": times.dt.tz_localize("Asia/Tokyo")})
+    with pytest.warns(OrdrankWarning, match="is read as numbers"):
+        model = OrdinalLogistic(l2=1, folds=0).fit(frame, y)
+    with pytest.raises(ValueError, match=r'"share".*percent sign'):
+        model.predict(frame.assign(share=85.0))
+    with pytest.raises(ValueError, match=r'"at".*have a zone'):
+        model.predict(frame.assign(at=times))

@@ -1,6 +1,6 @@
 //! The options that say how a file is written.
 
-use ordrank::internal::{DateOrder, Decimal};
+use ordrank::internal::{Clock, DateOrder, Decimal, Percent};
 
 use crate::cells::Conventions;
 
@@ -17,6 +17,14 @@ pub struct Dialect {
     pub decimal: Option<Decimal>,
     /// How to read a date such as 01/02/2024.
     pub date_order: Option<DateOrder>,
+    /// What a number without the sign means beside percentages.
+    pub percent: Option<Percent>,
+    /// What comes first in a time of two parts.
+    pub clock: Option<Clock>,
+    /// The zone of the times that name none, such as `Europe/Paris`.
+    pub time_zone: Option<String>,
+    /// The first of the hundred years that two digits stand for.
+    pub years_from: Option<u16>,
     /// Whether the first row is data.
     pub no_header: bool,
     /// The number of lines above the header.
@@ -40,8 +48,14 @@ pub enum Format {
     Delimited,
     /// An xlsx, xls or ods workbook.
     Workbook,
-    /// Apache Parquet.
+    /// Apache Parquet: a file, or a folder of parts.
     Parquet,
+    /// One JSON object on each line.
+    JsonLines,
+    /// Stata's dta.
+    Stata,
+    /// SPSS's sav and zsav.
+    Spss,
     /// Sparse lines of `label index:value …`.
     Libsvm,
     /// Weka's format, dense or sparse.
@@ -50,7 +64,18 @@ pub enum Format {
 
 impl Dialect {
     pub(crate) fn conventions(&self, likely_decimal: Option<Decimal>) -> Conventions {
-        let (decimal, date_order) = (self.decimal, self.date_order);
-        Conventions { decimal, likely_decimal, date_order, has_settings: true, ..Conventions::default() }
+        let Self { decimal, date_order, percent, clock, years_from, .. } = *self;
+        let time_zone = self.time_zone.clone();
+        Conventions {
+            decimal,
+            likely_decimal,
+            date_order,
+            percent,
+            clock,
+            time_zone,
+            years_from,
+            has_settings: true,
+            ..Conventions::default()
+        }
     }
 }

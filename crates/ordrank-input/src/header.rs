@@ -10,10 +10,12 @@ use crate::record::Record;
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Heading {
     pub(crate) name: String,
-    /// The type in formats that have types. Levels are listed only if the file declares them.
+    /// The type in formats that have types. Categories are declared ones, though the file need not list them.
     pub(crate) kind: Option<Kind>,
-    /// Whether the levels are declared in an order.
-    pub(crate) is_ordered: bool,
+    /// The labels, lowest first, if the file declares an order.
+    pub(crate) order: Option<Vec<String>>,
+    /// The number that stands for each of those labels, if they are value labels.
+    pub(crate) codes: Vec<f64>,
     /// Whether the file has no name for it, and `name` is made up.
     pub(crate) is_unnamed: bool,
     pub(crate) usage: Usage,
@@ -62,6 +64,8 @@ pub(crate) struct Header {
     /// The first rows of a grid, any of which may be the true header.
     pub(crate) top: Vec<Record>,
     pub(crate) names: ColumnNames,
+    /// The files of a folder, each with the number of rows before it.
+    pub(crate) parts: Vec<(u64, String)>,
 }
 
 impl Header {
@@ -75,6 +79,7 @@ impl Header {
             is_written: true,
             top: Vec::new(),
             names,
+            parts: Vec::new(),
         }
     }
 

@@ -1,4 +1,5 @@
-//! Reads tables from files as people have them: delimited text, spreadsheets, Parquet, LIBSVM and ARFF.
+//! Reads tables from files as people have them: delimited text, spreadsheets, Parquet, JSON Lines, Stata, SPSS,
+//! LIBSVM and ARFF.
 //!
 //! [`Source::open`] finds the format and the header. A format's reader then pushes cells into one sink for each
 //! column that is wanted, so that no file is held as text. [`cells`] makes typed columns of them, and of the text in a

@@ -9,6 +9,10 @@ pub(crate) const CELL_BYTES: usize = 1 << 20;
 pub(crate) const LINE_BYTES: usize = 32 << 20;
 /// The columns of a table that names them. Sparse indices go up to [`ordrank::internal::MAX_COLUMNS`].
 pub(crate) const COLUMNS: usize = 250_000;
+/// The bytes of a column's name where a few bytes can stand for a long one, as in nested JSON.
+pub(crate) const NAME_BYTES: usize = 1024;
+/// Where a file stores a text once, what it has beyond this length counts as unpacked each time that it occurs.
+pub(crate) const LONG_TEXT: usize = 256;
 /// The cells of a sheet, counted from A1, and the text in them. A sheet is held in memory.
 pub(crate) const SHEET_CELLS: usize = 30_000_000;
 pub(crate) const SHEET_BYTES: usize = 512 << 20;
@@ -41,6 +45,10 @@ pub(crate) fn too_long_a_line(line: u64) -> Error {
 
 pub(crate) fn too_large_a_cell(line: u64) -> Error {
     Error::input(format!("line {line} has a cell over the limit of {} MiB; shorten or remove it", CELL_BYTES >> 20))
+}
+
+pub(crate) fn too_large_a_text() -> Error {
+    Error::input(format!("a cell is over the limit of {} MiB; leave its column out", CELL_BYTES >> 20))
 }
 
 /// Refuses to go on when the system would not grant `cells` more numbers, since a failed allocation aborts.

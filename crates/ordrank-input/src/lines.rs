@@ -81,7 +81,7 @@ impl Lines {
     }
 }
 
-fn encoding(label: &str) -> Result<&'static Encoding> {
+pub(crate) fn encoding(label: &str) -> Result<&'static Encoding> {
     Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
         let problem = format!(" {label:?} is not known; try utf-8, utf-16, windows-1252, shift_jis or gbk");
         Error::input(Message::new("").setting("encoding").text(problem))

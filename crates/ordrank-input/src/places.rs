@@ -7,6 +7,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 pub struct Places {
     name: Arc<str>,
     noun: &'static str,
+    /// The files of a folder, each with the number of rows before it.
+    parts: Arc<[(u64, String)]>,
     runs: Arc<Mutex<Runs>>,
 }
 
@@ -24,8 +26,8 @@ impl Runs {
 }
 
 impl Places {
-    pub(crate) fn new(name: &str, noun: &'static str) -> Self {
-        Self { name: name.into(), noun, runs: Arc::default() }
+    pub(crate) fn new(name: &str, noun: &'static str, parts: &[(u64, String)]) -> Self {
+        Self { name: name.into(), noun, parts: parts.into(), runs: Arc::default() }
     }
 
     /// The name of the file.
@@ -36,9 +38,13 @@ impl Places {
     /// The place of a row of the table, or of the latest batch: `line 7` in text, and otherwise `row 7`.
     pub fn describe(&self, row: usize) -> String {
         let runs = &self.runs().0;
-        match runs[..runs.partition_point(|run| run.0 <= row)].last() {
-            Some(&(first, line)) => format!("{} {}", self.noun, line + (row - first) as u64),
-            None => format!("row {}", row + 1),
+        let Some(&(first, line)) = runs[..runs.partition_point(|run| run.0 <= row)].last() else {
+            return format!("row {}", row + 1);
+        };
+        let line = line + (row - first) as u64;
+        match self.parts.iter().rfind(|part| part.0 < line) {
+            Some((before, part)) => format!("row {} of {part}", line - before),
+            None => format!("{} {line}", self.noun),
         }
     }
 

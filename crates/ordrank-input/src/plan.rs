@@ -1,6 +1,6 @@
 //! Decides which column of a file goes where.
 
-use ordrank::internal::{Field, Kind, MissingCodes, Schema, counted, listing, parse_number};
+use ordrank::internal::{Kind, MissingCodes, Schema, counted, listing, parse_number};
 use ordrank::{Context, Error, Message, Result, Scale};
 
 use crate::cells::{ColumnBuilder, Role};
@@ -74,6 +74,7 @@ impl<'a> Plan<'a> {
         if let Some(Kind::Category { levels: declared }) = &header.columns[target].kind {
             levels.extend_from_slice(declared);
         }
+        levels.extend(header.columns[target].order.iter().flatten().cloned());
         self.sinks.target = Some(target);
         let is_label = |word: &&String| roles.order.as_ref().is_some_and(|order| order.rank_of(word).is_some());
         let missing = MissingCodes::default().with(header.missing.words().iter().filter(|word| !is_label(word)));
@@ -99,13 +100,13 @@ impl<'a> Plan<'a> {
 
     fn add_role(&mut self, column: usize, kind: Kind, missing: &MissingCodes) {
         self.taken[column] = true;
-        self.add(column, Field::new(&self.header.columns[column].name, kind), missing);
+        let builder = ColumnBuilder::of_kind(&self.header.columns[column].name, &kind, &self.header.conventions);
+        self.add(column, builder.with_missing(missing), kind);
     }
 
-    fn add(&mut self, column: usize, field: Field, missing: &MissingCodes) {
-        let builder = ColumnBuilder::like(&field, &self.header.conventions).with_missing(missing);
+    fn add(&mut self, column: usize, builder: ColumnBuilder, kind: Kind) {
         self.sinks.columns.push((column, Sink::Column(builder)));
-        if let Kind::Category { levels } = field.kind {
+        if let Kind::Category { levels } = kind {
             self.sinks.levels.push((column, levels));
         }
     }
@@ -143,11 +144,10 @@ impl<'a> Plan<'a> {
     fn builder(&self, column: usize, role: Role) -> ColumnBuilder {
         let (header, heading) = (self.header, &self.header.columns[column]);
         let builder = match &heading.kind {
-            Some(kind)
-                if !role.is_categorical() || matches!((role, kind), (Role::Categorical, Kind::Category { .. })) =>
-            {
-                ColumnBuilder::like(&Field::new(&heading.name, kind.clone()), &header.conventions)
+            Some(Kind::Category { .. }) if role != Role::Identifiers => {
+                ColumnBuilder::new(&heading.name, Role::Declared, &header.conventions)
             }
+            Some(kind) if !role.is_categorical() => ColumnBuilder::of_kind(&heading.name, kind, &header.conventions),
             _ => ColumnBuilder::new(&heading.name, role, &header.conventions),
         };
         builder.with_missing(&header.missing)
@@ -232,7 +232,12 @@ impl<'a> Plan<'a> {
             return Ok(());
         }
         for (place, column) in sources.into_iter().enumerate() {
-            self.add(column, schema.field(place), &header.missing);
+            let field = schema.field(place);
+            self.add(
+                column,
+                ColumnBuilder::like(&field, &header.conventions).with_missing(&header.missing),
+                field.kind,
+            );
         }
         Ok(())
     }
@@ -280,17 +285,38 @@ impl<'a> Plan<'a> {
     }
 }
 
-/// The order that the file declares for a column. Numbers are ordered by value, however they are listed.
-pub(crate) fn declared_order(header: &Header, column: usize, cx: &Context) -> Option<Scale> {
+/// The order that the file declares for a column, without the labels that the user calls missing.
+pub(crate) fn declared_order(header: &Header, column: usize, cx: &Context) -> Result<Option<Scale>> {
     let heading = &header.columns[column];
-    let Some(Kind::Category { levels }) = heading.kind.as_ref().filter(|_| heading.is_ordered) else { return None };
-    let mut labels: Vec<&String> = levels.iter().filter(|level| !header.missing.has(level)).collect();
-    if labels.iter().all(|label| parse_number(label).is_some()) {
-        labels.sort_by(|a, b| parse_number(a).partial_cmp(&parse_number(b)).unwrap_or(std::cmp::Ordering::Equal));
-        return Scale::new(labels).ok();
+    let Some(order) = &heading.order else { return Ok(None) };
+    let kept = Vec::from_iter((0..order.len()).filter(|&rank| !header.missing.has(&order[rank])));
+    let labels = Vec::from_iter(kept.iter().map(|&rank| &order[rank]));
+    let codes = Vec::from_iter(kept.iter().filter_map(|&rank| heading.codes.get(rank).copied()));
+    if let Some(stray) = stray_code(&codes) {
+        let found = format!(
+            "the label {:?} of {:?} has the code {}, apart from the others; if it means no answer, skip its rows with ",
+            labels[stray], heading.name, codes[stray]
+        );
+        let skip = Message::new(found).setting_to("missing", [labels[stray]]).text(" and ").setting("drop_unlabelled");
+        return Err(Error::input(skip.text(", or else confirm ").setting_to("order", labels)));
     }
-    let scale = Scale::new(&labels).ok()?;
-    let found = format!("the labels are in the file's order, lowest first: {}; to change it, use ", listing(labels));
-    cx.note(Message::new(found).setting("order"));
-    Some(scale)
+    let numbers = labels.iter().map(|label| parse_number(label)).collect::<Option<Vec<_>>>();
+    let scale = Scale::new(&labels).ok();
+    if scale.is_some() && !numbers.is_some_and(|numbers| numbers.is_sorted()) {
+        let found =
+            format!("the labels are in the file's order, lowest first: {}; to change it, use ", listing(labels));
+        cx.note(Message::new(found).setting("order"));
+    }
+    Ok(scale)
+}
+
+/// Where a code such as -1 or 9 stands beside a run of 1 to 5, as surveys code "don't know".
+fn stray_code(codes: &[f64]) -> Option<usize> {
+    let steps = || codes.windows(2).map(|pair| pair[1] - pair[0]);
+    let gap = steps().zip(codes).position(|(step, &below)| step >= 3.0 || (step >= 2.0 && below < 0.0))?;
+    (steps().filter(|&step| step == 1.0).count() * 2 >= codes.len() - 1).then_some(if codes[gap] < 0.0 {
+        gap
+    } else {
+        gap + 1
+    })
 }

@@ -1,9 +1,10 @@
 //! Where a format's reader puts its cells.
 
-use ordrank::internal::{Kind, fold, spell_date, spell_number};
+use jiff::{SignedDuration, Span};
+use ordrank::internal::{Kind, TimeStyle, fold, spell_number};
 use ordrank::{Column, Context, Result, Table};
 
-use crate::cells::{ColumnBuilder, check_marks, is_placeholder};
+use crate::cells::{ColumnBuilder, EPOCH, SECONDS_A_DAY, check_marks, is_placeholder, spell_elapsed, spell_moment};
 use crate::header::Header;
 use crate::places::Runs;
 use crate::sparse::SparseRows;
@@ -87,21 +88,51 @@ impl Sink {
         }
     }
 
-    /// Adds a number or a date, which `spell` writes out only if text is wanted.
+    /// Adds a number, which `spell` writes out only if text is wanted.
     #[inline]
-    pub(crate) fn value(&mut self, kind: &Kind, value: f64, spell: impl FnOnce() -> String) {
-        let taken = if let Self::Column(builder) = self { builder.push_value(kind, value) } else { false };
-        if !taken {
-            self.text(&if value.is_nan() { String::new() } else { spell() });
-        }
-    }
-
-    pub(crate) fn date(&mut self, days: f64) {
-        self.value(&Kind::Date, days, || spell_date(days));
+    pub(crate) fn value(&mut self, value: f64, spell: impl FnOnce() -> String) {
+        self.typed(&Kind::Number, value, None, spell);
     }
 
     pub(crate) fn number(&mut self, value: f64) {
-        self.value(&Kind::Number, value, || spell_number(value));
+        self.value(value, || spell_number(value));
+    }
+
+    /// Adds the date so long after 1970-01-01, or a lone time. Without a `style` it is not known to have a time of day.
+    pub(crate) fn date(&mut self, since_epoch: SignedDuration, style: Option<TimeStyle>) {
+        // By way of seconds, to get the very bits that the same moment has as text.
+        let nanoseconds = since_epoch.as_nanos();
+        let seconds = nanoseconds.div_euclid(1_000_000_000) as f64 + nanoseconds.rem_euclid(1_000_000_000) as f64 / 1e9;
+        self.typed(&Kind::Date, seconds / SECONDS_A_DAY, style, || match style {
+            Some(TimeStyle::Lone) => spell_elapsed(since_epoch),
+            Some(TimeStyle::Zoned) => spell_moment(since_epoch) + "Z",
+            Some(_) => spell_moment(since_epoch),
+            None => spell_moment(since_epoch).trim_end_matches(" 00:00:00").to_owned(),
+        });
+    }
+
+    /// Adds a date without a time of day.
+    pub(crate) fn day(&mut self, days: i64) {
+        self.date(SignedDuration::from_secs(days.saturating_mul(86_400)), None);
+    }
+
+    /// Adds the first day of the month so long after January 1970. Returns `None` beyond the calendar.
+    pub(crate) fn month(&mut self, months: i64) -> Option<()> {
+        let first = EPOCH.checked_add(Span::new().try_months(months).ok()?).ok()?;
+        self.date(first.duration_since(EPOCH), None);
+        Some(())
+    }
+
+    #[inline]
+    fn typed(&mut self, kind: &Kind, value: f64, style: Option<TimeStyle>, spell: impl FnOnce() -> String) {
+        match self {
+            Self::Column(builder) => builder.push_value(kind, value, style, spell),
+            Self::Text(cells) => cells.push(if value.is_nan() { String::new() } else { spell() }),
+        }
+    }
+
+    pub(crate) fn builder(&self) -> Option<&ColumnBuilder> {
+        if let Self::Column(builder) = self { Some(builder) } else { None }
     }
 }
 

@@ -5,15 +5,15 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use ordrank::internal::Schema;
-use ordrank::{Column, Context, Dataset, Error, Result, Table};
+use ordrank::{Column, Context, Dataset, Error, Message, Result, Table};
 
-use crate::cells::with_decimal_point;
+use crate::cells::{ColumnBuilder, missing_codes, with_decimal_point};
 use crate::dialect::Dialect;
 use crate::header::{Header, Storage, Usage};
 use crate::places::Places;
 use crate::plan::{Plan, Roles, declared_order};
 use crate::sink::{Reader, Sink, Sinks, take_columns};
-use crate::stream::{Stream, name_of};
+use crate::stream::{Stream, is_dash, name_of};
 use crate::{formats, limits, unmarked_totals};
 
 /// A file, or standard input, whose format and header are known and whose rows are still to be read.
@@ -26,14 +26,22 @@ pub struct Source {
 }
 
 impl Source {
-    /// Opens a file, or standard input for `-`. Notes say what was detected, unless it is plain CSV.
+    /// Opens a file, a folder of Parquet parts, or standard input for `-`. Notes say what was detected, unless it is plain CSV.
     ///
     /// `expected` are names of columns that it should have, which tell its header from a title.
     pub fn open(path: &Path, dialect: &Dialect, expected: &[&str], cx: &Context) -> Result<Self> {
-        let stream = Stream::open(path, cx)?;
-        let bytes = (Arc::clone(&stream.taken), stream.size);
-        let ((header, reader), noun) = formats::open(stream, dialect, expected, cx)?;
-        Ok(Self { header, reader, places: Places::new(&name_of(path), noun), bytes })
+        let (bytes, ((mut header, reader), noun)) = if path.is_dir() && !is_dash(path) {
+            (Default::default(), (formats::open_folder(path, dialect, cx)?, "row"))
+        } else {
+            let stream = Stream::open(path, cx)?;
+            ((Arc::clone(&stream.taken), stream.size), formats::open(stream, dialect, expected, cx)?)
+        };
+        if !dialect.missing.is_empty() && header.storage != Storage::Dense {
+            let problem = " does not apply to a sparse file; write nan in LIBSVM, and ? in ARFF";
+            return Err(Error::input(Message::new("").setting("missing").text(problem)));
+        }
+        header.missing = missing_codes(&dialect.missing).with(header.missing.words());
+        Ok(Self { places: Places::new(&name_of(path), noun, &header.parts), header, reader, bytes })
     }
 
     /// Whether the file has a column of this name.
@@ -54,9 +62,12 @@ impl Source {
         plan.add_inferred(roles, target, cx)?;
         let mut sinks = plan.sinks;
         self.read_all(&mut sinks, cx)?;
-        let features = take_columns(&mut sinks.columns.split_off(first_feature), |builder| builder.finish(cx))?;
+        let mut features = sinks.columns.split_off(first_feature);
+        let labels = || sinks.columns[0].1.builder().map_or_else(Vec::new, ColumnBuilder::label_codes);
+        let features = take_columns(&mut features, |builder| builder.finish(&labels, cx))?;
         let table = sinks.sparse.as_mut().map_or_else(|| Table::new(features), |sparse| sparse.take())?;
-        let order = roles.order.clone().or_else(|| declared_order(&self.header, target, cx));
+        let order =
+            roles.order.clone().map_or_else(|| declared_order(&self.header, target, cx), |order| Ok(Some(order)))?;
         complete(sinks, roles, |target| Dataset::new(table, target, order), cx)
             .inspect(|data| unmarked_totals::point_out(data, cx))
     }
@@ -148,7 +159,7 @@ fn complete(
     cx: &Context,
 ) -> Result<Dataset<'static>> {
     let times = match roles.time.as_ref().map(|_| sinks.columns.remove(1)) {
-        Some((_, Sink::Column(mut builder))) => builder.finish(cx)?,
+        Some((_, Sink::Column(mut builder))) => builder.finish(&Vec::new, cx)?,
         _ => None,
     };
     let mut columns = take_columns(&mut sinks.columns, |builder| builder.take(cx).map(Some))?;

@@ -1,18 +1,19 @@
 //! The bytes of a file or of standard input, unpacked if they are gzip.
 
 use std::fs::File;
-use std::io::{self, Cursor, Read};
-use std::path::Path;
+use std::io::{self, BufReader, Cursor, Read, Seek};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use bytes::Bytes;
 use flate2::read::MultiGzDecoder;
 use ordrank::{Context, Error, ErrorKind, Result};
 
 use crate::limits;
 
 /// Enough for the signature of every format.
-const HEAD_BYTES: u64 = 64;
+const HEAD_BYTES: u64 = 256;
 
 /// Whether a path stands for standard input or output.
 pub fn is_dash(path: &Path) -> bool {
@@ -29,7 +30,8 @@ pub(crate) struct Stream {
     pub(crate) head: Vec<u8>,
     reader: Box<dyn Read + Send>,
     /// The file itself, if it can be read in any order.
-    pub(crate) file: Option<File>,
+    path: Option<PathBuf>,
+    is_gzip: bool,
     /// The bytes taken from the file, and its size, which is 0 for a pipe.
     pub(crate) taken: Arc<AtomicU64>,
     pub(crate) size: u64,
@@ -47,22 +49,32 @@ impl Read for Counting {
 
 impl Stream {
     pub(crate) fn open(path: &Path, cx: &Context) -> Result<Self> {
-        let (reader, file, size): (Box<dyn Read + Send>, _, _) = if is_dash(path) {
-            (Box::new(io::stdin()), None, 0)
-        } else {
-            let file = File::open(path).map_err(unreadable)?;
-            let metadata = file.metadata().map_err(unreadable)?;
-            if metadata.is_dir() {
-                return Err(Error::new(ErrorKind::Io, "this is a folder; name a file in it"));
-            }
-            let seekable = file.try_clone().ok().filter(|_| metadata.is_file());
-            (Box::new(file), seekable, metadata.len())
-        };
+        if is_dash(path) {
+            return Self::of(io::stdin(), 0, cx);
+        }
+        let file = File::open(path).map_err(unreadable)?;
+        let metadata = file.metadata().map_err(unreadable)?;
+        let stream = Self::of(file, metadata.len(), cx)?;
+        Ok(Self { path: (metadata.is_file() && !stream.is_gzip).then(|| path.to_owned()), ..stream })
+    }
+
+    pub(crate) fn of(reader: impl Read + Send + 'static, size: u64, cx: &Context) -> Result<Self> {
         let taken = Arc::default();
-        let (head, reader) = with_head(Counting(reader, Arc::clone(&taken)))?;
+        let (head, reader) = with_head(Counting(Box::new(reader), Arc::clone(&taken)))?;
         let is_gzip = head.starts_with(&[0x1f, 0x8b]);
         let (head, reader) = if is_gzip { with_head(MultiGzDecoder::new(reader))? } else { (head, reader) };
-        Ok(Self { head, reader, file: file.filter(|_| !is_gzip), taken, size, unpacked: 0, cx: cx.clone() })
+        Ok(Self { head, reader, path: None, is_gzip, taken, size, unpacked: 0, cx: cx.clone() })
+    }
+
+    /// The file itself, or else all its bytes, for a format that is read twice or out of order.
+    pub(crate) fn into_rereadable(mut self) -> Result<Rereadable> {
+        Ok(match self.path.take() {
+            Some(path) => Rereadable { size: self.size, place: Place::File(path) },
+            None => {
+                let bytes = Bytes::from(self.into_bytes()?);
+                Rereadable { size: bytes.len() as u64, place: Place::Memory(bytes) }
+            }
+        })
     }
 
     /// All the bytes, for a format that keeps its index at the end.
@@ -70,6 +82,32 @@ impl Stream {
         let mut bytes = Vec::new();
         self.read_to_end(&mut bytes).map_err(unreadable)?;
         Ok(bytes)
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Rereadable {
+    pub(crate) size: u64,
+    pub(crate) place: Place,
+}
+
+#[derive(Clone)]
+pub(crate) enum Place {
+    File(PathBuf),
+    Memory(Bytes),
+}
+
+pub(crate) trait Seekable: Read + Seek + Send {}
+
+impl<T: Read + Seek + Send> Seekable for T {}
+
+impl Rereadable {
+    /// A reader at the first byte.
+    pub(crate) fn bytes(&self) -> Result<Box<dyn Seekable>> {
+        Ok(match &self.place {
+            Place::File(path) => Box::new(BufReader::new(File::open(path).map_err(unreadable)?)),
+            Place::Memory(bytes) => Box::new(Cursor::new(bytes.clone())),
+        })
     }
 }
 

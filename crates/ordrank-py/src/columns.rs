@@ -11,9 +11,9 @@ use crate::work::Job;
 
 /// What a model would remember of a column, as JSON; null if it would be left out.
 #[pyfunction]
-pub fn field_of(py: Python<'_>, cells: Cells) -> PyResult<String> {
+pub fn field_of(py: Python<'_>, cells: Cells, labels: Option<Cells>) -> PyResult<String> {
     Job::default().brief(py, |cx| {
-        let table = cells.feature(None, cx)?.map(|column| Table::new([column])).transpose()?;
+        let table = cells.feature(None, labels.as_ref(), cx)?.map(|column| Table::new([column])).transpose()?;
         Ok(json!(table.map(|table| table.schema().field(0))).to_string())
     })
 }
@@ -23,7 +23,7 @@ pub fn field_of(py: Python<'_>, cells: Cells) -> PyResult<String> {
 pub fn matched<'py>(py: Python<'py>, cells: Cells, field: &str, notes: bool) -> PyResult<Bound<'py, PyArray1<f64>>> {
     let values = Job::default().brief(py, |cx| {
         let field: Field = serde_json::from_str(field).map_err(|error| Error::input(error.to_string()))?;
-        let table = Table::new(cells.feature(Some(&field), cx)?)?;
+        let table = Table::new(cells.feature(Some(&field), None, cx)?)?;
         let (schema, mut gaps) = (Schema::named(vec![field]), Gaps::default());
         let aligned = table.aligned(&schema, &mut gaps)?;
         if notes {

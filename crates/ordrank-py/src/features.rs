@@ -1,7 +1,7 @@
 //! The columns and matrices that Python hands over, as a table.
 
 use numpy::{Element, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
-use ordrank::internal::{Field, NO_LEVEL, Schema};
+use ordrank::internal::{Field, Kind, NO_LEVEL, Schema, TimeStyle, spell_date, spell_number};
 use ordrank::{Column, Context, Result, Table};
 use ordrank_input::cells::{ColumnBuilder, Conventions, Role};
 use pyo3::exceptions::PyValueError;
@@ -18,6 +18,8 @@ pub struct Cells {
     levels: Vec<String>,
     #[pyo3(from_py_with = copied)]
     codes: Vec<u32>,
+    /// Whether dates are in a known zone; `None` where they are plain days.
+    zoned: Option<bool>,
 }
 
 fn copied<T: Element + Copy>(array: &Bound<'_, PyAny>) -> PyResult<Vec<T>> {
@@ -43,7 +45,7 @@ impl Cells {
     /// The column, as numbers or dates if its text spells them.
     pub fn parsed(self) -> Result<Column> {
         let builder = || self.filled(ColumnBuilder::new(&self.name, Role::Named, &Conventions::of_frames()));
-        let inferred = (self.kind == "text").then(|| builder().finish(&Context::default()));
+        let inferred = (self.kind == "text").then(|| builder().finish(&Vec::new, &Context::default()));
         inferred.and_then(|column| column.ok().flatten()).map_or_else(|| self.column(), Ok)
     }
 
@@ -51,23 +53,41 @@ impl Cells {
         for &code in &self.codes {
             builder.push(if code == NO_LEVEL { "" } else { &self.levels[code as usize] });
         }
+        let style = self.zoned.map(|is_zoned| if is_zoned { TimeStyle::Zoned } else { TimeStyle::Local });
+        for &value in &self.numbers {
+            match self.kind.as_str() {
+                "date" => builder.push_value(&Kind::Date, value, style, || spell_time(value, style)),
+                _ => builder.push_value(&Kind::Number, value, None, || spell_number(value)),
+            }
+        }
         builder
     }
 
     /// A feature, unless it is left out. Its text is read as a file's would be, and as `known` if a model has it.
-    pub fn feature(self, known: Option<&Field>, cx: &Context) -> Result<Option<Column>> {
-        let role = match self.kind.as_str() {
-            "text" => Role::Inferred,
-            "category" => Role::Categorical,
-            "identifiers" => Role::Identifiers,
+    pub fn feature(self, known: Option<&Field>, labels: Option<&Cells>, cx: &Context) -> Result<Option<Column>> {
+        let (name, conventions) = (&self.name, &Conventions::of_frames());
+        let builder = match (self.kind.as_str(), known) {
+            ("text" | "category" | "identifiers", Some(field)) => ColumnBuilder::like(field, conventions),
+            ("date", Some(field)) if field.kind == Kind::Date => ColumnBuilder::like(field, conventions),
+            ("number", Some(field)) if field.notation.unit == "%" => ColumnBuilder::like(field, conventions),
+            ("text", None) => ColumnBuilder::new(name, Role::Inferred, conventions),
+            ("category", None) => ColumnBuilder::new(name, Role::Declared, conventions),
+            ("identifiers", None) => ColumnBuilder::new(name, Role::Identifiers, conventions),
+            ("date", None) => ColumnBuilder::of_kind(name, &Kind::Date, conventions),
             _ => return self.column().map(Some),
         };
-        let mut builder = self.filled(match known {
-            Some(field) => ColumnBuilder::like(field, &Conventions::of_frames()),
-            None => ColumnBuilder::new(&self.name, role, &Conventions::of_frames()),
-        });
-        if known.is_some() { builder.take(&Context::default()).map(Some) } else { builder.finish(cx) }
+        let codes =
+            |labels: &Cells| labels.filled(ColumnBuilder::new("", Role::Categorical, conventions)).label_codes();
+        match known {
+            Some(_) => self.filled(builder).take(&Context::default()).map(Some),
+            None => self.filled(builder).finish(&|| labels.map_or_else(Vec::new, codes), cx),
+        }
     }
+}
+
+fn spell_time(days: f64, style: Option<TimeStyle>) -> String {
+    let time = if days.fract() == 0.0 && style.is_some() { " 00:00:00" } else { "" };
+    format!("{}{time}{}", spell_date(days), if style == Some(TimeStyle::Zoned) { "Z" } else { "" })
 }
 
 /// Features as Python holds them.
@@ -118,27 +138,27 @@ impl<'a> Rows<'a> {
     pub fn whole_table(self) -> Result<Table<'a>> {
         match self {
             Self::Columns(columns) => Table::new(columns.into_iter().map(Cells::parsed).collect::<Result<Vec<_>>>()?),
-            matrix => matrix.table(None, &Context::default()),
+            matrix => matrix.table(None, None, &Context::default()),
         }
     }
 
     /// Without the columns that reading left out of `schema`.
     pub fn within(mut self, schema: &Schema) -> Self {
         if let (Self::Columns(columns), false) = (&mut self, schema.fields().is_empty()) {
-            columns.retain(|cells| schema.find(&cells.name).is_ok());
+            columns.retain(|cells| schema.fields().iter().any(|field| field.name == cells.name));
         }
         self
     }
 
-    /// With the `schema` of a model, columns must come in its order.
-    pub fn table(self, schema: Option<&Schema>, cx: &Context) -> Result<Table<'a>> {
+    /// With the `schema` of a model, columns must come in its order. In training, `labels` are those of the rows.
+    pub fn table(self, schema: Option<&Schema>, labels: Option<&Cells>, cx: &Context) -> Result<Table<'a>> {
         match self {
             Self::Dense(values, width) => Table::dense(values, width),
             Self::Sparse(starts, columns, values, width) => Table::sparse(starts, columns, values, width),
             Self::Columns(columns) => {
                 let feature = |(j, cells): (usize, Cells)| {
                     let name = cells.name.clone();
-                    cells.feature(schema.map(|schema| Field { name, ..schema.field(j) }).as_ref(), cx)
+                    cells.feature(schema.map(|schema| Field { name, ..schema.field(j) }).as_ref(), labels, cx)
                 };
                 let columns = columns.into_iter().enumerate().map(feature).collect::<Result<Vec<_>>>()?;
                 Table::new(columns.into_iter().flatten())

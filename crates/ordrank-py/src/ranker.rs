@@ -50,10 +50,11 @@ pub fn train(
     job.long(py, |cx| {
         // The margins of an outside classifier are not the user's columns, and get no notes.
         let cx = &if settings.learner.is_some() { cx.clone() } else { cx.clone().on_note(|_| ()) };
-        let data = targets.dataset(rows.table(None, cx)?, None)?;
+        let table = rows.table(None, Some(&targets.labels), cx)?;
+        let data = targets.dataset(table, None)?;
         let (trainer, schema) = (settings.trainer(data.scale())?, data.table().schema());
         let Some((rows, targets)) = validation else { return trainer.fit(&data, cx).map(Ranker) };
-        let validation = targets.validating(rows.within(schema).table(Some(schema), cx)?, &data)?;
+        let validation = targets.validating(rows.within(schema).table(Some(schema), None, cx)?, &data)?;
         trainer.fit_validated(&data, &validation, cx).map(Ranker)
     })
 }
@@ -70,7 +71,7 @@ impl Ranker {
     ) -> PyResult<T> {
         let (rows, job) = (x.rows()?, Job { threads, ..Job::default() });
         let is_brief = rows.count() <= few;
-        let work = |cx: &Context| work(rows.table(Some(self.0.schema()), cx)?, cx);
+        let work = |cx: &Context| work(rows.table(Some(self.0.schema()), None, cx)?, cx);
         if is_brief { job.brief(py, work) } else { job.long(py, work) }
     }
 

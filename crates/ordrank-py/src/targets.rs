@@ -9,7 +9,7 @@ use crate::features::Cells;
 /// What is known of each row beside its features.
 #[derive(FromPyObject)]
 pub struct Targets {
-    labels: Cells,
+    pub labels: Cells,
     order: Option<Vec<String>>,
     weights: Option<Cells>,
     costs: Option<Vec<Cells>>,

@@ -11,8 +11,8 @@ pub use crate::reduction::is_consistent;
 pub use crate::scale::{MAX_RANKS, even_step};
 pub use crate::spelling::{fold, is_control, parse_number, spell_date, spell_number};
 pub use crate::table::{
-    Aligned, ColumnNames, DateOrder, Decimal, Field, Gaps, Kind, MAX_COLUMNS, MissingCodes, NO_LEVEL, Notation, Schema,
-    is_missing,
+    Aligned, Clock, ColumnNames, DateOrder, Decimal, Field, Gaps, Kind, MAX_COLUMNS, MissingCodes, NO_LEVEL, Notation,
+    Percent, Schema, TimeStyle, is_missing,
 };
 pub use crate::training::memory::is_available;
 pub use crate::training::{Estimate, Outcome, PRESETS, Preset, outside};

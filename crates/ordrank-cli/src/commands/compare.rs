@@ -50,7 +50,7 @@ impl Compare {
         if fitting.folds == Some(0) {
             return Err(Failure::new("comparing needs held-out rows, and --folds 0 has none; leave it out"));
         }
-        let cost = problem.cost(session)?;
+        let cost = problem.cost(&self.reading, session)?;
         let (names, trainers): (Vec<String>, Vec<Trainer>) =
             self.trainers()?.into_iter().map(|(name, trainer)| (name, problem.weighed(trainer, &cost))).unzip();
         let (training, validation) =

@@ -68,7 +68,7 @@ impl Evaluate {
         let matrix = self.cost.as_ref().and_then(CostOption::file);
         check_paths([&*self.model, &self.data].into_iter().chain(matrix), &[self.report.path()])?;
         let ranker = input::model(&self.model)?;
-        let cost = self.cost.as_ref().map(|cost| cost.read(session)).transpose()?;
+        let cost = self.cost.as_ref().map(|cost| cost.read(&self.reading, session)).transpose()?;
         let Input { source, places, cx } = Input::open(&self.data, &self.reading, &ranker.schema().names(), session)?;
         let label = |table, target| ranker.dataset(table, target);
         let roles = self.roles(&ranker, &source);

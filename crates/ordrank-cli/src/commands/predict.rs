@@ -56,7 +56,7 @@ impl Predict {
         let matrix = self.cost.as_ref().and_then(CostOption::file);
         check_paths([&*self.model, &self.data].into_iter().chain(matrix), &[self.destination.path()])?;
         let ranker = input::model(&self.model)?;
-        let cost = self.cost.as_ref().map(|cost| cost.read(session)).transpose()?;
+        let cost = self.cost.as_ref().map(|cost| cost.read(&self.reading, session)).transpose()?;
         // What the model cannot give is refused before a line is written.
         self.blocks(&ranker.no_predictions(), cost.as_ref())?;
 

@@ -39,7 +39,7 @@ impl Train {
         let Self { problem, fitting, .. } = self;
         check_paths(problem.files().chain(fitting.files()), &[self.output.as_deref(), self.report.path()])?;
         let trainer = fitting.configure(Trainer::new(&self.learner)?, |_| true)?;
-        let trainer = problem.weighed(trainer, &problem.cost(session)?);
+        let trainer = problem.weighed(trainer, &problem.cost(&self.reading, session)?);
         let (training, validation) = fitting.read(problem, &[&trainer], &self.reading, session)?;
 
         let started = Instant::now();

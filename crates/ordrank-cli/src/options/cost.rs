@@ -27,9 +27,9 @@ impl CostOption {
         (self.0.parse::<Cost>().is_err() && (like_a_path || path.exists())).then_some(path)
     }
 
-    pub fn read(&self, session: &Session) -> Result<Cost> {
+    pub fn read(&self, reading: &Reading, session: &Session) -> Result<Cost> {
         let Some(path) = self.file() else { return Ok(self.0.parse()?) };
-        let Input { source, places, .. } = Input::open(path, &Reading::default(), &[], session)?;
+        let Input { source, places, .. } = Input::open(path, &reading.of_text(), &[], session)?;
         matrix(&source.into_records().reading(&places)?).map_err(|problem| {
             let shape =
                 "a cost matrix has the predicted labels in its first row and the true labels in its first column";

@@ -1,7 +1,8 @@
 //! The options that say how a file is written.
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
-use ordrank::internal::{DateOrder, Decimal};
+use ordrank::internal::{Clock, DateOrder, Decimal, Percent};
+use ordrank_input::cells::is_time_zone;
 use ordrank_input::{Dialect, Format};
 
 use super::lists::List;
@@ -15,12 +16,17 @@ const FORMATS: Choices<Format> = &[
     ("xls", Format::Workbook),
     ("ods", Format::Workbook),
     ("parquet", Format::Parquet),
+    ("jsonl ndjson", Format::JsonLines),
+    ("stata dta", Format::Stata),
+    ("spss sav zsav", Format::Spss),
     ("libsvm svmlight", Format::Libsvm),
     ("arff", Format::Arff),
 ];
 const MARKS: Choices<Decimal> = &[("point .", Decimal::Point), ("comma ,", Decimal::Comma)];
 const DATE_ORDERS: Choices<DateOrder> =
     &[("day-first", DateOrder::DayFirst), ("month-first", DateOrder::MonthFirst), ("year-first", DateOrder::YearFirst)];
+const PERCENTS: Choices<Percent> = &[("whole", Percent::Whole), ("fraction", Percent::Fraction)];
+const CLOCKS: Choices<Clock> = &[("hours", Clock::Hours), ("minutes", Clock::Minutes)];
 
 #[derive(clap::Args, Default)]
 #[command(next_help_heading = "Reading files")]
@@ -44,6 +50,22 @@ pub struct Reading {
     /// How to read a date such as 01/02/2024
     #[arg(long, value_name = "ORDER", value_parser = one_of(DATE_ORDERS))]
     date_order: Option<DateOrder>,
+
+    /// What 85% is where other numbers lack the sign: 85 (whole) or 0.85 (fraction)
+    #[arg(long, value_name = "AS", value_parser = one_of(PERCENTS))]
+    percent: Option<Percent>,
+
+    /// What comes first in a time of two parts, such as 45:00
+    #[arg(long, value_name = "UNIT", value_parser = one_of(CLOCKS))]
+    clock: Option<Clock>,
+
+    /// The zone of the times that name none, such as Europe/Paris or UTC
+    #[arg(long, value_name = "ZONE", value_parser = time_zone)]
+    time_zone: Option<String>,
+
+    /// The first of the hundred years that two digits stand for, such as 1930
+    #[arg(long, value_name = "YEAR", value_parser = clap::value_parser!(u16).range(1000..=2900))]
+    years_from: Option<u16>,
 
     /// The first row is data; the columns are named column1, column2 and so on
     #[arg(long)]
@@ -75,6 +97,11 @@ pub struct Reading {
 }
 
 impl Reading {
+    /// Only the encoding, for a file beside the data that has a layout of its own.
+    pub fn of_text(&self) -> Self {
+        Self { encoding: self.encoding.clone(), ..Self::default() }
+    }
+
     pub fn dialect(&self) -> Dialect {
         Dialect {
             format: self.input_format,
@@ -82,6 +109,10 @@ impl Reading {
             encoding: self.encoding.clone(),
             decimal: self.decimal,
             date_order: self.date_order,
+            percent: self.percent,
+            clock: self.clock,
+            time_zone: self.time_zone.clone(),
+            years_from: self.years_from,
             no_header: self.no_header,
             skip_rows: self.skip_rows,
             header_rows: self.header_rows,
@@ -106,6 +137,12 @@ fn one_of<T: Copy + Send + Sync + 'static>(choices: Choices<T>) -> impl TypedVal
     PossibleValuesParser::new(choices.iter().map(words)).try_map(|typed| {
         choices.iter().find(|(words, _)| words.split(' ').any(|word| word == typed)).map(|choice| choice.1).ok_or("")
     })
+}
+
+fn time_zone(name: &str) -> Result<String, &'static str> {
+    is_time_zone(name)
+        .then(|| name.to_owned())
+        .ok_or("it must be UTC or a place of the zone database, such as Europe/Paris")
 }
 
 fn delimiter(text: &str) -> Result<String, &'static str> {

@@ -16,7 +16,7 @@ use crate::session::Session;
 /// The learning problem: columns, scale and cost.
 #[derive(clap::Args)]
 pub struct Problem {
-    /// The table: CSV or other delimited text, xlsx, ods, Parquet, LIBSVM or ARFF; - is standard input
+    /// The table: CSV, a workbook, Parquet, JSON Lines, Stata, SPSS, LIBSVM or ARFF; - is standard input
     pub data: PathBuf,
     /// The column to predict; a LIBSVM file needs none
     #[arg(long, short, value_name = "COL", help_heading = "Columns")]
@@ -86,8 +86,8 @@ impl Problem {
         [Some(&*self.data), self.cost.as_ref().and_then(CostOption::file)].into_iter().flatten()
     }
 
-    pub fn cost(&self, session: &Session) -> Result<Cost> {
-        self.cost.as_ref().map_or_else(|| Ok(Cost::default()), |cost| cost.read(session))
+    pub fn cost(&self, reading: &Reading, session: &Session) -> Result<Cost> {
+        self.cost.as_ref().map_or_else(|| Ok(Cost::default()), |cost| cost.read(reading, session))
     }
 
     pub fn cost_name(&self, cost: &Cost) -> String {

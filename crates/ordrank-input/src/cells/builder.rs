@@ -1,9 +1,12 @@
 //! Makes a column of cells that arrive one at a time, in 8 bytes a row.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::mem::take;
 
-use ordrank::internal::{Field, Kind, MissingCodes, NO_LEVEL, Notation, counted, fold, is_missing};
+use ordrank::internal::{
+    Field, Kind, MissingCodes, NO_LEVEL, Notation, TimeStyle, counted, fold, is_missing, listing, parse_number,
+    spell_number,
+};
 use ordrank::{Column, Context, Error, Message, Result};
 
 use super::conventions::{Conventions, Mark, Role, Unread, quoted};
@@ -11,6 +14,7 @@ use super::dictionary::Dictionary;
 use super::measure::Measure;
 use super::missing::MissingValues;
 use super::numbers::with_decimal_point;
+use super::spellings::Spellings;
 use super::verdict::{Census, FEW_VALUES, Verdict, reason_to_leave_out, unknown_spelling};
 use super::words::{are_booleans, is_placeholder, parse_boolean};
 
@@ -23,9 +27,10 @@ pub struct ColumnBuilder {
     name: String,
     /// `None` while it is to be inferred. The levels are those that are known beforehand.
     kind: Option<Kind>,
-    may_leave_out: bool,
+    role: Role,
     conventions: Conventions,
-    trained: Notation,
+    /// How the column was written when a model was trained on it.
+    trained: Option<Notation>,
     missing: MissingValues,
     /// The cells that were declared missing.
     declared_missing: usize,
@@ -53,21 +58,26 @@ impl ColumnBuilder {
     /// A column for training.
     pub fn new(name: &str, role: Role, conventions: &Conventions) -> Self {
         let kind = role.is_categorical().then_some(Kind::Category { levels: Vec::new() });
-        let trained = Notation { case_matters: role == Role::Identifiers, ..Notation::default() };
-        Self { may_leave_out: role == Role::Inferred, ..Self::of(name, kind, trained, conventions) }
+        Self { role, ..Self::of(name, kind, conventions) }
     }
 
-    /// A column of a known kind. A known level is never read as a missing value.
-    pub fn like(field: &Field, conventions: &Conventions) -> Self {
+    /// A column for training whose kind is known. A known level is never read as a missing value.
+    pub fn of_kind(name: &str, kind: &Kind, conventions: &Conventions) -> Self {
         let is_at_risk = |level: &&String| is_missing(level) || level.contains([',', '.']);
-        let kind = match &field.kind {
+        let kind = match kind {
             Kind::Category { levels } => Kind::Category { levels: levels.iter().filter(is_at_risk).cloned().collect() },
             kind => kind.clone(),
         };
-        Self::of(&field.name, Some(kind), field.notation.clone(), conventions)
+        Self::of(name, Some(kind), conventions)
     }
 
-    fn of(name: &str, kind: Option<Kind>, trained: Notation, conventions: &Conventions) -> Self {
+    /// A column that a model was trained on.
+    pub fn like(field: &Field, conventions: &Conventions) -> Self {
+        let builder = Self::of_kind(&field.name, &field.kind, conventions).with_missing(&field.notation.missing);
+        Self { trained: Some(field.notation.clone()), ..builder }
+    }
+
+    fn of(name: &str, kind: Option<Kind>, conventions: &Conventions) -> Self {
         Self {
             name: name.to_owned(),
             next_trial: if matches!(kind, None | Some(Kind::Number | Kind::Date)) {
@@ -76,10 +86,10 @@ impl ColumnBuilder {
                 usize::MAX
             },
             kind,
-            may_leave_out: false,
+            role: Role::Named,
             conventions: conventions.clone(),
-            missing: MissingValues::new(&trained.missing),
-            trained,
+            missing: MissingValues::default(),
+            trained: None,
             declared_missing: 0,
             spellings: Dictionary::default(),
             cells: Vec::new(),
@@ -108,28 +118,61 @@ impl ColumnBuilder {
         }
     }
 
-    /// Adds a number or a date from a format that has types. Returns false if it must be pushed as text instead.
+    /// Adds a number or a date from a format that has types. `spell` writes it out if it must be read as text.
     #[inline]
-    pub fn push_value(&mut self, kind: &Kind, value: f64) -> bool {
-        if self.kind.as_ref() != Some(kind) || self.missing.has_value(kind, value) {
-            return false;
+    pub fn push_value(&mut self, kind: &Kind, value: f64, style: Option<TimeStyle>, spell: impl FnOnce() -> String) {
+        if value.is_nan() || self.missing.has_value(kind, value) {
+            self.declared_missing += usize::from(!value.is_nan());
+            return self.push("");
+        }
+        if self.kind.as_ref() != Some(kind) {
+            return self.push(&spell());
         }
         if self.measure.is_none() {
             self.keep_values(self.read_as(kind));
         }
-        self.cells.push(if value.is_nan() { f64::NAN } else { value });
-        true
+        match self.measure.as_mut().is_some_and(|measure| measure.admits(value, style)) {
+            true => self.cells.push(value),
+            false => self.push(&spell()),
+        }
     }
 
-    /// The column for training, or `None` if it is left out, with a note.
-    pub fn finish(&mut self, cx: &Context) -> Result<Option<Column>> {
+    /// Whether the user, or the model, has declared this word to be missing.
+    pub(crate) fn is_declared_missing(&self, word: &str) -> bool {
+        self.missing.has_any && self.missing.has(word, false)
+    }
+
+    /// For each row of a target, a code that all spellings of its label share.
+    pub fn label_codes(&self) -> Vec<u32> {
+        let mut known = HashMap::new();
+        let code = |(cell, own): (&str, u32)| match is_missing(cell) {
+            true => NO_LEVEL,
+            false => *known.entry(parse_number(cell).map_or_else(|| fold(cell), spell_number)).or_insert(own),
+        };
+        let codes: Vec<u32> = self.spellings.iter().zip(0..).map(code).collect();
+        self.cells.iter().map(|&cell| unboxed(cell).map_or(NO_LEVEL, |code| codes[code])).collect()
+    }
+
+    /// The numbers of the rows so far, and that of one more `cell`, if it has one.
+    pub(crate) fn numbers_and(&self, cell: &str) -> Option<(Vec<f64>, f64)> {
+        let (mut measure, _) = self.read_as(&Kind::Number);
+        measure.settle();
+        let last = measure.read(cell).ok().filter(|number| !number.is_nan() && !measure.is_date())?;
+        let readings = Vec::from_iter(self.spellings.iter().map(|cell| measure.read(cell).unwrap_or(f64::NAN)));
+        let numbers = self.cells.iter().map(|&cell| unboxed(cell).map_or(cell, |code| readings[code]));
+        Some((numbers.filter(|number| !number.is_nan()).collect(), last))
+    }
+
+    /// The column for training, or `None` if it is left out, with a note. `labels` gives the target's
+    /// [`label_codes`](Self::label_codes), which tell whether spellings that look alike are one category.
+    pub fn finish(&mut self, labels: &dyn Fn() -> Vec<u32>, cx: &Context) -> Result<Option<Column>> {
         cx.check()?;
         if self.declared_missing > 0 {
             let found = format!("column {:?} loses {} to ", self.name, counted(self.declared_missing, "value"));
             cx.note(Message::new(found).setting("missing").text(", which holds for every column"));
         }
         if self.kind.is_some() {
-            return self.take(cx).map(Some);
+            return self.finish_kind(labels, cx).map(Some);
         }
         let mixed = match self.judge() {
             (Verdict::Values, _) => return self.take(cx).map(Some),
@@ -138,7 +181,9 @@ impl ColumnBuilder {
         self.keep_codes();
         let mixed = mixed.or_else(|| unknown_spelling(&self.spellings).map(Message::new));
         let is_empty = self.spellings.iter().all(is_missing);
-        if let Some(reason) = reason_to_leave_out(&self.spellings, &self.counts()).filter(|_| self.may_leave_out) {
+        if let Some(reason) =
+            reason_to_leave_out(&self.spellings, &self.counts()).filter(|_| self.role == Role::Inferred)
+        {
             if let Some(mixed) = mixed {
                 let found = Message::new(format!("column {:?} has ", self.name)).then(mixed);
                 let way_out = "; correct it, leave the column out, or read it with ";
@@ -160,7 +205,44 @@ impl ColumnBuilder {
             true => Kind::Boolean,
             false => Kind::Category { levels: Vec::new() },
         });
-        self.take(cx).map(Some)
+        self.finish_kind(labels, cx).map(Some)
+    }
+
+    fn finish_kind(&mut self, labels: &dyn Fn() -> Vec<u32>, cx: &Context) -> Result<Column> {
+        let codes = self.cells.iter().filter_map(|&cell| unboxed(cell));
+        let (Some(Kind::Category { levels }), false) = (&mut self.kind, self.role == Role::Identifiers) else {
+            return self.take(cx);
+        };
+        let mut notation = Notation { missing: self.missing.codes.clone(), ..Notation::default() };
+        if self.role == Role::Declared {
+            let mut folded = HashSet::new();
+            notation.keeps_spellings = !self.spellings.iter().all(|cell| folded.insert(fold(cell)));
+            levels.extend(self.spellings.iter().filter(|cell| !cell.trim().is_empty()).map(str::to_owned));
+            return self.coded_once(|code| code, notation);
+        }
+        let Spellings { merged, distinct, not_missing } = Spellings::compare(&self.spellings, codes, labels);
+        for (words, what) in [(&distinct, "apart, whatever their case"), (&not_missing, "apart from missing values")] {
+            if !words.is_empty() {
+                cx.note(format!(
+                    "column {:?} keeps {} {what}, as their rows differ in the target",
+                    self.name,
+                    listing(words)
+                ));
+            }
+        }
+        levels.extend(not_missing);
+        notation.keeps_spellings = !distinct.is_empty();
+        // The engine merges all spellings of a column, or none.
+        let merged = if notation.keeps_spellings { merged } else { HashMap::new() };
+        self.coded_once(|code| merged.get(&code).copied().unwrap_or(code), notation)
+    }
+
+    fn coded_once(&mut self, merged: impl Fn(usize) -> usize, notation: Notation) -> Result<Column> {
+        let (spellings, cells) = (take(&mut self.spellings), take(&mut self.cells));
+        let spelling = |code: usize| {
+            if self.role == Role::Declared { spellings.get(code) } else { spellings.get(merged(code)).trim() }
+        };
+        Ok(self.coded(&spellings, &cells, spelling)?.written(notation))
     }
 
     /// The rows since the last call, as a column of the known kind. Rows in errors count from that call too.
@@ -175,7 +257,9 @@ impl ColumnBuilder {
         let (spellings, mut cells) = (take(&mut self.spellings), take(&mut self.cells));
         let missing = self.missing.codes.clone();
         let Some(measure) = &mut self.measure else {
-            return Ok(self.coded(&spellings, &cells)?.written(Notation { missing, ..self.trained.clone() }));
+            let own = || Notation { case_matters: self.role == Role::Identifiers, ..Notation::default() };
+            let notation = Notation { missing, ..self.trained.clone().unwrap_or_else(own) };
+            return Ok(self.coded(&spellings, &cells, |code| spellings.get(code))?.written(notation));
         };
         measure.settle();
         for (row, value) in cells.iter_mut().enumerate() {
@@ -206,7 +290,7 @@ impl ColumnBuilder {
     }
 
     /// Categories, or truth values where those are wanted. A third answer beside them is a new category.
-    fn coded(&self, spellings: &Dictionary, cells: &[f64]) -> Result<Column> {
+    fn coded<'a>(&self, spellings: &Dictionary, cells: &[f64], spelling: impl Fn(usize) -> &'a str) -> Result<Column> {
         let codes = cells.iter().filter_map(|&cell| unboxed(cell));
         let known = if let Some(Kind::Category { levels }) = &self.kind { Some(levels) } else { None };
         let truth = |cell| parse_boolean(cell).map(Some).or_else(|| is_placeholder(cell).then_some(None));
@@ -228,8 +312,11 @@ impl ColumnBuilder {
             levels.push(level);
             levels.len() as u32 - 1
         };
-        let recoded: Vec<u32> = spellings.iter().map(|cell| level(cell).map_or(NO_LEVEL, &mut add)).collect();
-        Column::coded(&self.name, levels, codes.map(|code| recoded[code]).collect())
+        let recoded: Vec<u32> =
+            (0..spellings.len()).map(|code| level(spelling(code)).map_or(NO_LEVEL, &mut add)).collect();
+        let mut recoded_rows = Vec::with_capacity(cells.len());
+        recoded_rows.extend(codes.map(|code| if levels.len() == recoded.len() { code as u32 } else { recoded[code] }));
+        Column::coded(&self.name, levels, recoded_rows)
     }
 
     /// Whether the whole column holds values, which it then keeps, and if it is mixed, its first word and row.
@@ -280,7 +367,7 @@ impl ColumnBuilder {
 
     /// The spellings so far as numbers or as dates, unless the column has already taken to one of these.
     fn read_as(&self, kind: &Kind) -> Trial {
-        let new = || Measure::new(kind, &self.spellings, &self.conventions, &self.trained);
+        let new = || Measure::new(kind, &self.spellings, &self.conventions, self.trained.as_ref());
         let mut measure = self.measure.as_deref().cloned().unwrap_or_else(new);
         let readings = self.spellings.iter().map(|cell| measure.read(cell)).collect();
         (measure, readings)

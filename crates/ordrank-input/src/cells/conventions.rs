@@ -1,6 +1,6 @@
 //! What is known of a column before its cells are read, and why a cell may still have no value.
 
-use ordrank::internal::{DateOrder, Decimal};
+use ordrank::internal::{Clock, DateOrder, Decimal, Percent};
 use ordrank::{Error, Message, Result};
 
 /// What the user said of a column.
@@ -12,13 +12,15 @@ pub enum Role {
     Named,
     /// It holds categories, whatever they look like.
     Categorical,
+    /// The file or the frame declares its categories, so that each is one of its own, and none is missing.
+    Declared,
     /// It holds categories in which case matters, as it does in keys such as `aB3x`.
     Identifiers,
 }
 
 impl Role {
     pub(crate) fn is_categorical(self) -> bool {
-        matches!(self, Self::Categorical | Self::Identifiers)
+        matches!(self, Self::Categorical | Self::Declared | Self::Identifiers)
     }
 }
 
@@ -33,6 +35,10 @@ pub struct Conventions {
     /// Whether the table comes from where a point sets off thousands, as semicolons between its cells suggest.
     pub(crate) doubts_points: bool,
     pub(crate) date_order: Option<DateOrder>,
+    pub(crate) percent: Option<Percent>,
+    pub(crate) clock: Option<Clock>,
+    pub(crate) time_zone: Option<String>,
+    pub(crate) years_from: Option<u16>,
     /// Whether the front-end has the settings for reading files, so that errors can point to them.
     pub(crate) has_settings: bool,
 }
@@ -63,32 +69,73 @@ pub(super) enum Unread {
 pub(super) enum Doubt {
     Mark,
     DateOrder,
+    Percent,
+    Brackets,
     Clock,
+    Zone,
+    ZoneName,
+    Century,
+    Month,
 }
 
 impl Doubt {
-    /// Why the cell has two values, and what settles it.
-    pub(super) fn explained(self, conventions: &Conventions) -> Message {
+    /// Why a cell of `column` has two values, and what settles it.
+    pub(super) fn explained(self, column: &str, conventions: &Conventions) -> Message {
         let (doubt, plain, setting, values): (_, _, _, &[&str]) = match self {
-            Self::Mark => {
-                ("the mark may set off decimals or thousands", "numbers as 1234.5", "decimal", &["comma", "point"])
-            }
+            Self::Mark => (
+                "the mark may set off decimals or thousands",
+                "write numbers as 1234.5",
+                "decimal",
+                &["comma", "point"],
+            ),
             Self::DateOrder => (
                 "the day or the month may come first",
-                "dates as 2024-01-31",
+                "write dates as 2024-01-31",
                 "date_order",
                 &["day-first", "month-first"],
             ),
-            Self::Clock => {
-                ("only some times have seconds, so that 59:00 may be hours or minutes", "them all as 0:59:00", "", &[])
+            Self::Percent => (
+                "only some numbers, here or in training, have a percent sign, so that 85% may be 85 or 0.85",
+                "give the sign to all or to none",
+                "percent",
+                &["whole", "fraction"],
+            ),
+            Self::Brackets => {
+                ("brackets may mark a code or a negative number", "write it as 1 or as -1", "categorical", &[column])
             }
+            Self::Clock => (
+                "only some times, here or in training, have two parts, so that 45:00 may be hours or minutes",
+                "write all as 0:45:00",
+                "clock",
+                &["hours", "minutes"],
+            ),
+            Self::Zone => (
+                "only some times, here or in training, have a zone",
+                "give a zone to all or to none",
+                "time_zone",
+                &["Europe/Paris"],
+            ),
+            Self::ZoneName => (
+                "the name of a zone, here or in training, is unknown or has several meanings",
+                "write offsets such as -06:00 in both",
+                "time_zone",
+                &["America/Chicago"],
+            ),
+            Self::Century => (
+                "the year may be in the future or in the last century",
+                "write years with four digits",
+                "years_from",
+                &["1930"],
+            ),
+            Self::Month => ("the number may be a day or a year", "write dates as 2024-01-31", "years_from", &["1969"]),
         };
-        let doubt = Message::new(format!(", where {doubt}; "));
+        let doubt = Message::new(format!(", where {doubt}; {plain}"));
         match values {
             [one, other] if conventions.has_settings => {
-                doubt.text("say which with ").setting_to(setting, [one]).text(" or ").setting_to(setting, [other])
+                doubt.text(", or say which with ").setting_to(setting, [one]).text(" or ").setting_to(setting, [other])
             }
-            _ => doubt.text(format!("write {plain}")),
+            [example] if conventions.has_settings => doubt.text(", or settle it as in ").setting_to(setting, [example]),
+            _ => doubt,
         }
     }
 }

@@ -1,31 +1,40 @@
-//! Reads the dates of one column, and holds them to one order of day and month.
+//! Reads the dates of one column, and holds them to one order of day and month and one style of time.
 
-use std::time::{SystemTime, UNIX_EPOCH};
-
-use ordrank::internal::{DateOrder, Notation};
+use jiff::Timestamp;
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
+use ordrank::internal::{Clock, DateOrder, Notation, TimeStyle};
 
 use super::conventions::{Conventions, Doubt, Unread};
-use super::dates::{has_full_year, is_short_month, moment, readings, respelt_year_first};
-use super::times::{SECONDS_A_DAY, elapsed_seconds};
+use super::dates::{Moment, POSIX_YEARS_FROM, readings, short_month_year};
+use super::times::{EPOCH, SECONDS_A_DAY, Time, elapsed_seconds};
+use super::zones::Zone;
 
 #[derive(Clone, Debug)]
 pub(super) struct Dates {
     order: Option<DateOrder>,
-    trained: Option<DateOrder>,
-    /// Whether there is a lone time such as `1:01:00`, and one such as `59:00`, which beside it may be minutes.
-    has_seconds: bool,
-    has_many_hours: bool,
-    /// It decides only what is remarked on, never a value.
-    today: f64,
+    trained_order: Option<DateOrder>,
+    style: Option<TimeStyle>,
+    clock: Option<Clock>,
+    zone: Option<TimeZone>,
+    years_from: Option<u16>,
+    /// Whether a cell such as `Feb-03` is known to be a month, and whether any such has been read.
+    knows_months: bool,
+    has_short_months: bool,
+    /// It decides only what is refused, never a value.
+    tomorrow: Date,
     /// The first cell whose reading the user should be shown, with its value.
     pub(super) example: Option<(String, f64)>,
-    /// Whether `example` has a year of two digits that is still to come, and may well be a birth.
-    pub(super) has_future_year: bool,
 }
 
 impl Dates {
     /// A reader for a column that has these distinct cells so far.
-    pub(super) fn new<'a>(cells: impl Iterator<Item = &'a str>, conventions: &Conventions, trained: &Notation) -> Self {
+    pub(super) fn new<'a>(
+        cells: impl Iterator<Item = &'a str>,
+        conventions: &Conventions,
+        trained: Option<&Notation>,
+    ) -> Self {
+        let trained = trained.cloned().unwrap_or_default();
         let vote = |[day, month]: [Option<f64>; 2]| i64::from(day.is_some()) - i64::from(month.is_some());
         // No cell can show this order, or speak against it.
         let year_first = trained.date_order.filter(|&order| order == DateOrder::YearFirst);
@@ -34,65 +43,142 @@ impl Dates {
             1.. => Some(DateOrder::DayFirst),
             _ => Some(DateOrder::MonthFirst),
         };
+        let years_from = conventions.years_from.or(trained.years_from);
         Self {
             order: conventions.date_order.or(year_first).or_else(shown),
-            trained: trained.date_order,
-            has_seconds: false,
-            has_many_hours: false,
-            today: SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs_f64() / SECONDS_A_DAY,
+            trained_order: trained.date_order,
+            style: trained.time_style,
+            clock: conventions.clock.or(trained.clock),
+            zone: conventions
+                .time_zone
+                .as_ref()
+                .or(trained.time_zone.as_ref())
+                .and_then(|name| TimeZone::get(name).ok()),
+            years_from,
+            knows_months: trained.has_short_months || years_from.is_some(),
+            has_short_months: false,
+            tomorrow: TimeZone::UTC.to_datetime(Timestamp::now()).date().tomorrow().unwrap_or(Date::MAX),
             example: None,
-            has_future_year: false,
         }
     }
 
     /// Takes the order of training, if the column has not shown its own.
     pub(super) fn settle(&mut self) {
-        self.order = self.order.or(self.trained);
+        self.order = self.order.or(self.trained_order);
     }
 
     pub(super) fn notation(&self) -> Notation {
-        Notation { date_order: self.order, ..Notation::default() }
+        Notation {
+            date_order: self.order,
+            time_style: self.style,
+            clock: self.clock,
+            time_zone: self.zone.as_ref().and_then(TimeZone::iana_name).map(str::to_owned),
+            years_from: self.years_from,
+            has_short_months: self.has_short_months,
+            ..Notation::default()
+        }
+    }
+
+    /// Whether a typed date holds as it is. A whole day without a zone is a plain date, which fits any column.
+    pub(super) fn admits(&mut self, days: f64, style: Option<TimeStyle>) -> bool {
+        let is_day = style == Some(TimeStyle::Local) && days.fract() == 0.0 && self.zone.is_none();
+        style.is_none_or(|style| is_day || self.style_beside(style) == style)
+    }
+
+    /// The style of the column, which its first time decides unless training has.
+    fn style_beside(&mut self, own: TimeStyle) -> TimeStyle {
+        *self.style.get_or_insert(match own {
+            TimeStyle::TwoParts if self.clock.is_some() => TimeStyle::Lone,
+            TimeStyle::Local | TimeStyle::SharedZone if self.zone.is_some() => TimeStyle::Zoned,
+            own => own,
+        })
     }
 
     pub(super) fn read(&mut self, cell: &str) -> Result<f64, Unread> {
-        let respelt = (self.order == Some(DateOrder::YearFirst)).then(|| respelt_year_first(cell)).flatten();
-        let ([day_first, month_first], is_zone_guessed) =
-            moment(respelt.as_deref().unwrap_or(cell)).ok_or(Unread::Word)?;
-        if let Some(seconds) = elapsed_seconds(cell.trim()) {
-            return self.lone_time(cell, seconds / SECONDS_A_DAY);
+        let cell = cell.trim();
+        if let Some(seconds) = elapsed_seconds(cell) {
+            let has_two_parts = cell.matches([':', '.']).count() == 1;
+            return self.lone(seconds, if has_two_parts { TimeStyle::TwoParts } else { TimeStyle::Lone });
         }
+        let years_from = self.years_from.unwrap_or(POSIX_YEARS_FROM);
+        let moment = Moment::of(cell, years_from, self.order == Some(DateOrder::YearFirst)).ok_or(Unread::Word)?;
+        let Some(dates) = moment.dates else {
+            return self.lone(moment.time.ok_or(Unread::Word)?.seconds_on(EPOCH), TimeStyle::Lone);
+        };
+        let date = self.choose(cell, dates)?;
+        if let Some(year) = short_month_year(cell) {
+            self.knows_months |= year == 0 || year > 31;
+            // It is also how a spreadsheet shows the third of February, and what it makes of the range 2-3.
+            if !self.knows_months && year <= 12 {
+                return Err(Unread::Ambiguous(Doubt::Month));
+            }
+            self.has_short_months = true;
+        }
+        // The future is more likely a birth a century ago.
+        if moment.has_short_year && self.years_from.is_none() && date > self.tomorrow {
+            return Err(Unread::Ambiguous(Doubt::Century));
+        }
+        let is_notable = dates[0] != dates[1]
+            || moment.has_short_year
+            || moment.time.as_ref().is_some_and(|time| matches!(time.zone, Zone::Shared(..)));
+        let seconds = match moment.time {
+            Some(time) => self.on_own_scale(time, date)?,
+            None => date.duration_since(EPOCH).as_secs_f64(),
+        };
+        if is_notable && self.example.is_none() {
+            self.example = Some((cell.to_owned(), seconds / SECONDS_A_DAY));
+        }
+        Ok(seconds / SECONDS_A_DAY)
+    }
+
+    /// The one of a cell's dates that is in the order of the column.
+    fn choose(&mut self, cell: &str, [day_first, month_first]: [Option<Date>; 2]) -> Result<Date, Unread> {
         if self.order.is_none() && day_first != month_first {
             // Those who write dates with points put the day first.
-            let has_points = cell.split([':', ' ']).next().is_some_and(|date| date.matches('.').count() == 2)
-                || cell.split(':').next().is_some_and(|date| date.matches('.').count() == 2);
+            let has_points = |ends: &[char]| cell.split(ends).next().is_some_and(|date| date.matches('.').count() == 2);
+            let is_day_first = (has_points(&[':', ' ']) || has_points(&[':'])) && self.trained_order.is_none();
             self.order = Some(match (day_first, month_first) {
                 (None, _) => DateOrder::MonthFirst,
-                (_, Some(_)) if !has_points || self.trained.is_some() => {
-                    return Err(Unread::Ambiguous(Doubt::DateOrder));
-                }
+                (_, Some(_)) if !is_day_first => return Err(Unread::Ambiguous(Doubt::DateOrder)),
                 _ => DateOrder::DayFirst,
             });
         }
-        let days = match self.order {
+        let date = match self.order {
             Some(DateOrder::MonthFirst) => month_first,
             Some(DateOrder::YearFirst) => day_first.filter(|_| day_first == month_first),
             _ => day_first,
         };
-        let days = days.ok_or(Unread::Word)?;
-        // 2069-01-01, which two digits cannot reach.
-        let is_future = !self.has_future_year && (self.today..36_160.0).contains(&days) && !has_full_year(cell);
-        let is_doubtful = day_first != month_first || is_zone_guessed || is_short_month(cell);
-        if is_future || (is_doubtful && self.example.is_none()) {
-            self.example = Some((cell.trim().to_owned(), days));
-            self.has_future_year = is_future;
-        }
-        Ok(days)
+        date.ok_or(Unread::Word)
     }
 
-    fn lone_time(&mut self, cell: &str, days: f64) -> Result<f64, Unread> {
-        let has_seconds = cell.matches([':', '.']).count() > 1;
-        self.has_seconds |= has_seconds;
-        self.has_many_hours |= !has_seconds && days > 1.0;
-        if self.has_seconds && self.has_many_hours { Err(Unread::Ambiguous(Doubt::Clock)) } else { Ok(days) }
+    /// The days of a time without a date. A column that has only times of two parts counts their first in hours.
+    fn lone(&mut self, seconds: f64, own: TimeStyle) -> Result<f64, Unread> {
+        let seconds = match (own, self.style_beside(own), self.clock) {
+            (_, TimeStyle::Local | TimeStyle::Zoned | TimeStyle::SharedZone, _) => return Err(Unread::Word),
+            (own, column, clock) if own == column || clock == Some(Clock::Hours) => seconds,
+            (_, _, None) => return Err(Unread::Ambiguous(Doubt::Clock)),
+            (TimeStyle::TwoParts, ..) => seconds / 60.0,
+            _ => seconds * 60.0,
+        };
+        Ok(seconds / SECONDS_A_DAY)
+    }
+
+    /// The seconds of a time in UTC, or on the wall clock if the column has no zones.
+    fn on_own_scale(&mut self, mut time: Time, date: Date) -> Result<f64, Unread> {
+        use TimeStyle::{Local, Lone, SharedZone, TwoParts, Zoned};
+        let own = match time.zone {
+            Zone::Unstated => Local,
+            Zone::Known(_) => Zoned,
+            Zone::Shared(..) | Zone::Unknown => SharedZone,
+        };
+        match (own, self.style_beside(own), &self.zone) {
+            (_, TwoParts | Lone, _) => return Err(Unread::Word),
+            (own, column, _) if own == column && !matches!(time.zone, Zone::Unknown) => {}
+            (_, Zoned, Some(zone)) if time.may_be_in(zone, date) => time.zone = Zone::Known(zone.clone()),
+            (Zoned, Local, Some(zone)) => return time.wall_seconds_on(date, zone).ok_or(Unread::Word),
+            (SharedZone, ..) | (_, SharedZone, _) => return Err(Unread::Ambiguous(Doubt::ZoneName)),
+            _ => return Err(Unread::Ambiguous(Doubt::Zone)),
+        }
+        Ok(time.seconds_on(date))
     }
 }

@@ -6,7 +6,6 @@ use jiff::civil::Date;
 use jiff::fmt::strtime;
 
 use super::times::{EPOCH, SECONDS_A_DAY, Time, elapsed_seconds};
-use super::zones::Zone;
 
 /// Whether a cell is a date or a time, in either order of day and month.
 pub(crate) fn is_date(cell: &str) -> bool {
@@ -15,29 +14,50 @@ pub(crate) fn is_date(cell: &str) -> bool {
 
 /// The value of a cell with the day first, and with the month first.
 pub(super) fn readings(cell: &str) -> Option<[Option<f64>; 2]> {
-    moment(cell).map(|(readings, _)| readings)
+    if let Some(seconds) = elapsed_seconds(cell.trim()) {
+        return Some([Some(seconds / SECONDS_A_DAY); 2]);
+    }
+    let Moment { dates, time, .. } = Moment::of(cell.trim(), POSIX_YEARS_FROM, false)?;
+    let seconds =
+        |date: Date| time.as_ref().map_or(date.duration_since(EPOCH).as_secs_f64(), |time| time.seconds_on(date));
+    Some(dates.unwrap_or([Some(EPOCH); 2]).map(|date| Some(seconds(date?) / SECONDS_A_DAY)))
 }
 
-/// The [`readings`] of a cell, and whether its time zone is a guess.
-pub(super) fn moment(cell: &str) -> Option<([Option<f64>; 2], bool)> {
-    let cell = cell.trim();
-    if !(4..=96).contains(&cell.len()) {
-        return None;
+/// Two digits are 1969 to 2068, unless the user says otherwise.
+pub(super) const POSIX_YEARS_FROM: u16 = 1969;
+
+/// A cell taken apart.
+pub(super) struct Moment {
+    /// With the day first, and with the month first; `None` for a lone time.
+    pub(super) dates: Option<[Option<Date>; 2]>,
+    pub(super) has_short_year: bool,
+    pub(super) time: Option<Time>,
+}
+
+impl Moment {
+    pub(super) fn of(cell: &str, years_from: u16, is_year_first: bool) -> Option<Self> {
+        if !(4..=96).contains(&cell.len()) {
+            return None;
+        }
+        let (date, time) = match cell.find(':') {
+            None => match respelt_compact(cell).or_else(|| respelt_dotted(cell)) {
+                Some(cell) => return Self::of(&cell, years_from, is_year_first),
+                None => (cell.into(), None),
+            },
+            Some(colon) => date_and_time(cell, colon).map(|(date, time)| (date, Some(time)))?,
+        };
+        // Spreadsheets put a lone time on their day zero.
+        if time.is_some() && matches!(date.trim(), "" | "1899-12-30") {
+            return Some(Self { dates: None, has_short_year: false, time });
+        }
+        let has_short_year = !date.split(|c: char| !c.is_ascii_digit()).any(|run| run.len() == 4);
+        let respelt = is_year_first.then(|| respelt_year_first(&date, years_from)).flatten();
+        Some(Self {
+            dates: Some(calendar_days(respelt.as_deref().unwrap_or(&date), years_from)?),
+            has_short_year,
+            time,
+        })
     }
-    if let Some(seconds) = elapsed_seconds(cell) {
-        return Some(([Some(seconds / SECONDS_A_DAY); 2], false));
-    }
-    let (date, time) = match cell.find(':') {
-        None => match respelt_compact(cell).or_else(|| respelt_dotted(cell)) {
-            Some(cell) => return moment(&cell),
-            None => (cell.into(), Time::default()),
-        },
-        Some(colon) => date_and_time(cell, colon)?,
-    };
-    // Spreadsheets put a lone time on their day zero.
-    let days = if date.is_empty() || date == "1899-12-30 " { [Some(EPOCH); 2] } else { calendar_days(&date)? };
-    let is_zone_guessed = matches!(time.zone, Zone::Usual(_) | Zone::Unknown);
-    Some((days.map(|day| Some(time.seconds_on(day?)? / SECONDS_A_DAY)), is_zone_guessed))
 }
 
 /// The two parts of a cell, given its first colon.
@@ -79,15 +99,17 @@ fn respelt_dotted(cell: &str) -> Option<String> {
 }
 
 /// `24-01-31` with its century.
-pub(super) fn respelt_year_first(cell: &str) -> Option<String> {
+fn respelt_year_first(cell: &str, years_from: u16) -> Option<String> {
     let mut runs = cell.trim().split(|c: char| !c.is_ascii_digit());
     let year = runs.next().filter(|year| year.len() == 2)?.parse().ok()?;
-    runs.nth(1).is_some_and(|day| day.len() <= 2).then(|| format!("{}{}", with_century(year), &cell.trim()[2..]))
+    runs.nth(1)
+        .is_some_and(|day| day.len() <= 2)
+        .then(|| format!("{}{}", with_century(year, years_from), &cell.trim()[2..]))
 }
 
-/// Two digits are 1969 to 2068, as in POSIX.
-fn with_century(year: u16) -> u16 {
-    year + if year < 69 { 2000 } else { 1900 }
+/// The year that ends in two digits, among the hundred from `first` on.
+fn with_century(digits: u16, first: u16) -> u16 {
+    first + (digits + 100 - first % 100) % 100
 }
 
 /// Whether a cell that cannot be read is like `17-Jun`, or has a year and a time of day and little else.
@@ -104,9 +126,10 @@ pub(super) fn resembles_date(cell: &str) -> bool {
     has_clock && has_full_year(cell) && digits <= 18 && cell.chars().filter(|c| c.is_alphabetic()).count() <= 16
 }
 
-/// Whether a cell is a month and a year in the manner of `Aug-20`, a format of Excel's.
-pub(super) fn is_short_month(cell: &str) -> bool {
-    matches!(cell.trim().as_bytes(), [b'A'..=b'z', _, _, b'-', b'0'..=b'9', b'0'..=b'9'])
+/// The digits of a cell in the manner of `Aug-20`, Excel's format for a month.
+pub(super) fn short_month_year(cell: &str) -> Option<u8> {
+    let [b'A'..=b'z', _, _, b'-', tens @ b'0'..=b'9', ones @ b'0'..=b'9'] = cell.trim().as_bytes() else { return None };
+    Some((tens - b'0') * 10 + (ones - b'0'))
 }
 
 /// The number of a month from its name or the start of that: in English, or else in another language of Europe.
@@ -133,15 +156,15 @@ fn month_number(word: &str, is_english: bool) -> Option<u16> {
 }
 
 /// Whether a cell has a year of the last century or this one, in four digits.
-pub(super) fn has_full_year(cell: &str) -> bool {
+fn has_full_year(cell: &str) -> bool {
     cell.split(|c: char| !c.is_ascii_digit())
         .any(|run| matches!(run.as_bytes(), [b'1', b'9', _, _] | [b'2', b'0', _, _]))
 }
 
-fn calendar_days(date: &str) -> Option<[Option<Date>; 2]> {
+fn calendar_days(date: &str, years_from: u16) -> Option<[Option<Date>; 2]> {
     // SAS and Stata write `08Jan2020`.
     if let [b'0'..=b'9', b'0'..=b'9', b'A'..=b'z', b'A'..=b'z', b'A'..=b'z', b'0'..=b'9', ..] = date.as_bytes() {
-        return calendar_days(&format!("{} {} {}", &date[..2], &date[2..5], &date[5..]));
+        return calendar_days(&format!("{} {} {}", &date[..2], &date[2..5], &date[5..]), years_from);
     }
     // Without a day or a full year, `Set-10` and `Gen-12` are more likely codes than Italian months.
     let is_whole = has_full_year(date) || date.matches('-').count() == 2;
@@ -160,14 +183,14 @@ fn calendar_days(date: &str) -> Option<[Option<Date>; 2]> {
         }
     }
     let day = |(year, digits): (u16, usize), month: u16, day: u16| {
-        let year = if digits == 4 { year } else { with_century(year) };
+        let year = if digits == 4 { year } else { with_century(year, years_from) };
         Date::new(year as i16, month as i8, day as i8).ok().filter(|_| (1000..3000).contains(&year) || year == 9999)
     };
     let thrice = |separator: char| date.matches(separator).count() == 2;
     let only = match (named_month, &numbers[..]) {
         (Some(month), &[year @ (_, 4)]) => day(year, month, 1),
         (Some(month), &[year @ (_, 4), (d, 1..=2)] | &[(d, 1..=2), year @ (_, 2 | 4)]) => day(year, month, d),
-        (Some(month), &[year @ (_, 2)]) if is_short_month(date) => day(year, month, 1),
+        (Some(month), &[year @ (_, 2)]) if short_month_year(date).is_some() => day(year, month, 1),
         (None, &[(month, 1..=2), year @ (1900..2100, 4)]) if date.contains(['/', '-']) => day(year, month, 1),
         (None, &[year @ (_, 4), (month, 2)]) if date.contains('-') => day(year, month, 1),
         (None, &[year @ (_, 4), (month, 1..=2), (d, 1..=2)]) => day(year, month, d),

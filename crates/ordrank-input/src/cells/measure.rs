@@ -1,6 +1,6 @@
 //! Reading a column as numbers or as dates, and what to tell the user about it.
 
-use ordrank::internal::{Decimal, Kind, Notation, is_missing, spell_date, spell_number};
+use ordrank::internal::{Decimal, Kind, Notation, TimeStyle, is_missing, spell_date, spell_number};
 use ordrank::{Error, Message};
 
 use super::conventions::{Conventions, Mark, Unread, quoted};
@@ -27,7 +27,7 @@ enum Reader {
 
 impl Measure {
     /// A reader of dates for [`Kind::Date`] and otherwise of numbers, for a column that has `cells` so far.
-    pub(super) fn new(kind: &Kind, cells: &Dictionary, conventions: &Conventions, trained: &Notation) -> Self {
+    pub(super) fn new(kind: &Kind, cells: &Dictionary, conventions: &Conventions, trained: Option<&Notation>) -> Self {
         let reader = match kind {
             Kind::Date => Reader::Dates(Dates::new(cells.iter(), conventions, trained)),
             _ => Reader::Numbers(Numbers::new(cells.iter(), conventions, trained)),
@@ -63,6 +63,15 @@ impl Measure {
         Some(Mark { column, assumed_point: self.numbers()?.assumed_point(), has_comma })
     }
 
+    /// Whether a value from a format that has types holds as it is.
+    #[inline]
+    pub(super) fn admits(&mut self, value: f64, style: Option<TimeStyle>) -> bool {
+        match &mut self.reader {
+            Reader::Numbers(numbers) => numbers.admits(value),
+            Reader::Dates(dates) => dates.admits(value, style),
+        }
+    }
+
     /// The value of a cell, or NaN for a missing one.
     #[inline(always)]
     pub(super) fn read(&mut self, cell: &str) -> Result<f64, Unread> {
@@ -87,14 +96,8 @@ impl Measure {
     pub(super) fn remark(&self, name: &str) -> Option<String> {
         let (Reader::Numbers(Numbers { example, .. }) | Reader::Dates(Dates { example, .. })) = &self.reader;
         let value = example.iter().map(|(cell, value)| format!("{} is {}", quoted(cell), self.spell(*value)));
-        let mut remarks: Vec<String> =
+        let remarks: Vec<String> =
             value.chain(self.placeholder.iter().map(|cell| format!("{cell:?} is missing"))).collect();
-        if self.numbers().is_some_and(Numbers::lacks_percent_sign) {
-            remarks.push("it had percent signs in training, so a bare 0.05 is 5% and a bare 5 is 500%".to_owned());
-        }
-        if matches!(&self.reader, Reader::Dates(dates) if dates.has_future_year) {
-            remarks.push("if that is the wrong century, its years need four digits".to_owned());
-        }
         (!remarks.is_empty())
             .then(|| format!("column {name:?} is read as {}: {}", self.plural(), remarks.join(", and ")))
     }
@@ -115,7 +118,7 @@ impl Measure {
     ) -> Error {
         let found = |what: &str| Message::new(format!("column {name:?} {what}has {} at ", quoted(cell))).row(row);
         if let Unread::Ambiguous(doubt) = unread {
-            return Error::input(found("").then(doubt.explained(conventions)));
+            return Error::input(found("").then(doubt.explained(name, conventions)));
         }
         if let Some(unit) = self.numbers().and_then(|numbers| numbers.unit_missed_by(cell)) {
             return Error::input(

@@ -1,6 +1,6 @@
 //! Reads the numbers of one column, and holds them to one decimal mark and one unit.
 
-use ordrank::internal::{Decimal, Notation};
+use ordrank::internal::{Decimal, Notation, Percent};
 
 use super::conventions::{Conventions, Doubt, Unread};
 use super::numbers::{Written, decimal_of_column, is_number, plain, readings};
@@ -29,8 +29,15 @@ pub(super) struct Numbers {
     assumed: Option<String>,
     signs_last: bool,
     unit: String,
-    trained: Notation,
-    has_bare: bool,
+    trained_unit: String,
+    /// Whether the column holds percentages, which its first number other than zero decides unless training has.
+    is_percent: Option<bool>,
+    percent: Option<Percent>,
+    /// Whether there are numbers other than zero and `(12)`, and whether some have a minus sign.
+    has_others: bool,
+    has_minus: bool,
+    /// Whether brackets have meant a minus, here or in training.
+    has_brackets: bool,
     /// Whether a number had three digits or more and no mark. It matters only while the mark is unknown.
     has_large_whole: bool,
     /// The first cell whose reading the user should be shown, with its value.
@@ -42,8 +49,11 @@ impl Numbers {
     pub(super) fn new<'a>(
         cells: impl Iterator<Item = &'a str> + Clone,
         conventions: &Conventions,
-        trained: &Notation,
+        trained: Option<&Notation>,
     ) -> Self {
+        let has_sign = || conventions.percent.is_some() && cells.clone().any(|cell| cell.contains('%'));
+        let is_percent = trained.map(|trained| trained.unit == "%").or_else(|| has_sign().then_some(true));
+        let trained = trained.cloned().unwrap_or_default();
         let decimal = conventions.decimal.or_else(|| decimal_of_column(cells.clone()));
         let had_comma = trained.decimal == Some(Decimal::Comma);
         let is_contradicted = had_comma && conventions.is_decimal_assumed;
@@ -63,8 +73,12 @@ impl Numbers {
             assumed: None,
             signs_last: cells.clone().any(has_trailing_minus),
             unit: String::new(),
-            trained: trained.clone(),
-            has_bare: false,
+            trained_unit: trained.unit,
+            is_percent,
+            percent: conventions.percent.or(trained.percent),
+            has_others: false,
+            has_minus: cells.clone().any(|cell| cell.starts_with('-') && is_number(cell)),
+            has_brackets: trained.has_brackets,
             has_large_whole: false,
             example: None,
         }
@@ -74,7 +88,9 @@ impl Numbers {
     pub(super) fn notation(&self) -> Notation {
         let decimal =
             self.decimal.or(self.likely).filter(|&decimal| decimal == Decimal::Comma || self.is_point_unusual);
-        Notation { decimal, unit: self.unit.clone(), ..Notation::default() }
+        // Percentages among bare numbers have become such numbers.
+        let unit = if self.unit == "%" && self.is_percent == Some(false) { String::new() } else { self.unit.clone() };
+        Notation { decimal, unit, percent: self.percent, has_brackets: self.has_brackets, ..Notation::default() }
     }
 
     /// The cell whose point was assumed, unless another has since borne that out.
@@ -82,18 +98,31 @@ impl Numbers {
         self.assumed.as_deref().filter(|_| self.decimal != Some(Decimal::Point))
     }
 
-    /// Whether training had percentages, and this column has numbers without the sign.
-    pub(super) fn lacks_percent_sign(&self) -> bool {
-        self.trained.unit == "%" && self.has_bare
+    /// Whether a typed number holds as it is.
+    #[inline]
+    pub(super) fn admits(&mut self, value: f64) -> bool {
+        value == 0.0 || !*self.is_percent.get_or_insert(false)
+    }
+
+    /// A value with or without a percent sign, as the rest of the column would have it.
+    fn on_own_scale(&mut self, value: f64, has_sign: bool) -> Result<f64, Unread> {
+        if value == 0.0 || !value.is_finite() || *self.is_percent.get_or_insert(has_sign) == has_sign {
+            return Ok(value);
+        }
+        match self.percent.ok_or(Unread::Ambiguous(Doubt::Percent))? {
+            Percent::Fraction => Ok(value),
+            // Moving the exponent rounds once, and a product would round twice.
+            Percent::Whole => format!("{value}e{}", if has_sign { 2 } else { -2 }).parse().map_err(|_| Unread::Word),
+        }
     }
 
     /// The unit of training, if `cell` has another.
     pub(super) fn unit_missed_by(&self, cell: &str) -> Option<&str> {
-        Written::of(&plain(cell)).is_some_and(|written| self.is_foreign(written.unit)).then_some(&self.trained.unit)
+        Written::of(&plain(cell)).is_some_and(|written| self.is_foreign(written.unit)).then_some(&self.trained_unit)
     }
 
     fn is_foreign(&self, unit: &str) -> bool {
-        !unit.is_empty() && !self.trained.unit.is_empty() && unit != self.trained.unit
+        !unit.is_empty() && !self.trained_unit.is_empty() && unit != self.trained_unit
     }
 
     /// The value of a cell such as `1.234`, in a table that does not show its mark.
@@ -110,8 +139,8 @@ impl Numbers {
     pub(super) fn read(&mut self, cell: &str) -> Result<f64, Unread> {
         let is_plain = self.decimal == Some(Decimal::Point) || !cell.as_bytes().contains(&b'.');
         match fast_float2::parse::<f64, _>(cell) {
-            Ok(value) if is_plain && self.unit.is_empty() => {
-                self.has_bare |= value.abs() > 0.0;
+            Ok(value) if is_plain && self.is_percent == Some(false) && self.unit.is_empty() => {
+                self.has_others |= value != 0.0;
                 self.has_large_whole |= value.abs() >= LARGE;
                 Ok(value)
             }
@@ -127,7 +156,7 @@ impl Numbers {
         }
         let Some(written) = Written::of(&text) else {
             // Infinity, `5.`, or a number longer than any that people write.
-            return fast_float2::parse(&*text).map_err(|_| Unread::Word);
+            return self.on_own_scale(fast_float2::parse(&*text).map_err(|_| Unread::Word)?, false);
         };
         let (value, decimal) = match self.decimal {
             Some(decimal) => (written.value(decimal), self.decimal),
@@ -143,16 +172,18 @@ impl Numbers {
         };
         let as_plain = || fast_float2::parse(&*text).ok().filter(|_| self.decimal != Some(Decimal::Comma));
         let value = value.or_else(as_plain).ok_or(Unread::Word)?;
-        // Beside 15%, a bare 15 could be either 15 or 0.15.
-        let fits = match written.unit {
-            "" => self.unit != "%" || value == 0.0,
-            unit => unit == self.unit || (self.unit.is_empty() && !(unit == "%" && self.has_bare)),
-        };
-        if !fits || self.is_foreign(written.unit) {
+        let is_other_unit = !written.unit.is_empty() && !self.unit.is_empty() && written.unit != self.unit;
+        if is_other_unit || self.is_foreign(written.unit) {
             return Err(Unread::Word);
         }
+        // Brackets are an accountant's minus only among numbers that lack them and have no other way to be negative.
+        if written.may_be_code && !self.has_brackets && (!self.has_others || self.has_minus) {
+            return Err(Unread::Ambiguous(Doubt::Brackets));
+        }
+        let value = self.on_own_scale(value, written.unit == "%")?;
         self.decimal = decimal;
-        self.has_bare |= written.unit.is_empty() && value != 0.0;
+        self.has_others |= value != 0.0;
+        self.has_brackets |= text.contains('(');
         self.has_large_whole |= value.abs() >= LARGE && !written.digits.contains(['.', ',']);
         if self.unit.is_empty() {
             self.unit.push_str(written.unit);

@@ -11,6 +11,8 @@ use super::words::is_placeholder;
 /// A cell taken apart, before its decimal mark is known.
 pub(super) struct Written<'a> {
     negative: bool,
+    /// Whether it is bare digits in brackets, as a code or a footnote is too.
+    pub(super) may_be_code: bool,
     pub(super) digits: &'a str,
     pub(super) unit: &'a str,
     /// The value of a cell that has no use for a decimal mark.
@@ -19,7 +21,7 @@ pub(super) struct Written<'a> {
 
 impl<'a> Written<'a> {
     pub(super) fn of(cell: &'a str) -> Option<Self> {
-        let fixed = |value, unit| Self { negative: false, digits: "", unit, fixed: Some(value) };
+        let fixed = |value, unit| Self { negative: false, may_be_code: false, digits: "", unit, fixed: Some(value) };
         if let Some(days) = days_of_duration(cell) {
             return Some(fixed(days, "days"));
         }
@@ -34,7 +36,8 @@ impl<'a> Written<'a> {
         let start = first - usize::from(cell[..first].ends_with(['.', ',']) && !is_currency(&cell[..first]));
         let end = cell.bytes().rposition(|byte| byte.is_ascii_digit())? + 1;
         let (before, digits, after) = (&cell[..start], &cell[start..end], &cell[end..]);
-        let mut written = Self { negative: bracketed.is_some(), digits, unit: "", fixed: None };
+        let may_be_code = bracketed.is_some() && cell.trim().bytes().all(|byte| byte.is_ascii_digit());
+        let mut written = Self { negative: bracketed.is_some(), may_be_code, digits, unit: "", fixed: None };
         if before.is_empty() && after.is_empty() {
             return Some(written);
         }

@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
+use jiff::civil::DateTime;
 use jiff::fmt::temporal::DateTimeParser;
+use jiff::tz::AmbiguousOffset::{Fold, Gap, Unambiguous};
 use jiff::tz::{self, Offset, TimeZone};
 
 /// Abbreviations such as CST and IST stand for several zones, and are read as they are in these.
@@ -26,18 +28,18 @@ static ABBREVIATIONS: LazyLock<HashMap<String, (Offset, bool)>> = LazyLock::new(
 });
 
 #[derive(Clone, Default)]
-pub(super) enum Zone {
+pub(crate) enum Zone {
     #[default]
     Unstated,
     Known(TimeZone),
-    /// The usual meaning of an abbreviation that has several.
-    Usual(TimeZone),
+    /// The usual meaning of an abbreviation that has several, and the abbreviation.
+    Shared(TimeZone, String),
     Unknown,
 }
 
 impl Zone {
     /// Reads `Z`, `+01:00`, `GMT-0330`, `CET` or `Europe/Paris`.
-    pub(super) fn of(text: &str) -> Option<Self> {
+    pub(crate) fn of(text: &str) -> Option<Self> {
         // Java, Go and JavaScript put a name after the offset.
         let (first, name) = text.split_at(text.find([' ', '[']).unwrap_or(text.len()));
         let upper = first.to_ascii_uppercase();
@@ -58,16 +60,29 @@ impl Zone {
             _ if upper.len() > 5 || !upper.ends_with(['T', 'K', 'B', 'Z']) => return None,
             _ => match ABBREVIATIONS.get(&upper) {
                 Some(&(offset, false)) => Self::Known(offset.to_time_zone()),
-                Some(&(offset, true)) => Self::Usual(offset.to_time_zone()),
+                Some(&(offset, true)) => Self::Shared(offset.to_time_zone(), upper),
                 None => return is_name(text).then_some(Self::Unknown),
             },
         })
     }
+
+    /// The seconds by which a time on the wall clock is ahead of UTC. In the hour that clocks repeat, it is the first.
+    pub(crate) fn seconds_ahead(&self, wall: DateTime) -> i32 {
+        let (Self::Known(zone) | Self::Shared(zone, _)) = self else { return 0 };
+        let (Unambiguous { offset } | Gap { before: offset, .. } | Fold { before: offset, .. }) =
+            zone.to_ambiguous_timestamp(wall).offset();
+        offset.seconds()
+    }
+}
+
+/// Whether the zone database has a zone of this name, such as `Europe/Paris` or `UTC`.
+pub fn is_time_zone(name: &str) -> bool {
+    TimeZone::get(name).is_ok_and(|zone| zone.iana_name().is_some())
 }
 
 /// Whether a text looks like `UTC`, `SGT`, `[Europe/Paris]` or `(India Standard Time)`.
 fn is_name(text: &str) -> bool {
     let name = text.trim_matches(['(', ')', '[', ']']);
     let is_short = (3..=5).contains(&name.len()) && name.bytes().all(|byte| byte.is_ascii_uppercase());
-    (is_short && name.ends_with(['T', 'C', 'Z'])) || name.ends_with(" Time") || TimeZone::get(name).is_ok()
+    (is_short && name.ends_with(['T', 'C', 'Z'])) || name.ends_with(" Time") || is_time_zone(name)
 }

@@ -3,6 +3,8 @@
 mod arff;
 mod delimited;
 mod grid;
+mod json_lines;
+mod labelled;
 mod libsvm;
 mod parquet;
 mod spreadsheet;
@@ -10,10 +12,9 @@ mod unwind;
 
 pub(crate) use libsvm::LABEL;
 use ordrank::{Context, Error, Message, Result};
+pub(crate) use parquet::open_folder;
 
-use crate::cells::missing_codes;
 use crate::dialect::{Dialect, Format};
-use crate::header::Storage;
 use crate::lines::Lines;
 use crate::sink::Opened;
 use crate::stream::Stream;
@@ -30,8 +31,6 @@ const FOREIGN: &[(&[u8], &str)] = &[
     (b"SQLite format 3", "a database; export the table as CSV"),
     (b"\x93NUMPY", "a NumPy array; save it as CSV"),
     (b"%PDF-", "a PDF document; export the table as CSV"),
-    (b"$FL2@", "an SPSS file; export it as CSV"),
-    (b"<stata_dta>", "a Stata file; export it as CSV"),
     (b"{\"format\":\"ordrank-model\"", "a model, not a table; check the order of the arguments"),
     (b"version https://git-lfs", "a Git LFS pointer; fetch the file with `git lfs pull`"),
 ];
@@ -43,28 +42,28 @@ pub(crate) fn open(
     expected: &[&str],
     cx: &Context,
 ) -> Result<(Opened, &'static str)> {
-    let signed = match &stream.head[..] {
-        [b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, 0x11, 0xe0, ..] => Some(Format::Workbook),
-        [b'P', b'A', b'R', b'1', next @ 0..=0x1f, ..] if !next.is_ascii_whitespace() => Some(Format::Parquet),
-        _ => None,
-    };
-    let ((mut header, reader), noun) = match dialect.format.or(signed) {
-        Some(Format::Workbook) => (spreadsheet::open(stream, dialect, expected, cx)?, "row"),
-        Some(Format::Parquet) => (parquet::open(stream, dialect)?, "row"),
-        _ => (open_text(stream, dialect, expected, cx)?, "line"),
-    };
-    if !dialect.missing.is_empty() && header.storage != Storage::Dense {
-        let problem = " does not apply to a sparse file; write nan in LIBSVM, and ? in ARFF";
-        return Err(Error::input(Message::new("").setting("missing").text(problem)));
-    }
-    header.missing = missing_codes(&dialect.missing);
-    Ok(((header, reader), noun))
-}
-
-fn open_text(stream: Stream, dialect: &Dialect, expected: &[&str], cx: &Context) -> Result<Opened> {
     if let Some((_, what)) = FOREIGN.iter().find(|(signature, _)| stream.head.starts_with(signature)) {
         return Err(Error::input(format!("this is {what}")));
     }
+    let signed = match &stream.head[..] {
+        [b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, 0x11, 0xe0, ..] => Some(Format::Workbook),
+        [b'P', b'A', b'R', b'1', next @ 0..=0x1f, ..] if !next.is_ascii_whitespace() => Some(Format::Parquet),
+        [b'$', b'F', b'L', b'2' | b'3', b'@', ..] => Some(Format::Spss),
+        // Before Stata 13: the release, the byte order and a constant.
+        head if head.starts_with(b"<stata_dta>") || matches!(head, [102..=115, 0..=2, 1, ..]) => Some(Format::Stata),
+        head if dialect.delimiter.is_none() && json_lines::looks_like(head) => Some(Format::JsonLines),
+        _ => None,
+    };
+    Ok(match dialect.format.or(signed) {
+        Some(Format::Workbook) => (spreadsheet::open(stream, dialect, expected, cx)?, "row"),
+        Some(Format::Parquet) => (parquet::open(stream, dialect, cx)?, "row"),
+        Some(format @ (Format::Stata | Format::Spss)) => (labelled::open(stream, format, dialect, cx)?, "row"),
+        Some(Format::JsonLines) => (json_lines::open(stream, dialect, cx)?, "line"),
+        _ => (open_text(stream, dialect, expected, cx)?, "line"),
+    })
+}
+
+fn open_text(stream: Stream, dialect: &Dialect, expected: &[&str], cx: &Context) -> Result<Opened> {
     let mut lines = Lines::decode(stream, dialect.encoding.as_deref())?;
     while lines.number < dialect.skip_rows.unwrap_or(0) && lines.next()?.is_some() {}
     let sample = lines.sample()?;
@@ -83,7 +82,7 @@ fn check_is_table(text: &str) -> Result<()> {
     let start: String = text.chars().filter(|c| !c.is_whitespace()).take(16).collect::<String>().to_ascii_lowercase();
     let is_control = |byte: &u8| *byte < 9 || (14..26).contains(byte);
     let what = if start.starts_with("{\"") || start.starts_with("[{\"") {
-        "JSON"
+        return Err(Error::input("this is a JSON document; write it as JSON Lines, with one object on each line"));
     } else if ["<!doctype", "<html", "<?xml"].iter().any(|tag| start.starts_with(tag)) {
         "a web page or XML"
     } else if text.bytes().filter(is_control).count() * 20 > text.len().max(100) || text.contains("\0\n") {
@@ -92,7 +91,5 @@ fn check_is_table(text: &str) -> Result<()> {
     } else {
         return Ok(());
     };
-    Err(Error::input(format!(
-        "this is {what}, not a table in CSV, xlsx, ods, Parquet, LIBSVM or ARFF; convert it to one"
-    )))
+    Err(Error::input(format!("this is {what}, not a table; convert it to CSV, xlsx or Parquet")))
 }

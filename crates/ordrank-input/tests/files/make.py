@@ -1,6 +1,6 @@
 """Writes the binary test files with the programs that users write theirs with.
 
-Needs pandas, polars, pyarrow, openpyxl, odfpy and xlwt.
+Needs pandas, polars, pyarrow, openpyxl, odfpy, pyreadstat and xlwt.
 """
 
 import datetime
@@ -8,11 +8,14 @@ import decimal
 from pathlib import Path
 
 import numpy as np
+import odf.opendocument
+import odf.table
 import openpyxl
 import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
+import pyreadstat
 import xlwt
 
 HERE = Path(__file__).parent
@@ -90,3 +93,57 @@ write_packed("many-rows", pa.array(np.zeros(50_000_000, np.int8)))
 write_packed("large-page", pa.array(["a" * 500_000_000]))
 write_packed("large-cell", pa.array(["a" * 2_000_000]))
 write_packed("repeated-text", pa.DictionaryArray.from_arrays(np.zeros(1_000_000, np.int8), ["a" * 1_000_000]))
+
+# Times of day that run past midnight, and the spellings of xsd:duration.
+shifts = openpyxl.Workbook()
+shifts.active.append(["end", "mixed", "day", "y"])
+for hours, style, day in ((18, "h:mm", 1), (24, "[h]:mm:ss", 25570), (30, "[h]:mm:ss", 25571)):
+    shifts.active.append([hours / 24, hours / 24, day, hours % 4])
+    for cell, number_format in zip(shifts.active[shifts.active.max_row], ("h:mm", style, "yyyy-mm-dd"), strict=False):
+        cell.number_format = number_format
+shifts.save(HERE / "times.xlsx")
+
+sheet = odf.table.Table(name="Times")
+for at, time in enumerate(["x", "PT9H0M0S", "PT11M15S", "P1DT12H", "PT36H00M00S", "-PT6H", "PT1350.000S"]):
+    row = odf.table.TableRow(parent=sheet)
+    first = {"valuetype": "time", "timevalue": time} if at else {"valuetype": "string", "stringvalue": time}
+    odf.table.TableCell(parent=row, **first)
+    odf.table.TableCell(parent=row, valuetype="string", stringvalue=str(at % 2) if at else "y")
+durations = odf.opendocument.OpenDocumentSpreadsheet()
+durations.spreadsheet.addElement(sheet)
+durations.save(HERE / "times.ods")
+
+# One survey as Stata and SPSS keep it. Each marks the refusals as missing in its own way.
+survey = pd.DataFrame(
+    {
+        "age": [31.0, 99.0, 45.5, 60.0, None],
+        "gene": [1, 2, 3, 1, 2],
+        "trust": [1, 2, 5, 4, 2],
+        "town": ["Zürich", "Lyon", "Lyon", "", "Zürich"],
+        "seen": [datetime.date(1970, 1, day) for day in range(2, 7)],
+        "y": [3.0, 1.0, 2.0, 1.0, 9.0],
+    }
+)
+labels = {
+    "age": {99: "refused"},
+    "gene": {1: "aa", 2: "Aa", 3: "NA"},
+    "trust": {1: "none", 5: "full"},
+    "y": {1: "poor", 2: "fair", 3: "good", 4: "très bon", 8: "not asked", 9: "refused"},
+}
+for ending, packing in (("sav", {"row_compress": True}), ("zsav", {"compress": True})):
+    missing = {"age": [99], "y": [{"lo": 8, "hi": 9}]}
+    pyreadstat.write_sav(
+        survey, HERE / f"survey.{ending}", variable_value_labels=labels, missing_ranges=missing, **packing
+    )
+pyreadstat.write_dta(
+    survey.astype({"age": object, "y": object}).replace({"age": {99: "a"}, "y": {9: "a"}}),
+    HERE / "survey.dta",
+    variable_value_labels=labels,
+    missing_user_values={"age": ["a"], "y": ["a"]},
+)
+moments = pd.to_datetime(["1970-01-02 12:00", "1970-04-02 00:00", "1959-12-31 00:00", None, "1970-07-02 00:00"])
+formats = {name: name for name in ("tc", "tw", "tm", "tq", "th")}
+undeclared = survey.assign(**dict.fromkeys(formats, moments)).drop(columns="seen")
+for release, long_texts in ((114, {}), (118, {"convert_strl": ["town"]})):
+    options = {"write_index": False, "value_labels": labels, "convert_dates": formats, **long_texts}
+    undeclared.to_stata(HERE / f"survey-{release}.dta", version=release, **options)

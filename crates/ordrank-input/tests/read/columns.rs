@@ -102,7 +102,7 @@ fn a_stray_among_values_is_an_error() {
     column(many().chain(["5 k".to_owned()])).assert_refused(&["\"5 k\"", "line 502"]);
     column(["1.5", "2.5", "3,5", "4.5"]).assert_refused(&["\"3,5\"", "not written like"]);
     column(["$1", "$2", "€3", "$4"]).assert_refused(&["€3"]);
-    column(["1%", "2%", "3", "4%"]).assert_refused(&["\"3\""]);
+    column(["1%", "2%", "3", "4%"]).assert_refused(&["\"3\"", "percent"]);
     column(["2024-01-05", "2024-02-30", "2024-01-07", "2024-01-08"]).assert_refused(&["2024-02-30", "dates"]);
     let listed = column(["1", "2", "6o", "4"]).with(|file| file.roles.categorical = vec!["x".to_owned()]);
     assert_eq!(listed.shown(), "x='1' '2' '6o' '4'");
@@ -173,7 +173,7 @@ fn the_spellings_of_spreadsheets_and_statistics_programs_are_values() {
         (&["08Jan1970", "01FEB1970"], "7 31"),
         (&["1970-01-02 01:00:00 CET", "1970-01-02 14:00:00 CEST"], "1 1.5"),
         (&["12:00", "36:00"], "0.5 1.5"),
-        (&["12:00", "120:00:00"], "0.5 5"),
+        (&["-12:00:00", "120:00:00"], "-0.5 5"),
         (&["0 days 18:00:00", "-1 days +12:00:00", "1 day, 6:00:00"], "0.75 -0.5 1.25"),
         (&["3-", "30-", "4"], "-3 -30 4"),
         (&["1 kg", "2 Kg", "3 KG"], "1 2 3"),
@@ -201,13 +201,10 @@ fn a_column_of_mostly_numbers_is_never_left_out() {
 }
 
 #[test]
-fn a_guessed_zone_or_century_is_shown() {
+fn the_meaning_of_a_shared_zone_is_shown() {
     let central = column((1..=20).map(|day| format!("1970-01-{day:02} 06:00 CST")));
     assert_eq!(central.data().table().features().row(0).get(0), 0.5);
     assert_mentions(&central.notes(), &["CST\" is 1970-01-01 12:00:00"]);
-    let births = column(["15/03/95", "15/03/68"]);
-    births.data();
-    assert_mentions(&births.notes(), &["\"15/03/68\" is 2068-03-15", "century"]);
 }
 
 #[test]
@@ -215,12 +212,6 @@ fn the_year_can_come_first() {
     let dates = column(["70-01-31", "70-02-01"]).with(|file| file.dialect.date_order = Some(DateOrder::YearFirst));
     assert_eq!(dates.shown(), "x=30 31");
     assert_eq!(show(&column(["70-01-13"]).batches(&dates.schema(), &[]).unwrap()[0].table), "x=12");
-}
-
-#[test]
-fn minutes_are_not_taken_for_hours() {
-    column(["59:00", "1:01:00", "45:30"]).assert_refused(&["hours or minutes"]);
-    assert_eq!(column(["06:00", "12:00:00"]).shown(), "x=0.25 0.5");
 }
 
 #[test]

@@ -28,7 +28,7 @@ fn dialects_agree() {
         CLEAN.replace('\n', ",\n"),
         CLEAN.replace('\n', "\n\n  \n,,\n"),
         CLEAN.trim_end().to_owned(),
-        CLEAN.replace("-2,", "x,größe,y\n# a remark\n-2,"),
+        CLEAN.replace("-2,", "x,größe,y\n-2,"),
         CLEAN.replace("y\n", "y\nkg,,[1-5]\n"),
         format!("\u{feff}{CLEAN}\x1a"),
         format!("# {CLEAN}"),
@@ -126,7 +126,7 @@ fn faults_name_their_line() {
     file("x,y\n1,1\ninf,2\n").assert_refused(&["infinite", "line 3"]);
     file("x,y\n").assert_refused(&["no rows"]);
     file("\n\n").assert_refused(&["empty"]);
-    file("[{\"x\": 1}]").assert_refused(&["JSON"]);
+    file("[{\"x\": 1}]").assert_refused(&["JSON Lines"]);
     file(&gzip(CLEAN.as_bytes())[..30]).assert_refused(&["cut short"]);
 }
 

@@ -2,7 +2,7 @@
 
 use crate::support::{assert_mentions, file, shared};
 
-pub const LIBSVM: &str = "# a comment\n+1 qid:7 3:2.5 1:-1 # another\n\n-1 qid:7\n2 qid:8 2:1e2\n";
+pub const LIBSVM: &str = "# a comment\n+1 qid:7 3:2.5 1:-1 # another\n\n-1 qid:7\n0 qid:8 2:1e2\n";
 pub const ARFF: &str = "% a comment\n@RELATION 'a b'\n@attribute 'the x' REAL\n@attribute c {'it\\'s', NA}\n\
     @attribute d date \"dd/MM/yyyy HH\"\n@attribute y{low, mid,high}\n@data\n\
     1.5, 'it\\'s', '01/02/1970 12', high % a remark\n?,NA,?,low, {2}\n{0 3, 3 mid}\n";
@@ -14,7 +14,7 @@ fn libsvm_stays_sparse() {
     let rows = file(LIBSVM).with(|file| file.roles.group = Some("qid".to_owned()));
     assert!(rows.data().table().features().is_sparse());
     assert_eq!(rows.shown(), "x1=-1 0 0; x2=0 0 100; x3=2.5 0 0");
-    assert_eq!(rows.data().scale().labels(), ["-1", "+1", "2"]);
+    assert_eq!(rows.data().scale().labels(), ["-1", "0", "+1"]);
     assert_eq!(file("1 0:5\n2 1:6\n").shown(), "x0=5 0; x1=0 6");
     file("1 1:5\n2 1:6 1:7\n").assert_refused(&["line 2", "twice"]);
     file("1 1:5\n2 1:6o\n").assert_refused(&["line 2", "1:6o"]);
@@ -33,6 +33,39 @@ fn arff_declares_kinds_and_the_order() {
     assert!(sparse.data().table().features().is_sparse());
     assert_eq!(sparse.shown(), "a=2.5 0 0; b=0 1 0");
     assert_eq!(sparse.data().scale().labels(), ["-1", "1"]);
+}
+
+#[test]
+fn arff_dates_and_comments_are_read_as_weka_reads_them() {
+    let read = |pattern: &str, cell: &str| {
+        file(format!(
+            "@relation r\n@attribute x date \"{pattern}\"\n@attribute y real\n@data\n\"{cell}\",1%a remark\n?,2\n"
+        ))
+    };
+    for (pattern, cell, days) in [
+        ("dd/MM/yy", "31/01/68", "-701"),
+        ("dd/MM/yy", "31/01/24", "19753"),
+        ("dd/MM/yy", "31/01/1970", "30"),
+        ("yyyy-MM-dd kk:mm", "1970-01-02 24:00", "1"),
+        ("yyyy-DDD", "1970-060", "59"),
+        ("yyyyMMddHH", "1970010212", "1.5"),
+        ("yyyy-MM-dd HH:mm z", "1970-01-02 04:00 PST", "1.5"),
+        ("yyyy-MM-dd HH:mm z", "1970-01-02 17:30 GMT+05:30", "1.5"),
+        ("yyyy-MM-dd'T'HH:mm:ssXXX", "1970-01-02T12:00:00Z", "1.5"),
+        ("EEE, d MMMM yyyy h a", "Fri, 2 January 1970 6 PM", "1.75"),
+    ] {
+        assert_eq!(read(pattern, cell).shown(), format!("x={days} ?"), "{pattern}");
+    }
+    read("yyyy-MM-dd", "1970-02-30").assert_refused(&["line 5", "1970-02-30"]);
+}
+
+#[test]
+fn a_time_in_a_sheet_may_pass_midnight() {
+    assert_eq!(
+        file(crate::support::fixture("times.xlsx")).shown(),
+        "end=0.75 1 1.25; mixed=0.75 1 1.25; day=-25567 1 2"
+    );
+    assert_eq!(file(crate::support::fixture("times.ods")).shown(), "x=0.375 0.0078125 1.5 1.5 -0.25 0.015625");
 }
 
 #[test]

@@ -9,12 +9,32 @@ const TABLE: &str = "x=1.5 2.5 4; c='red' 'blue' 'red'";
 fn the_extra_header_rows_of_tools_are_skipped_in_training_and_at_prediction() {
     let qualtrics =
         "How much?,Colour?,Overall?\n\"{\"\"ImportId\"\":1}\",\"{\"\"ImportId\"\":2}\",\"{\"\"ImportId\"\":3}\"";
-    for extra in [qualtrics, ",Response,Response", "-,---,-", "--:,:--,--:"] {
+    for extra in [qualtrics, ",Response,Response", "-,---,-", "--:,:--,--:", "-,,-"] {
         let export = file(format!("x,c,y\n{extra}\n{ROWS}"));
         assert_eq!(export.shown(), TABLE, "{extra}");
         assert_eq!(show(&export.batches(&export.schema(), &[]).unwrap()[0].table), TABLE, "{extra}");
     }
     assert_eq!(file(",a,a\n,x,y\nid,,\n0,1.5,1\n1,2.5,2\n2,4,1\n").shown(), "x=1.5 2.5 4");
+}
+
+#[test]
+fn questions_and_sub_questions_give_one_name_to_each_column() {
+    let rows = "1,Yes,bad,good,Bus,,1\n2,No,good,bad,,Bike,2\n3,Yes,bad,bad,Bus,Bike,1\n";
+    let names = ["Id", "Cycle?", "Rate - Seats", "Rate - Doors", "Use - Bus", "Use - Bike"];
+    for header in [
+        "Id,Cycle?,Rate,,Use,,y\n,Response,Seats,Doors,Bus,Bike,Response",
+        "A title\n\nId,Cycle?,Rate,,Use,,y\n,,Seats,Doors,Bus,Bike,",
+        "Id,Cycle?,Rate,Rate,Use,Use,y\n,,Seats,Doors,Bus,Bike,",
+    ] {
+        let export = file(format!("{header}\n{rows}"));
+        assert_eq!(export.schema().names(), names, "{header}");
+        assert_eq!(show(&export.batches(&export.schema(), &[]).unwrap()[0].table), export.shown());
+    }
+    let twice = file("Before,,After,,y\nSeats,Doors,Seats,Doors,\n1,2,3,4,1\n5,6,7,8,2\n");
+    assert_eq!(twice.schema().names(), ["Before - Seats", "Before - Doors", "After - Seats", "After - Doors"]);
+    let same = file("Why?,Why?,y\n,Open-Ended Response,Response\na,b,1\nb,a,2\na,b,1\n");
+    assert_eq!(same.schema().names(), ["Why?", "Why? (column 2)"]);
+    assert_eq!(file("Sales,Spring\n,x,y\n0,5,1\n1,6,2\n2,7,1\n").shown(), "x=5 6 7");
 }
 
 #[test]
@@ -24,7 +44,7 @@ fn the_rows_of_a_header_can_be_stated() {
 }
 
 #[test]
-fn a_first_row_of_gaps_is_data() {
+fn a_first_row_of_missing_values_is_data() {
     let schema = file("x,z,y\n1,2,1\n3,4,2\n").schema();
     let batches = file("x,z,y\n(blank),(blank),\n1,2,1\n3,4,2\n").batches(&schema, &[]).unwrap();
     assert_eq!(show(&batches[0].table), "x=? 1 3; z=? 2 4");

@@ -9,7 +9,7 @@ use crate::support::{file, gzip};
 
 /// Runs the calling test again in a process of its own, with 400 MiB of address space and 20 seconds of CPU.
 /// Returns true in that process, and where there is no such cap.
-fn is_capped() -> bool {
+pub fn is_capped() -> bool {
     if std::env::var_os("ORDRANK_CAPPED").is_some() || !cfg!(target_os = "linux") {
         return true;
     }

@@ -2,7 +2,10 @@
 
 mod columns;
 mod delimited;
+mod exactness;
 mod formats;
+mod json_lines;
+mod labelled;
 mod layouts;
 mod limits;
 mod missing;

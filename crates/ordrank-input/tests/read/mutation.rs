@@ -67,7 +67,10 @@ fn mutated(original: &[u8], rng: &mut ChaCha8Rng) -> Vec<u8> {
 
 /// Reads `tries` damaged copies in every way, and checks that the damage was neither always fatal nor always harmless.
 fn survive(original: &[u8], tries: u64, damage: impl Fn(&mut ChaCha8Rng) -> Vec<u8>) {
-    let labelled = |bytes: &[u8]| file(bytes).with(|file| file.roles.order = has_words(original).then(order));
+    let is_survey = original.windows(4).any(|name| name == b"gene");
+    let target = if is_survey { "gene" } else { "y" };
+    let labelled =
+        |bytes: &[u8]| file(bytes).target(target).with(|file| file.roles.order = has_words(original).then(order));
     let schema = labelled(original).schema();
     let tries = tries * std::env::var("ORDRANK_MUTATIONS").map_or(1, |factor| factor.parse().unwrap());
     let read = |seed: u64| {
@@ -104,7 +107,7 @@ fn text_formats_survive() {
         "d  t  y\n\"31 Jan 2024 9:30 pm\"  2024-01-31T10:00:00.5+01:00  1\n13/02/24  1970-01-01  2\n",
         "x,y\n1,1\n2,2\n",
     ];
-    for text in tables.into_iter().chain([LIBSVM, ARFF, SPARSE_ARFF]) {
+    for text in tables.into_iter().chain([LIBSVM, ARFF, SPARSE_ARFF, crate::json_lines::LINES]) {
         survive(text.as_bytes(), 1000, |rng| mutated(text.as_bytes(), rng));
     }
     let wide: Vec<u8> = format!("\u{feff}{}", tables[0]).encode_utf16().flat_map(u16::to_le_bytes).collect();
@@ -134,6 +137,18 @@ fn workbooks_survive() {
 fn parquet_survives() {
     for frame in ["pandas.parquet", "polars.parquet", "types.parquet"].map(crate::support::fixture) {
         survive(&frame, 150, |rng| overwritten(&frame, rng));
+    }
+}
+
+#[test]
+fn stata_and_spss_survive_within_the_memory_limit() {
+    if !crate::limits::is_capped() {
+        return;
+    }
+    for survey in
+        ["survey.sav", "survey.zsav", "survey.dta", "survey-114.dta", "survey-118.dta"].map(crate::support::fixture)
+    {
+        survive(&survey, 150, |rng| overwritten(&survey, rng));
     }
 }
 

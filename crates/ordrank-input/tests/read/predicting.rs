@@ -104,9 +104,6 @@ fn the_unit_of_training_is_remembered() {
     let schema = saved("x,y\n1 kg,1\n2 kg,2\n");
     assert_eq!(shown("x,id\n3 Kg,a\n4,b\n", &schema).unwrap(), "x=3 4");
     assert_mentions(&shown("x,id\n500 g,a\n", &schema).unwrap_err(), &["\"kg\"", "500 g", "line 2"]);
-    let bare = file("x\n5\n");
-    bare.batches(&saved("x,y\n0%,1\n87%,2\n"), &[]).unwrap();
-    assert_mentions(&bare.notes(), &["\"x\"", "500%"]);
 }
 
 #[test]

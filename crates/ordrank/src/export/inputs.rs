@@ -54,7 +54,7 @@ fn positions<'g>(texts: Tensor<'g>, levels: &[String]) -> Tensor<'g> {
     // ONNX cannot trim a text, and changes case only through a locale that many machines lack. So the usual
     // spellings are listed, and as in the engine, a level's own come before those of the number that it spells.
     let mut known = BTreeMap::from([(String::new(), -1)]);
-    for spellings in [cases, numerals] {
+    for spellings in [|level: &str| vec![level.to_owned()], cases, numerals] {
         for (level, position) in levels.iter().zip(0..) {
             for spelling in spellings(level) {
                 known.entry(spelling).or_insert(position);

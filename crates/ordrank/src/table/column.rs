@@ -149,7 +149,7 @@ impl Column {
         let (mut tidy, mut recoded) = (Vec::new(), vec![NO_LEVEL; levels.len()]);
         for spellings in used.chunk_by(|a, b| by_key(a, b).is_eq()) {
             spellings.iter().for_each(|&(_, level)| recoded[level] = tidy.len() as u32);
-            tidy.push(levels[spellings[0].1].trim().to_owned());
+            tidy.push(self.field.notation.tidied(&levels[spellings[0].1]).to_owned());
         }
         codes.iter_mut().filter(|code| **code != NO_LEVEL).for_each(|code| *code = recoded[*code as usize]);
         *levels = tidy;

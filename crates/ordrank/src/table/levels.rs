@@ -4,13 +4,15 @@ use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
 use super::notation::Notation;
-use crate::spelling::{parse_number, spell_number};
+use crate::spelling::{fold, parse_number, spell_number};
 
 /// An index for each column, built on first use and then kept: a column of identifiers may have millions of levels.
 #[derive(Clone, Default)]
 pub(super) struct LevelIndex(OnceLock<Arc<[OnceLock<Codes>]>>);
 
 type Codes = HashMap<String, usize>;
+
+const SEVERAL: usize = usize::MAX;
 
 impl LevelIndex {
     /// The code of `level` among the `known` ones of a `column` of `width`.
@@ -23,7 +25,9 @@ impl LevelIndex {
     ) -> Option<usize> {
         let columns = self.0.get_or_init(|| (0..width).map(|_| OnceLock::new()).collect());
         let codes = columns[column].get_or_init(|| index(known, notation));
-        codes.get(&notation.key_of(level)).or_else(|| codes.get(&respelt(level)?)).copied()
+        let loosely = || codes.get(level.trim()).or(codes.get(&loose_key(level)).filter(|&&code| code != SEVERAL));
+        let found = codes.get(&notation.key_of(level)).or_else(|| notation.keeps_spellings.then(loosely)?);
+        found.or_else(|| codes.get(&respelt(level)?)).copied()
     }
 }
 
@@ -33,8 +37,16 @@ fn index(known: &[String], notation: &Notation) -> Codes {
         if let Some(spelling) = respelt(level) {
             codes.entry(spelling).or_insert(code);
         }
+        if notation.keeps_spellings {
+            codes.entry(loose_key(level)).and_modify(|code| *code = SEVERAL).or_insert(code);
+        }
     }
     codes
+}
+
+/// Where levels keep their spellings, another case still finds one that it does not tell from a second.
+fn loose_key(level: &str) -> String {
+    format!("\0{}", fold(level))
 }
 
 /// One file's `07` or `7.0` is another's `7`.

@@ -23,7 +23,7 @@ pub use features::{Features, Row};
 pub use gaps::Gaps;
 pub use missing::{MissingCodes, is_missing};
 pub use names::ColumnNames;
-pub use notation::{DateOrder, Decimal, Notation};
+pub use notation::{Clock, DateOrder, Decimal, Notation, Percent, TimeStyle};
 pub use schema::{Field, Kind, MAX_COLUMNS, Schema};
 
 use crate::{Error, Message, Result};

@@ -28,6 +28,42 @@ pub enum DateOrder {
     YearFirst,
 }
 
+/// What a number without the sign means beside percentages.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Percent {
+    /// 85 is 85%.
+    Whole,
+    /// 0.85 is 85%.
+    Fraction,
+}
+
+/// What comes first in a time of two parts, such as 45:00.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Clock {
+    /// 45 hours.
+    Hours,
+    /// 45 minutes.
+    Minutes,
+}
+
+/// What the times of a column count from, or in. Times of two styles cannot be compared without the user's word.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TimeStyle {
+    /// A date and a time without a zone.
+    Local,
+    /// A date and a time in a known zone.
+    Zoned,
+    /// A date and a time in a zone whose name has several meanings, such as CST.
+    SharedZone,
+    /// A lone time of two parts, which may be hours or minutes.
+    TwoParts,
+    /// A lone time that can be read in one way only.
+    Lone,
+}
+
 /// How a column was written.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -41,7 +77,31 @@ pub struct Notation {
     /// The currency, unit or percent sign beside the numbers.
     #[serde(skip_serializing_if = "is_default")]
     pub unit: String,
-    /// Whether categories that differ in case are different.
+    /// What a number without the sign means beside percentages.
+    #[serde(skip_serializing_if = "is_default")]
+    pub percent: Option<Percent>,
+    /// Whether brackets have been seen to mark negative numbers.
+    #[serde(skip_serializing_if = "is_default")]
+    pub has_brackets: bool,
+    /// The style of the times.
+    #[serde(skip_serializing_if = "is_default")]
+    pub time_style: Option<TimeStyle>,
+    /// What comes first in a time of two parts.
+    #[serde(skip_serializing_if = "is_default")]
+    pub clock: Option<Clock>,
+    /// The zone of the times that name none.
+    #[serde(skip_serializing_if = "is_default")]
+    pub time_zone: Option<String>,
+    /// The first of the hundred years that two digits stand for.
+    #[serde(skip_serializing_if = "is_default")]
+    pub years_from: Option<u16>,
+    /// Whether cells such as `Jan-24` have been seen to be months.
+    #[serde(skip_serializing_if = "is_default")]
+    pub has_short_months: bool,
+    /// Whether the levels are distinct just as they are spelt, as `aa` and `Aa` may be.
+    #[serde(skip_serializing_if = "is_default")]
+    pub keeps_spellings: bool,
+    /// Whether the categories are identifiers, in which case always matters.
     #[serde(skip_serializing_if = "is_default")]
     pub case_matters: bool,
     /// What the user declared to be missing.
@@ -52,7 +112,12 @@ pub struct Notation {
 impl Notation {
     /// What all spellings of one category share.
     pub(crate) fn key_of(&self, level: &str) -> String {
-        if self.case_matters { level.trim().to_owned() } else { fold(level) }
+        if self.keeps_spellings || self.case_matters { self.tidied(level).to_owned() } else { fold(level) }
+    }
+
+    /// The name of a level with this spelling.
+    pub(super) fn tidied<'a>(&self, level: &'a str) -> &'a str {
+        if self.keeps_spellings { level } else { level.trim() }
     }
 }
 

@@ -1,41 +1,41 @@
 //! An `@attribute` line, and the values that it allows.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
-use jiff::civil::date;
-use jiff::fmt::strtime;
-use ordrank::internal::{Kind, fold};
+use ordrank::internal::{Kind, fold, parse_number};
 
+use super::date_pattern::DatePattern;
 use super::tokens::{Token, Tokens};
-use crate::cells::SECONDS_A_DAY;
 use crate::header::Heading;
 
 pub(super) enum Attribute {
     Numeric,
-    /// With the first value, which a sparse row leaves out, and all values folded and as declared.
+    /// With the first value, which a sparse row leaves out, and the declared value of each spelling, exact or folded.
     Nominal {
         first: String,
-        folded: HashSet<String>,
-        exact: HashSet<String>,
+        declared: HashMap<String, String>,
     },
     Text,
-    /// With its format in the letters of `strftime`, if it has one.
-    Date(Option<String>),
+    Date(Option<DatePattern>),
 }
 
 /// Reads what follows `@attribute`.
-pub(super) fn declare(mut tokens: Tokens<'_>) -> Result<(Heading, Attribute), &'static str> {
+pub(super) fn declare(mut tokens: Tokens<'_>, years_from: Option<u16>) -> Result<(Heading, Attribute), &'static str> {
     let name = tokens.next().filter(|name| name.text().is_some()).ok_or("an attribute needs a name")?;
     let mut heading = Heading::new(name.text().unwrap_or_default(), None);
     let keyword = match tokens.next() {
         Some(Token::Open) => {
             let levels = nominal_values(tokens)?;
-            let attribute = Attribute::Nominal {
-                first: levels.first().cloned().unwrap_or_default(),
-                folded: levels.iter().map(|level| fold(level)).collect(),
-                exact: levels.iter().cloned().collect(),
-            };
-            (heading.kind, heading.is_ordered) = (Some(Kind::Category { levels }), true);
+            let folded = levels.iter().map(|level| (fold(level), level.clone()));
+            let declared = folded.chain(levels.iter().map(|level| (level.clone(), level.clone()))).collect();
+            let attribute = Attribute::Nominal { first: levels.first().cloned().unwrap_or_default(), declared };
+            // Weka's tools list numbers as they meet them, so that is no order.
+            let mut order = levels.clone();
+            if order.iter().all(|label| parse_number(label).is_some()) {
+                order
+                    .sort_by(|a, b| parse_number(a).partial_cmp(&parse_number(b)).unwrap_or(std::cmp::Ordering::Equal));
+            }
+            (heading.kind, heading.order) = (Some(Kind::Category { levels }), Some(order));
             return Ok((heading, attribute));
         }
         Some(Token::Bare(keyword)) => keyword.to_ascii_lowercase(),
@@ -45,7 +45,13 @@ pub(super) fn declare(mut tokens: Tokens<'_>) -> Result<(Heading, Attribute), &'
     let (kind, attribute) = match keyword.split('[').next().unwrap_or_default() {
         "numeric" | "real" | "integer" => (Some(Kind::Number), Attribute::Numeric),
         "string" => (None, Attribute::Text),
-        "date" => (Some(Kind::Date), Attribute::Date(tokens.next().as_ref().and_then(Token::text).and_then(strftime))),
+        "date" => {
+            let pattern = |text| {
+                DatePattern::new(text, years_from)
+                    .ok_or("the date's format has a letter that cannot be read; write dates as yyyy-MM-dd")
+            };
+            (Some(Kind::Date), Attribute::Date(tokens.next().as_ref().and_then(Token::text).map(pattern).transpose()?))
+        }
         "relational" => return Err("relational attributes cannot be read; flatten them to one row for each case"),
         _ => {
             return Err(
@@ -68,46 +74,4 @@ fn nominal_values(tokens: Tokens<'_>) -> Result<Vec<String>, &'static str> {
         }
     }
     Err("the list of values is not closed with }")
-}
-
-/// A pattern of Java's `SimpleDateFormat` as one of `strftime`; `None` if it has a letter without a counterpart.
-fn strftime(pattern: &str) -> Option<String> {
-    let mut format = String::new();
-    for (part, text) in pattern.split('\'').enumerate() {
-        let letters: Vec<char> = text.chars().collect();
-        for run in letters.chunk_by(|a, b| a == b) {
-            if part % 2 == 1 || !run[0].is_ascii_alphabetic() {
-                format.push_str(&String::from_iter(run).replace('%', "%%"));
-                continue;
-            }
-            format.push_str(match (run[0], run.len()) {
-                ('y', 2) => "%y",
-                ('y', _) => "%Y",
-                ('M', 1..=2) => "%m",
-                ('M', 3) => "%b",
-                ('M', _) => "%B",
-                ('d', _) => "%d",
-                ('H', _) => "%H",
-                ('h', _) => "%I",
-                ('m', _) => "%M",
-                ('s', _) => "%S",
-                ('S', 3) => "%3f",
-                ('a', _) => "%p",
-                ('E', 1..=3) => "%a",
-                ('E', _) => "%A",
-                ('Z' | 'X', _) => "%z",
-                _ => return None,
-            });
-        }
-    }
-    Some(format)
-}
-
-/// The days since 1970-01-01 of a date in `format`. What the format leaves out is the earliest that it can be.
-pub(super) fn days(cell: &str, format: &str) -> Option<f64> {
-    let parsed = strtime::parse(format, cell).ok()?;
-    let day =
-        jiff::civil::Date::new(parsed.year().unwrap_or(1970), parsed.month().unwrap_or(1), parsed.day().unwrap_or(1));
-    let local = day.ok()?.to_datetime(parsed.to_time().unwrap_or_default()).duration_since(date(1970, 1, 1).into());
-    Some((local.as_secs_f64() - f64::from(parsed.offset().map_or(0, |offset| offset.seconds()))) / SECONDS_A_DAY)
 }

@@ -1,10 +1,11 @@
 //! Weka's Attribute-Relation File Format, with dense or sparse rows.
 
 mod attribute;
+mod date_pattern;
 mod tokens;
 
 use attribute::Attribute;
-use ordrank::internal::{Decimal, Kind, counted, fold, is_missing};
+use ordrank::internal::{Decimal, counted, fold, is_missing};
 use ordrank::{Error, Result};
 use tokens::{Token, Tokens};
 
@@ -41,7 +42,8 @@ pub(crate) fn open(mut lines: Lines, dialect: &Dialect) -> Result<Opened> {
             "@relation" | "@inputs" | "@input" | "@outputs" | "@output" => {}
             "@attribute" if columns.len() == limits::COLUMNS => return Err(limits::too_many_columns()),
             "@attribute" => {
-                let (heading, attribute) = attribute::declare(tokens).map_err(|problem| at(line.number, problem))?;
+                let (heading, attribute) =
+                    attribute::declare(tokens, dialect.years_from).map_err(|problem| at(line.number, problem))?;
                 columns.push(heading);
                 attributes.push(attribute);
             }
@@ -106,13 +108,15 @@ fn push(sink: &mut Sink, attribute: &Attribute, value: Option<&Token<'_>>) -> Op
     match (attribute, value.and_then(Token::text)) {
         _ if value == Some(&Token::Bare("?")) => sink.text(""),
         (Attribute::Numeric, None) => sink.number(0.0),
-        (Attribute::Numeric, Some(cell)) => sink.value(&Kind::Number, number(cell)?, || cell.to_owned()),
+        (Attribute::Numeric, Some(cell)) => sink.value(number(cell)?, || cell.to_owned()),
         (Attribute::Nominal { first, .. }, None) => sink.text(first),
-        (Attribute::Nominal { folded, exact, .. }, Some(cell)) => {
-            sink.text((exact.contains(cell) || folded.contains(&fold(cell))).then_some(cell)?);
+        (Attribute::Nominal { declared, .. }, Some(cell)) => {
+            sink.text(declared.get(cell).or_else(|| declared.get(&fold(cell)))?)
         }
-        (Attribute::Date(_), None) => sink.date(0.0),
-        (Attribute::Date(Some(format)), Some(cell)) => sink.date(attribute::days(cell, format)?),
+        (Attribute::Date(_), None) => sink.day(0),
+        (Attribute::Date(Some(pattern)), Some(cell)) => {
+            pattern.read(cell).map(|(since, style)| sink.date(since, style))?
+        }
         (Attribute::Text | Attribute::Date(None), cell) => sink.text(cell.unwrap_or_default()),
     }
     Some(())

@@ -38,7 +38,7 @@ impl<'a> Iterator for Tokens<'a> {
             b',' => (Token::Comma, 1),
             quote @ (b'\'' | b'"') => quoted(text, quote).unwrap_or((Token::Unclosed, text.len())),
             _ => {
-                let ends_word = |byte: u8| byte.is_ascii_whitespace() || matches!(byte, b',' | b'{' | b'}');
+                let ends_word = |byte: u8| byte.is_ascii_whitespace() || matches!(byte, b',' | b'{' | b'}' | b'%');
                 let length = text.bytes().position(ends_word).unwrap_or(text.len());
                 (Token::Bare(&text[..length]), length)
             }

@@ -8,10 +8,10 @@ use ordrank::{Context, Error, Message, Result};
 
 use super::layout::is_value;
 use super::rows::Rows;
-use super::totals::{is_statistic, is_total};
+use super::totals::{adds_up, is_statistic, is_total};
 use crate::cells::is_placeholder;
 use crate::record::Record;
-use crate::sink::{Reader, Sinks};
+use crate::sink::{Reader, Sink, Sinks};
 
 /// The most rows that a footer may have.
 const FOOTER_ROWS: usize = 12;
@@ -28,6 +28,8 @@ pub(super) struct Body<R> {
     /// Whether the first column holds numbers or dates, so that a lone word in it is a remark.
     starts_with_values: bool,
     has_passed_total: bool,
+    /// The line of a row that has the word of a total and a label of its own, and is read as data.
+    doubtful_total: Option<u64>,
     /// The line of the latest row that is known not to be in a footer.
     cleared: u64,
     /// Rows of bare delimiters: those since the last row of data, and those between rows of data.
@@ -58,6 +60,7 @@ impl<R: Rows> Body<R> {
             header,
             width,
             has_passed_total: false,
+            doubtful_total: None,
             cleared: 0,
             empty_run: 0,
             empty_rows: 0,
@@ -123,11 +126,8 @@ impl<R: Rows> Body<R> {
             self.repeated_headers += 1;
             return Ok(false);
         }
-        if !R::IS_RAGGED && record.len() < self.width && record.get(0).starts_with('#') {
-            return Ok(false);
-        }
         let may_follow = |body: &Self, record: &Record| {
-            body.may_be_footer(record, sinks) || (!sinks.keeps_rows && is_statistic(record))
+            body.may_be_footer(record, sinks) || (!sinks.keeps_rows && is_statistic(record) && adds_up(record, sinks))
         };
         if record.line > self.cleared && self.may_be_footer(record, sinks) && self.is_at_end(sinks, may_follow)? {
             let start: String = self.record.filled().next().unwrap_or_default().chars().take(30).collect();
@@ -137,8 +137,13 @@ impl<R: Rows> Body<R> {
             self.ahead.clear();
             return Ok(false);
         }
-        self.has_passed_total |= is_total(&self.record);
         let record = &self.record;
+        if !self.has_passed_total && is_total(record) {
+            self.has_passed_total = true;
+            if !sinks.keeps_rows && !sinks.recognises(|column| record.get(column)) && sinks.rows > 0 {
+                self.doubtful_total = Some(record.line);
+            }
+        }
         if record.extent() > self.width || (record.len() < self.width && !R::IS_RAGGED) {
             return Err(self.misshapen());
         }
@@ -160,12 +165,23 @@ impl<R: Rows> Body<R> {
             }
         };
         let is_remark = || {
-            let is_apart = self.starts_with_values || (record.len() < self.width && !R::IS_RAGGED);
-            is_apart && record.extent() == 1 && !is_value(record.get(0).trim()) && !is_placeholder(record.get(0))
+            // Below names, a short line may also be a row that was cut off.
+            let first = record.get(0).trim();
+            let is_prose = || {
+                let is_seen = |(column, sink): &(usize, Sink)| {
+                    *column == 0 && sink.builder().is_some_and(|names| names.has_seen(first))
+                };
+                let has_words = first.contains([' ', ':']) && first.contains(char::is_alphabetic);
+                (has_words || !first.contains(char::is_alphanumeric)) && !sinks.columns.iter().any(is_seen)
+            };
+            let is_apart = self.starts_with_values || (record.len() < self.width && !R::IS_RAGGED && is_prose());
+            is_apart && !is_value(first) && !is_placeholder(first)
         };
+        // A stream has forgotten its rows, but there only a row too short to be data gets this far.
+        let is_summary = || !self.has_passed_total && is_total(record) && (sinks.keeps_rows || adds_up(record, sinks));
         self.width > 1
-            && (is_remark() || (!self.has_passed_total && is_total(record)))
             && (!sinks.keeps_rows || is_short())
+            && ((record.extent() == 1 && is_remark()) || is_summary())
             && !sinks.recognises(|column| record.get(column))
     }
 
@@ -219,6 +235,11 @@ impl<R: Rows> Reader for Body<R> {
         while sinks.rows < end {
             if !self.is_waiting && !self.advance(sinks)? {
                 self.empty_lines.clear();
+                if let Some(line) =
+                    self.doubtful_total.take().filter(|line| line + FOOTER_ROWS as u64 >= self.record.line)
+                {
+                    self.cx.note(format!("{} {line} does not add up as a total, and is read as data", R::NOUN));
+                }
                 for (count, what) in
                     [(&mut self.empty_rows, "empty row"), (&mut self.repeated_headers, "repeated header")]
                 {

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use ordrank::internal::fold;
 
+use super::questions::{is_incomplete, is_kind_of_answer};
 use crate::cells::{is_date, is_number, is_placeholder, is_unit};
 use crate::record::Record;
 
@@ -21,6 +22,10 @@ pub(super) struct TopRows<'a> {
 
 pub(crate) fn is_value(cell: &str) -> bool {
     cell.parse::<f64>().is_ok_and(|number| !number.is_nan()) || is_number(cell) || is_date(cell)
+}
+
+fn is_dash(cell: &str) -> bool {
+    matches!(cell, "-" | "–" | "—" | "[-]" | "(-)")
 }
 
 /// Whether a cell is a measurement such as `<5`.
@@ -84,6 +89,44 @@ impl<'a> TopRows<'a> {
         rivals.min_by_key(|&row| std::cmp::Reverse(known(row)))
     }
 
+    /// The upper of two rows that name the columns only together, as questions and their sub-questions do.
+    pub(super) fn questions(&self, expected: &[&str]) -> Option<usize> {
+        let names_columns = |&upper: &usize| {
+            let (above, below) = (&self.rows[upper], &self.rows[upper + 1]);
+            let is_named =
+                |&column: &usize| !above.get(column).trim().is_empty() || !below.get(column).trim().is_empty();
+            // The answers to "tick all that apply" repeat their sub-question.
+            let is_part = |(column, cell): (usize, &str)| {
+                let is_only_answer =
+                    || self.rows[upper + 2..].iter().all(|row| [cell, ""].contains(&row.get(column).trim()));
+                cell.is_empty()
+                    || (!is_value(cell)
+                        && !is_placeholder(cell)
+                        && (!self.recurs(upper + 1, column) || is_only_answer()))
+            };
+            let named = || self.used.iter().copied().filter(is_named);
+            // A title above a header with an unnamed index looks the same, but for the names that are looked for.
+            let is_expected =
+                |row: &Record| row.filled().any(|cell| expected.iter().any(|name| fold(name) == fold(cell)));
+            let is_header_alone =
+                || is_expected(below) && !is_expected(above) && !is_incomplete(below, named().skip(1));
+            above.filled().count() > 1
+                && self.used.iter().skip(1).all(is_named)
+                && is_incomplete(above, named())
+                && is_incomplete(below, named())
+                && !self.may_be_title(upper)
+                && (self.words(upper + 1) == 0 || !self.is_annotation_only(upper + 1))
+                && below.cells().enumerate().all(is_part)
+                && !is_header_alone()
+        };
+        (0..self.rows.len().saturating_sub(2).min(self.start() + 1)).find(names_columns)
+    }
+
+    /// Whether a row leaves a column without a name, other than an index, or has one twice.
+    pub(super) fn lacks_names(&self, row: usize) -> bool {
+        is_incomplete(&self.rows[row], self.used.iter().copied().skip(usize::from(self.has_blank_corner(row))))
+    }
+
     fn likely_header(&self, first: usize) -> Option<usize> {
         let above_data =
             (first..self.rows.len().min(PREAMBLE_ROWS)).take_while(|&row| !self.typed.is_empty() && !self.is_data(row));
@@ -104,7 +147,9 @@ impl<'a> TopRows<'a> {
     pub(super) fn first_data(&self, header: usize) -> usize {
         let annotates = |&row: &usize| {
             let words = self.words(row);
-            let is_wording = words > 1 && words == self.typed.len() && !self.typed_cells(row).any(is_bound);
+            // A dash is the unit of a pure number.
+            let filled = words + self.typed_cells(row).filter(|cell| is_dash(cell)).count();
+            let is_wording = filled > 1 && filled == self.typed.len() && !self.typed_cells(row).any(is_bound);
             self.is_never_data(row) || (self.values(row) == 0 && is_wording)
         };
         header + 1 + (header + 1..self.rows.len().min(header + 3)).take_while(annotates).count()
@@ -117,16 +162,20 @@ impl<'a> TopRows<'a> {
             && record.filled().all(|cell| cell.contains('-') && !cell.contains(char::is_alphanumeric));
         let names_index = row > 0 && self.has_blank_corner(row - 1) && record.extent() == 1 && self.words(row) == 1;
         let is_units = self.values(row) == 0 && self.words(row) > 0 && self.is_annotation_only(row);
-        is_rule || names_index || is_units || self.is_survey_row(row)
+        // Where dashes stand for missing values, a row of them is data.
+        let has_dash = |row: &Record| row.filled().any(is_dash);
+        let is_unitless = record.len() > 1
+            && has_dash(record)
+            && record.filled().all(is_dash)
+            && !self.rows[row + 1..].iter().any(has_dash);
+        is_rule || is_unitless || names_index || is_units || self.is_survey_row(row)
     }
 
     /// Whether a row is SurveyMonkey's kinds of answer, or Qualtrics's identifiers or the wording above them.
     fn is_survey_row(&self, row: usize) -> bool {
         let has_identifiers =
             |row: usize| self.rows.get(row).is_some_and(|row| row.get(0).starts_with("{\"ImportId\""));
-        let is_kind = |(column, cell): (usize, &str)| {
-            matches!(cell, "Response" | "Open-Ended Response") && !self.recurs(row, column)
-        };
+        let is_kind = |(column, cell): (usize, &str)| is_kind_of_answer(cell) && !self.recurs(row, column);
         let has_kinds = self.rows[row].get(0).is_empty() && self.rows[row].cells().enumerate().any(is_kind);
         row > 0 && (has_kinds || has_identifiers(row) || has_identifiers(row + 1))
     }

@@ -3,6 +3,7 @@
 mod body;
 mod headings;
 mod layout;
+mod questions;
 mod rows;
 mod totals;
 
@@ -31,23 +32,38 @@ pub(crate) fn open<R: Rows>(
         return Err(Error::input("the file is empty: it has no header and no rows"));
     };
     let layout = TopRows::new(&top);
+    let two_rows = match (dialect.no_header, dialect.skip_rows, dialect.header_rows) {
+        (false, skipped, None) => layout.questions(expected).filter(|&upper| skipped.is_none() || upper == first),
+        _ => None,
+    };
     let header = match (dialect.no_header, dialect.skip_rows) {
         (true, _) => None,
         (false, Some(_)) => Some(first),
-        (false, None) => layout.header(expected).or(dialect.header_rows.map(|_| layout.start())),
+        (false, None) if dialect.header_rows > Some(1) => {
+            layout.questions(expected).or(layout.header(expected)).or(Some(layout.start()))
+        }
+        (false, None) => two_rows.or_else(|| layout.header(expected)).or(dialect.header_rows.map(|_| layout.start())),
     };
-    let first_data = match (header, dialect.header_rows) {
+    let last_of_header = header.map(|header| header + usize::from(two_rows.is_some()));
+    let first_data = match (last_of_header, dialect.header_rows) {
         (Some(header), Some(rows)) => top.len().min(header + usize::from(rows)),
         (Some(header), None) => layout.first_data(header),
         (None, _) if dialect.no_header => first,
         (None, _) => layout.start(),
     };
+    let has_parts = |&upper: &usize| {
+        two_rows.is_some() || (upper + 1 < first_data && layout.lacks_names(upper) && dialect.header_rows.is_some())
+    };
+    let joined = header.filter(has_parts).map(|upper| questions::joined(&top[upper], &top[upper + 1]));
+    if let Some(names) = &joined {
+        cx.note(format!("the names of the columns are joined from {} {} and the next", R::NOUN, names.line));
+    }
     describe(&top, header, first_data, R::NOUN, dialect, cx);
     let preamble = top[..top.len().min(PREAMBLE_ROWS)].to_vec();
-    let below_header = header.filter(|_| dialect.header_rows.is_none()).map_or(first_data, |header| header + 1);
+    let below_header = last_of_header.filter(|_| dialect.header_rows.is_none()).map_or(first_data, |header| header + 1);
     let descriptions = (below_header..first_data).map(|row| (top[row].clone(), layout.is_never_data(row))).collect();
     let body = top.split_off(first_data);
-    let names = header.map(|header| top.swap_remove(header));
+    let names = joined.or_else(|| header.map(|header| top.swap_remove(header)));
     let columns = headings::of(names.as_ref(), &body, R::IS_RAGGED);
     let shown = decimal_of_table((0..columns.len()).map(|column| body.iter().map(move |row| row.get(column))));
     let reader = body::Body::new(rows, descriptions, body, names.clone(), columns.len(), cx);

@@ -1,9 +1,11 @@
 //! The cells of a sheet as rows of text, so that a sheet is read exactly as its CSV export would be.
 
 use calamine::{Data, Dimensions, Range};
+use jiff::{SignedDuration, Span, SpanRelativeTo};
 use ordrank::Result;
-use ordrank::internal::{Decimal, spell_date, spell_number};
+use ordrank::internal::{Decimal, spell_number};
 
+use crate::cells::spell_elapsed;
 use crate::dialect::Dialect;
 use crate::formats::grid::{Rows, decimal_of_table};
 use crate::limits::{self, SHEET_BYTES, SHEET_CELLS};
@@ -95,28 +97,52 @@ impl Cells {
         };
         let decimal =
             dialect.decimal.or_else(|| decimal_of_table((0..self.width).map(typed))).unwrap_or(Decimal::Point);
-        SheetRows { rows: self.rows, decimal, next: dialect.skip_rows.unwrap_or(0) as usize }
+        let mut times = vec![Times::default(); self.width];
+        self.rows.iter().for_each(|row| times.iter_mut().zip(row).for_each(|(times, cell)| times.add(cell)));
+        SheetRows { rows: self.rows, times, decimal, next: dialect.skip_rows.unwrap_or(0) as usize }
     }
 }
 
-fn spell(value: Data, decimal: Decimal) -> String {
+/// What the cells of a column that are formatted as dates or times hold. A sheet stores both as days since 1900.
+#[derive(Clone, Copy, Default)]
+struct Times {
+    has_dates: bool,
+    has_dates_with_times: bool,
+    has_clocks: bool,
+}
+
+impl Times {
+    fn add(&mut self, cell: &Data) {
+        let Data::DateTime(time) = cell else { return };
+        // No table has dates only in the first year of the calendar.
+        let is_date = !time.is_duration() && time.as_f64() > 366.0;
+        self.has_dates |= is_date;
+        self.has_dates_with_times |= is_date && time.as_f64().fract() != 0.0;
+        self.has_clocks |= !time.is_duration() && !is_date;
+    }
+}
+
+fn spell(value: Data, times: Times, decimal: Decimal) -> String {
     let number =
         |number| if decimal == Decimal::Comma { spell_number(number).replace('.', ",") } else { spell_number(number) };
     match value {
         Data::String(text) => text,
         Data::Float(value) => number(value),
-        // A duration is a number of days, and a time of day has no date.
-        Data::DateTime(time) if time.is_duration() => number(time.as_f64()),
-        Data::DateTime(time) if (0.0..1.0).contains(&time.as_f64()) => {
-            spell_date(time.as_f64()).get(11..).unwrap_or("00:00:00").to_owned()
+        // A duration is a number of days, unless it is a time of day that has run past 24:00.
+        Data::DateTime(time) if time.is_duration() && !times.has_clocks => number(time.as_f64()),
+        Data::DateTime(time) if time.is_duration() || !times.has_dates || time.as_f64() < 1.0 => {
+            spell_elapsed(SignedDuration::from_millis((time.as_f64() * 86_400e3).round() as i64))
         }
         Data::DateTime(moment) => {
             let (year, month, day, hour, minute, second, milli) = moment.to_ymd_hms_milli();
             let spelt = format!("{year:04}-{month:02}-{day:02} {hour:02}:{minute:02}:{second:02}.{milli:03}");
-            spelt.trim_end_matches(".000").trim_end_matches(" 00:00:00").to_owned()
+            let spelt = spelt.trim_end_matches(".000");
+            if times.has_dates_with_times { spelt } else { spelt.trim_end_matches(" 00:00:00") }.to_owned()
         }
-        // `PT09H30M00S`
-        Data::DurationIso(time) => time.trim_start_matches("PT").trim_end_matches('S').replace(['H', 'M'], ":"),
+        Data::DurationIso(time) => {
+            let span = time.parse::<Span>().and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()));
+            span.map_or(time, spell_elapsed)
+        }
         Data::Error(_) => "#N/A".to_owned(),
         other => other.to_string(),
     }
@@ -124,6 +150,7 @@ fn spell(value: Data, decimal: Decimal) -> String {
 
 pub(super) struct SheetRows {
     rows: Vec<Vec<Data>>,
+    times: Vec<Times>,
     pub(super) decimal: Decimal,
     next: usize,
 }
@@ -136,7 +163,7 @@ impl Rows for SheetRows {
         let Some(row) = self.rows.get_mut(self.next).map(std::mem::take) else { return Ok(false) };
         self.next += 1;
         record.restart(self.next as u64);
-        row.into_iter().for_each(|cell| record.push(&spell(cell, self.decimal)));
+        row.into_iter().zip(&self.times).for_each(|(cell, &times)| record.push(&spell(cell, times, self.decimal)));
         record.spans.truncate(record.extent());
         Ok(true)
     }
