@@ -4,8 +4,7 @@ use std::cell::Cell;
 use std::fmt::Display;
 use std::io;
 
-use ordrank::internal::{Domain, learners};
-use ordrank::{Error, Message};
+use ordrank::{Domain, Error, Message, learners};
 use ordrank_input::Places;
 
 use crate::options::lists;

@@ -4,8 +4,7 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
-use ordrank::internal::Schema;
-use ordrank::{Context, Dataset, Ranker};
+use ordrank::{Context, Dataset, Ranker, Schema};
 use ordrank_input::{Places, Roles, Source, is_dash, name_of};
 
 use crate::failure::{Failure, Locate, Result};

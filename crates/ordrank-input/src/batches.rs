@@ -2,8 +2,7 @@
 
 use std::mem::take;
 
-use ordrank::internal::Schema;
-use ordrank::{Context, Result, Table};
+use ordrank::{Context, Result, Schema, Table};
 
 use crate::plan::Plan;
 use crate::sink::{Sink, Sinks};

@@ -1,6 +1,6 @@
 //! The options that say how a file is written.
 
-use ordrank::internal::{Clock, DateOrder, Decimal, Percent};
+use ordrank::{Clock, DateOrder, Decimal, Percent};
 
 use crate::cells::Conventions;
 

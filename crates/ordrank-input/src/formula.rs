@@ -19,7 +19,7 @@ pub(crate) fn unguard(cell: &str) -> &str {
 fn is_formula(cell: &str) -> bool {
     let text = cell.trim();
     let only_signs = text.chars().all(|c| matches!(c, '+' | '-' | '=' | '/' | ' '));
-    let is_number = || ordrank::internal::parse_number(&text.replace(',', "")).is_some();
+    let is_number = || ordrank::text::parse_number(&text.replace(',', "")).is_some();
     let opens = text.starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']) || cell.starts_with(['\t', '\r']);
     opens && !only_signs && !is_number()
 }

@@ -1,7 +1,7 @@
 //! The columns of a file, and finding one by name.
 
-use ordrank::internal::{ColumnNames, Kind, MissingCodes, fold};
-use ordrank::{Error, Message, Result};
+use ordrank::text::fold;
+use ordrank::{ColumnNames, Error, Kind, Message, MissingCodes, Result};
 
 use crate::cells::Conventions;
 use crate::record::Record;

@@ -1,13 +1,12 @@
 //! Bounds on input, far above real use, that keep a damaged or hostile file from taking all memory.
 
-use ordrank::internal::is_available;
-use ordrank::{Error, Result};
+use ordrank::{Error, Result, has_memory_for};
 
 /// The bytes of one cell.
 pub(crate) const CELL_BYTES: usize = 1 << 20;
 /// The bytes of one line of text, or of one row that spans lines.
 pub(crate) const LINE_BYTES: usize = 32 << 20;
-/// The columns of a table that names them. Sparse indices go up to [`ordrank::internal::MAX_COLUMNS`].
+/// The columns of a table that names them. Sparse indices go up to [`ordrank::MAX_COLUMNS`].
 pub(crate) const COLUMNS: usize = 250_000;
 /// The bytes of a column's name where a few bytes can stand for a long one, as in nested JSON.
 pub(crate) const NAME_BYTES: usize = 1024;
@@ -53,7 +52,7 @@ pub(crate) fn too_large_a_text() -> Error {
 
 /// Refuses to go on when the system would not grant `cells` more numbers, since a failed allocation aborts.
 pub(crate) fn check_memory(cells: usize) -> Result<()> {
-    if is_available(cells.saturating_mul(size_of::<f64>())) {
+    if has_memory_for(cells.saturating_mul(size_of::<f64>())) {
         return Ok(());
     }
     Err(Error::input(format!(

@@ -1,7 +1,7 @@
 //! Decides which column of a file goes where.
 
-use ordrank::internal::{Kind, MissingCodes, Schema, counted, listing, parse_number};
-use ordrank::{Context, Error, Message, Result, Scale};
+use ordrank::text::{counted, listing, parse_number};
+use ordrank::{Context, Error, Kind, Message, MissingCodes, Result, Scale, Schema};
 
 use crate::cells::{ColumnBuilder, Role};
 use crate::formats::LABEL;

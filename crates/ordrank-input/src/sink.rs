@@ -1,8 +1,8 @@
 //! Where a format's reader puts its cells.
 
 use jiff::{SignedDuration, Span};
-use ordrank::internal::{Kind, TimeStyle, fold, spell_number};
-use ordrank::{Column, Context, Result, Table};
+use ordrank::text::{fold, spell_number};
+use ordrank::{Column, Context, Kind, Result, Table, TimeStyle};
 
 use crate::cells::{ColumnBuilder, EPOCH, SECONDS_A_DAY, check_marks, is_placeholder, spell_elapsed, spell_moment};
 use crate::header::Header;

@@ -4,8 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use ordrank::internal::Schema;
-use ordrank::{Column, Context, Dataset, Error, Message, Result, Table};
+use ordrank::{Column, Context, Dataset, Error, Message, Result, Schema, Table};
 
 use crate::cells::{ColumnBuilder, missing_codes, with_decimal_point};
 use crate::dialect::Dialect;

@@ -1,6 +1,6 @@
 //! Compressed sparse rows as they are read.
 
-use ordrank::internal::counted;
+use ordrank::text::counted;
 use ordrank::{Context, Error, Message, Result, Table};
 
 pub(crate) struct SparseRows {

@@ -1,6 +1,6 @@
 //! Points out a total or an average that no word marks as one, and that has therefore been read as a row of data.
 
-use ordrank::internal::parse_number;
+use ordrank::text::parse_number;
 use ordrank::{Context, Dataset, Message};
 
 /// In fewer rows, a label may be the sum of the others by luck.

@@ -1,8 +1,7 @@
 //! One column, read and matched as for a built-in learner, for classifiers that Python trains.
 
 use numpy::{IntoPyArray, PyArray1};
-use ordrank::internal::{Field, Gaps, Schema};
-use ordrank::{Error, Table};
+use ordrank::{Error, Field, InputNotes, Schema, Table};
 use pyo3::prelude::*;
 use serde_json::json;
 
@@ -24,10 +23,10 @@ pub fn matched<'py>(py: Python<'py>, cells: Cells, field: &str, notes: bool) -> 
     let values = Job::default().brief(py, |cx| {
         let field: Field = serde_json::from_str(field).map_err(|error| Error::input(error.to_string()))?;
         let table = Table::new(cells.feature(Some(&field), None, cx)?)?;
-        let (schema, mut gaps) = (Schema::named(vec![field]), Gaps::default());
-        let aligned = table.aligned(&schema, &mut gaps)?;
+        let (schema, mut input_notes) = (Schema::named(vec![field]), InputNotes::default());
+        let aligned = table.aligned(&schema, &mut input_notes)?;
         if notes {
-            gaps.report_new_levels(cx);
+            input_notes.report_new_levels(cx);
         }
         Ok((0..table.rows()).map(|row| aligned.features().row(row).get(0)).collect::<Vec<_>>())
     })?;

@@ -1,8 +1,8 @@
 //! The columns and matrices that Python hands over, as a table.
 
 use numpy::{Element, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
-use ordrank::internal::{Field, Kind, NO_LEVEL, Schema, TimeStyle, spell_date, spell_number};
-use ordrank::{Column, Context, Result, Table};
+use ordrank::text::{spell_date, spell_number};
+use ordrank::{Column, Context, Field, Kind, NO_LEVEL, Result, Schema, Table, TimeStyle};
 use ordrank_input::cells::{ColumnBuilder, Conventions, Role};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;

@@ -33,25 +33,25 @@ mod _engine {
     /// Where each of a model's `wanted` columns is among `names`.
     #[pyo3::pyfunction]
     fn locate(names: Vec<String>, wanted: Vec<String>) -> pyo3::PyResult<Vec<usize>> {
-        let found = ordrank::internal::ColumnNames::new(names).locate(&wanted, "X");
+        let found = ordrank::ColumnNames::new(names).locate(&wanted, "X");
         found.map_err(|error| pyo3::exceptions::PyValueError::new_err(error.to_string()))
     }
 
     /// A name without its case and outer spaces.
     #[pyo3::pyfunction]
     fn fold(text: &str) -> String {
-        ordrank::internal::fold(text)
+        ordrank::text::fold(text)
     }
 
     /// The finite number that a label spells.
     #[pyo3::pyfunction]
     fn parse_number(label: &str) -> Option<f64> {
-        ordrank::internal::parse_number(label)
+        ordrank::text::parse_number(label)
     }
 
     /// Whether a text spells a missing value.
     #[pyo3::pyfunction]
     fn is_missing(text: &str) -> bool {
-        ordrank::internal::is_missing(text)
+        ordrank::text::is_missing(text)
     }
 }

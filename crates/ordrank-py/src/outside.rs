@@ -1,8 +1,7 @@
 //! The reduction and the metrics, for classifiers that Python trains.
 
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
-use ordrank::internal::outside;
-use ordrank::{Dataset, Error, Rule, Scale, Table};
+use ordrank::{Dataset, Error, Rule, Scale, Table, outside};
 use pyo3::prelude::*;
 use serde_json::json;
 

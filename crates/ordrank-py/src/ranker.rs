@@ -91,7 +91,7 @@ impl Ranker {
     /// Reads the contents of a model file, or of a pickled ranker of margins.
     #[new]
     fn new(py: Python<'_>, contents: &[u8], of_margins: bool) -> PyResult<Self> {
-        let read = if of_margins { ordrank::internal::outside::from_bytes } else { ordrank::Ranker::from_bytes };
+        let read = if of_margins { ordrank::outside::from_bytes } else { ordrank::Ranker::from_bytes };
         Job::default().brief(py, |_| read(contents).map(Self))
     }
 

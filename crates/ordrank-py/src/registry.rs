@@ -1,6 +1,6 @@
 //! The declarations of the learners, from which the Python classes are generated.
 
-use ordrank::internal::{About, Domain, Parameter};
+use ordrank::{About, Domain, Parameter};
 use pyo3::prelude::*;
 use serde_json::{Value, json};
 
@@ -11,7 +11,7 @@ pub fn learners() -> String {
         let parameters: Vec<Value> = parameters.iter().map(parameter).collect();
         json!({ "name": name, "class": class, "summary": summary, "input": input, "parameters": parameters })
     };
-    ordrank::internal::learners().map(learner).collect::<Value>().to_string()
+    ordrank::learners().map(learner).collect::<Value>().to_string()
 }
 
 fn parameter(&Parameter { name, domain, default, tuned, weight_power, doc, .. }: &Parameter) -> Value {

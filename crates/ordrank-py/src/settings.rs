@@ -1,7 +1,7 @@
 //! An estimator's arguments, as a cost and a trainer.
 
-use ordrank::internal::{Domain, listing};
-use ordrank::{Cost, Error, Result, Scale, Trainer};
+use ordrank::text::listing;
+use ordrank::{Cost, Domain, Error, Result, Scale, Trainer};
 use pyo3::prelude::*;
 
 /// A cost by its name, or as a matrix with or without the labels of its rows and columns.

@@ -1,7 +1,6 @@
 //! Labels, weights, costs and groups, as a dataset.
 
-use ordrank::internal::outside;
-use ordrank::{Dataset, Result, Scale, Table};
+use ordrank::{Dataset, Result, Scale, Table, outside};
 use pyo3::prelude::*;
 
 use crate::features::Cells;

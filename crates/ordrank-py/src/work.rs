@@ -4,8 +4,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::time::Duration;
 
-use ordrank::internal::{learners, listing, parse_number};
-use ordrank::{Context, Error, ErrorKind, Message};
+use ordrank::text::{listing, parse_number};
+use ordrank::{Context, Error, ErrorKind, Message, learners};
 use pyo3::exceptions::{PyKeyboardInterrupt, PyOSError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 

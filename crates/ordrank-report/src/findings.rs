@@ -1,7 +1,6 @@
 //! What the charts need, gathered in the same pass that computes the metrics.
 
-use ordrank::internal::{Case, HeldOutRow};
-use ordrank::{Context, Evaluator, Metrics, Predictions, Result};
+use ordrank::{Case, Context, Evaluator, HeldOutRow, Metrics, Predictions, Result};
 
 use crate::Report;
 use crate::bands::Bands;

@@ -1,7 +1,6 @@
 //! Which columns move the prediction, and how. The curves come from changing a sample of rows and asking again.
 
-use ordrank::internal::{Gaps, Kind, Schema};
-use ordrank::{Context, Features, Ranker, Result, Table};
+use ordrank::{Context, Features, InputNotes, Kind, Ranker, Result, Schema, Table};
 
 /// The rows from which a column's values are drawn.
 const POOL: usize = 2000;
@@ -40,7 +39,7 @@ struct Probe<'a> {
 impl<'a> Influence<'a> {
     pub fn measure(ranker: &'a Ranker, table: &Table<'_>, cx: &Context) -> Result<Self> {
         let schema = ranker.schema();
-        let aligned = table.aligned(schema, &mut Gaps::default())?;
+        let aligned = table.aligned(schema, &mut InputNotes::default())?;
         let (features, pool) = (aligned.features(), scattered(POOL, table.rows()));
         let probe = Probe { ranker, features, rows: pool[..pool.len().min(MOST_ROWS)].to_vec(), cx };
         let strongest = ranker.importance(cx)?.into_iter().filter(|(_, size)| *size > 1e-12).take(RANKED);
@@ -76,7 +75,7 @@ impl Probe<'_> {
         }
         let table = if sparse { Table::sparse(starts, columns, values, width) } else { Table::dense(values, width) }?;
         let table = table.coded_as(self.ranker.schema());
-        let predictions = self.ranker.predict_batch(&table, &mut Gaps::default(), self.cx)?;
+        let predictions = self.ranker.predict_batch(&table, &mut InputNotes::default(), self.cx)?;
         let expected = |chances: &[f64]| chances.iter().enumerate().map(|(rank, p)| rank as f64 * p).sum();
         Ok(match predictions.probabilities() {
             Ok(probabilities) => probabilities.chunks(self.ranker.scale().ranks()).map(expected).collect(),

@@ -14,8 +14,8 @@ use std::borrow::Cow;
 use findings::Findings;
 use influence::Influence;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
-use ordrank::internal::{Outcome, counted, is_control};
-use ordrank::{Context, Cost, Dataset, Metrics, Predictions, Ranker, Result};
+use ordrank::text::{counted, is_control};
+use ordrank::{Context, Cost, Dataset, Metrics, Outcome, Predictions, Ranker, Result};
 use sections::{bound, calibration, columns, confusion, rank_costs, rivals, rows, scores, verdict};
 
 const STYLE: PreEscaped<&str> = PreEscaped(include_str!("style.css"));

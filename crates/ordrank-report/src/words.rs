@@ -1,7 +1,7 @@
 //! Numbers and settings as the report spells them.
 
-use ordrank::Cost;
-use ordrank::internal::{Kind, Schema, spell_date, spell_number};
+use ordrank::text::{spell_date, spell_number};
+use ordrank::{Cost, Kind, Schema};
 use serde_json::Value;
 
 /// About three digits.

@@ -1,4 +1,4 @@
-//! Predicts ordered labels (stars, grades, stages) at the lowest cost of being wrong.
+//! Ordinal regression: predicts ordered labels (stars, grades, stages) at the lowest cost of being wrong.
 //!
 //! A ranker is a reduction, a cost and a binary classifier. Each example becomes K−1 weighted questions, "is it above
 //! rank k?". One classifier answers them all, and the rank is the number of yeses.
@@ -23,6 +23,8 @@
 //! | hold the data | [`Column`], [`Table`], [`Scale`], [`Dataset`] |
 //! | train | [`Trainer`], [`Cost`], [`Context`] |
 //! | predict, judge, explain, save | [`Ranker`], [`Predictions`], [`Metrics`], [`Explanation`] |
+//! | look inside a model | [`Schema`], [`Record`], [`Section`] |
+//! | list the learners | [`learners()`], [`PRESETS`], [`Parameter`] |
 //! | plug in a binary classifier | [`Learner`], [`Classifier`], [`Extended`], [`Features`], [`Encoder`] |
 
 mod context;
@@ -34,8 +36,6 @@ mod explain;
 mod export;
 mod extended;
 mod format;
-#[doc(hidden)]
-pub mod internal;
 mod learners;
 mod message;
 mod metrics;
@@ -62,13 +62,33 @@ pub use error::{Error, ErrorKind, Result};
 pub use evaluation::Evaluator;
 pub use explain::Explanation;
 pub use extended::Extended;
+pub use format::WholeFile;
+pub use learners::{DEFAULT_LEARNER, learners};
 pub use message::Message;
-pub use metrics::Metrics;
-pub use model::{Classifier, Learner};
+pub use metrics::{Case, Metrics, Observation, Tally};
+pub use model::{About, Classifier, Learner, Section};
+pub use params::{Domain, Parameter};
 pub use predictions::Predictions;
 pub use ranker::Ranker;
-pub use reduction::{Question, Rule};
-pub use scale::Scale;
-pub use table::{Column, Features, Row, Table};
-pub use training::Trainer;
+pub use record::{MarginCurve, RankWeights, Record, Tried};
+pub use reduction::{Question, Rule, is_consistent};
+pub use scale::{MAX_RANKS, Scale, even_step};
+pub use table::{
+    Aligned, Clock, Column, ColumnNames, DateOrder, Decimal, Features, Field, InputNotes, Kind, MAX_COLUMNS,
+    MissingCodes, NO_LEVEL, Notation, Percent, Row, Schema, Table, TimeStyle,
+};
+pub use training::memory::has_memory_for;
+pub use training::{Estimate, Outcome, PRESETS, Preset, Trainer, outside};
 pub use transform::Encoder;
+pub use validation::HeldOutRow;
+
+// Only the test of damaged files forges a checksum.
+#[doc(hidden)]
+pub use format::model_checksum;
+
+/// How the engine compares and spells text, for programs that must agree with it.
+pub mod text {
+    pub use crate::message::{counted, listing, suggestion};
+    pub use crate::spelling::{fold, is_control, parse_number, spell_date, spell_number};
+    pub use crate::table::is_missing;
+}

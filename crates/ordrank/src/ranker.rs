@@ -11,7 +11,7 @@ use crate::export::Export;
 use crate::model::{Algorithm, BATCH, Frame, Model, Recommender, Section, margins_of};
 use crate::predictions::Decision;
 use crate::record::Record;
-use crate::table::{Gaps, Schema};
+use crate::table::{InputNotes, Schema};
 use crate::transform::Transform;
 use crate::validation::Calibration;
 use crate::{
@@ -122,16 +122,21 @@ impl Ranker {
 
     /// Asks the classifier every question for every row. Columns are matched by name, and others are ignored.
     pub fn predict(&self, table: &Table<'_>, cx: &Context) -> Result<Predictions<'_>> {
-        let mut gaps = Gaps::default();
-        let predictions = self.predict_batch(table, &mut gaps, cx)?;
-        gaps.report(cx);
+        let mut input_notes = InputNotes::default();
+        let predictions = self.predict_batch(table, &mut input_notes, cx)?;
+        input_notes.report(cx);
         Ok(predictions)
     }
 
-    /// As [`predict`](Self::predict), for one batch of a stream: it adds to `gaps` and sends no notes.
-    pub fn predict_batch(&self, table: &Table<'_>, gaps: &mut Gaps, cx: &Context) -> Result<Predictions<'_>> {
+    /// As [`predict`](Self::predict), for one batch of a stream: it adds to `input_notes` and sends no notes.
+    pub fn predict_batch(
+        &self,
+        table: &Table<'_>,
+        input_notes: &mut InputNotes,
+        cx: &Context,
+    ) -> Result<Predictions<'_>> {
         let cuts = self.frame().cuts();
-        let margins = self.with_features(table, gaps, |x| {
+        let margins = self.with_features(table, input_notes, |x| {
             let answer = || margins_of(&*self.classifier, x, cuts, cx);
             if table.rows() <= BATCH { answer() } else { cx.run(answer) }
         })?;
@@ -165,7 +170,7 @@ impl Ranker {
 
     /// Each column's effect on each row's [score](Predictions::scores): its SHAP value.
     pub fn explain(&self, table: &Table<'_>, cx: &Context) -> Result<Explanation> {
-        self.with_features(table, &mut Gaps::default(), |x| self.explainer().explain(x, cx))
+        self.with_features(table, &mut InputNotes::default(), |x| self.explainer().explain(x, cx))
     }
 
     /// The columns with the mean size of their effects on typical rows, the most important first.
@@ -303,10 +308,10 @@ impl Ranker {
     pub(crate) fn with_features<T>(
         &self,
         table: &Table<'_>,
-        gaps: &mut Gaps,
+        input_notes: &mut InputNotes,
         work: impl FnOnce(Features<'_>) -> Result<T>,
     ) -> Result<T> {
-        let aligned = table.aligned(&self.schema, gaps)?;
+        let aligned = table.aligned(&self.schema, input_notes)?;
         let transformed = self.transform.apply(aligned.features());
         work(transformed.as_ref().map_or(aligned.features(), |table| table.features_as(&self.features)))
     }

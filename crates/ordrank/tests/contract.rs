@@ -2,8 +2,7 @@
 
 mod support;
 
-use ordrank::internal::Domain;
-use ordrank::{Column, Context, Cost, Dataset, ErrorKind, Ranker, Scale, Table, Trainer};
+use ordrank::{Column, Context, Cost, Dataset, Domain, ErrorKind, Ranker, Scale, Table, Trainer};
 use support::{Sample, assert_close, margins};
 
 const THRESHOLDS: [f64; 3] = [-2.5, 0.0, 2.5];

@@ -13,8 +13,7 @@ use std::time::Duration;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use ordrank::internal::{Domain, model_checksum};
-use ordrank::{Column, Context, Cost, ErrorKind, Ranker, Table, Trainer};
+use ordrank::{Column, Context, Cost, Domain, ErrorKind, Ranker, Table, Trainer, model_checksum};
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 use serde_json::{Value, json};

@@ -4,10 +4,9 @@ mod support;
 
 use std::sync::{Arc, Mutex};
 
-use ordrank::internal::{Case, Observation, Tally};
 use ordrank::{
-    Classifier, Column, Context, Cost, Dataset, Encoder, Extended, Features, Learner, Ranker, Result, Scale, Table,
-    Trainer,
+    Case, Classifier, Column, Context, Cost, Dataset, Encoder, Extended, Features, Learner, Observation, Ranker,
+    Result, Scale, Table, Tally, Trainer,
 };
 use support::{Sample, assert_close, assert_mentions, listening, margins};
 

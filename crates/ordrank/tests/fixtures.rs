@@ -7,8 +7,7 @@ mod support;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use ordrank::internal::{Domain, learners};
-use ordrank::{Column, Context, Cost, Dataset, Ranker, Table, Trainer};
+use ordrank::{Column, Context, Cost, Dataset, Domain, Ranker, Table, Trainer, learners};
 use support::assert_close;
 
 const VERSION: u32 = 2;

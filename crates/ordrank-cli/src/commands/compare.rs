@@ -2,8 +2,8 @@
 
 use std::time::Instant;
 
-use ordrank::Trainer;
-use ordrank::internal::{Estimate, counted, learners, suggestion};
+use ordrank::text::{counted, suggestion};
+use ordrank::{Estimate, Trainer, learners};
 use ordrank_report::{Report, Rival};
 use serde_json::{Map, Value, json};
 

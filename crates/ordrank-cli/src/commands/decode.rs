@@ -3,8 +3,8 @@
 use std::io::{BufRead, Read};
 use std::path::PathBuf;
 
-use ordrank::Rule;
-use ordrank::internal::{counted, is_consistent};
+use ordrank::text::counted;
+use ordrank::{Rule, is_consistent};
 use ordrank_input::name_of;
 
 use crate::failure::{Failure, Result};
@@ -131,5 +131,5 @@ fn answer(text: &str) -> Option<f64> {
 }
 
 fn is_heading(text: &str) -> bool {
-    text.starts_with(char::is_alphabetic) && !ordrank::internal::is_missing(text)
+    text.starts_with(char::is_alphabetic) && !ordrank::text::is_missing(text)
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use ordrank::internal::counted;
+use ordrank::text::counted;
 use ordrank::{Evaluator, Metrics, Ranker};
 use ordrank_input::{Roles, Source};
 use ordrank_report::Report;

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use ordrank::Ranker;
-use ordrank::internal::{Field, Kind, MarginCurve, Schema, Tried, counted, listing};
+use ordrank::text::{counted, listing};
+use ordrank::{Field, Kind, MarginCurve, Ranker, Schema, Tried};
 use serde_json::{Value, json};
 
 use crate::failure::Result;

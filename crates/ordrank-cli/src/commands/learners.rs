@@ -1,12 +1,11 @@
 //! `ordrank learners`
 
-use ordrank::Trainer;
-use ordrank::internal::{About, DEFAULT_LEARNER, PRESETS, Parameter, Preset, learners};
+use ordrank::{About, DEFAULT_LEARNER, PRESETS, Parameter, Preset, Trainer, learners};
 use serde_json::{Value, json};
 
 use crate::failure::Result;
+use crate::output;
 use crate::output::page::Page;
-use crate::output::{self};
 use crate::session::Session;
 
 #[derive(clap::Args)]

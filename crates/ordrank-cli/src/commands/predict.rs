@@ -3,8 +3,7 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use ordrank::internal::Gaps;
-use ordrank::{Cost, Explanation, Predictions, Ranker, Scale};
+use ordrank::{Cost, Explanation, InputNotes, Predictions, Ranker, Scale};
 
 use crate::failure::{Failure, Locate, Result};
 use crate::input::{self, Input};
@@ -64,11 +63,11 @@ impl Predict {
         let keep = lists::columns(&self.keep, &source);
         let header = self.header(&keep, &ranker)?;
         let batches = source.into_batches(ranker.schema(), &keep, &cx).reading(&places)?;
-        let (mut records, mut gaps) = (self.destination.open(session)?, Gaps::default());
+        let (mut records, mut input_notes) = (self.destination.open(session)?, InputNotes::default());
         let mut header = Some(header);
         for batch in batches {
             let batch = batch.reading(&places)?;
-            let predictions = ranker.predict_batch(&batch.table, &mut gaps, &cx).reading(&places)?;
+            let predictions = ranker.predict_batch(&batch.table, &mut input_notes, &cx).reading(&places)?;
             let mut blocks = self.blocks(&predictions, cost.as_ref())?;
             if self.explain {
                 blocks.extend(Block::of_explanation(&ranker.explain(&batch.table, &cx).reading(&places)?));
@@ -82,7 +81,7 @@ impl Predict {
         }
         write_header(header, &mut records)?;
         records.finish(session)?;
-        gaps.report(&cx);
+        input_notes.report(&cx);
         if self.explain && !ranker.explains_exactly() {
             cx.note("some of this model's effects are sampled estimates; they still add up to the score");
         }

@@ -3,8 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use ordrank::internal::Schema;
-use ordrank::{Column, Ranker, Table};
+use ordrank::{Column, Ranker, Schema, Table};
 
 use super::predict::probability_columns;
 use crate::failure::{Locate, Result};

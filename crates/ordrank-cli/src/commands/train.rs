@@ -3,8 +3,7 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use ordrank::Trainer;
-use ordrank::internal::DEFAULT_LEARNER;
+use ordrank::{DEFAULT_LEARNER, Trainer};
 use ordrank_report::Report;
 
 use crate::failure::{Locate, Result};

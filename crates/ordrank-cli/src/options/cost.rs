@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use ordrank::internal::parse_number;
+use ordrank::text::parse_number;
 use ordrank::{Cost, Ranker};
 
 use crate::failure::{Failure, Locate, Result};

@@ -1,7 +1,7 @@
 //! The options that say how a file is written.
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
-use ordrank::internal::{Clock, DateOrder, Decimal, Percent};
+use ordrank::{Clock, DateOrder, Decimal, Percent};
 use ordrank_input::cells::is_time_zone;
 use ordrank_input::{Dialect, Format};
 

@@ -2,8 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use ordrank::internal::Domain;
-use ordrank::{Cost, Trainer};
+use ordrank::{Cost, Domain, Trainer};
 use ordrank_input::{Roles, Source};
 
 use super::cost::CostOption;

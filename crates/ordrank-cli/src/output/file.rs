@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use ordrank::internal::WholeFile;
+use ordrank::WholeFile;
 use ordrank_input::is_dash;
 
 use crate::failure::{Failure, Result};

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use ordrank::internal::is_control;
+use ordrank::text::is_control;
 use ordrank::{Metrics, Ranker};
 use serde_json::{Value, json};
 

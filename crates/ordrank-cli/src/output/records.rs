@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
-use ordrank::internal::{counted, is_control};
+use ordrank::text::{counted, is_control};
 use ordrank_input::guard_formula;
 
 use super::file::Output;

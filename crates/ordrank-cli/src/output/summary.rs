@@ -1,7 +1,7 @@
 //! What `train`, `inspect` and `evaluate` all tell people of a model.
 
-use ordrank::internal::{RankWeights, counted, even_step};
-use ordrank::{Metrics, Ranker};
+use ordrank::text::counted;
+use ordrank::{Metrics, RankWeights, Ranker, even_step};
 
 use crate::options::cost;
 use crate::output::page::Page;

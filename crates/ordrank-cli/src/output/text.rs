@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use ordrank::internal::{is_control, spell_number};
+use ordrank::text::{is_control, spell_number};
 use serde_json::{Map, Value};
 
 /// One line, with its control characters spelt out.

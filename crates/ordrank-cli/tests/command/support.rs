@@ -151,9 +151,9 @@ pub fn number(value: &Value) -> f64 {
 
 /// The learners that take a plain table.
 pub fn learners() -> impl Iterator<Item = &'static str> {
-    use ordrank::internal::{About, Domain};
+    use ordrank::{About, Domain};
     let plain = |about: &&About| about.parameters.iter().all(|p| !matches!(p.domain, Domain::Identifiers));
-    ordrank::internal::learners().filter(plain).map(|about| about.name)
+    ordrank::learners().filter(plain).map(|about| about.name)
 }
 
 pub fn on_path(program: &str) -> bool {

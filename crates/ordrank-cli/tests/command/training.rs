@@ -128,7 +128,7 @@ fn compare_gives_the_reason_for_a_learner_that_cannot_take_the_data() {
 fn learners_lists_every_parameter() {
     let desk = Desk::new();
     let overview = desk.ok("learners").out;
-    for about in ordrank::internal::learners() {
+    for about in ordrank::learners() {
         says(&overview, &[about.name, about.summary]);
         let names: Vec<&str> = about.parameters.iter().map(|parameter| parameter.name).collect();
         says(&desk.ok(&format!("learners {}", about.name)).out, &names);

@@ -3,11 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::mem::take;
 
-use ordrank::internal::{
-    Field, Kind, MissingCodes, NO_LEVEL, Notation, TimeStyle, counted, fold, is_missing, listing, parse_number,
-    spell_number,
-};
-use ordrank::{Column, Context, Error, Message, Result};
+use ordrank::text::{counted, fold, is_missing, listing, parse_number, spell_number};
+use ordrank::{Column, Context, Error, Field, Kind, Message, MissingCodes, NO_LEVEL, Notation, Result, TimeStyle};
 
 use super::conventions::{Conventions, Mark, Role, Unread, quoted};
 use super::dictionary::Dictionary;

@@ -1,7 +1,6 @@
 //! What is known of a column before its cells are read, and why a cell may still have no value.
 
-use ordrank::internal::{Clock, DateOrder, Decimal, Percent};
-use ordrank::{Error, Message, Result};
+use ordrank::{Clock, DateOrder, Decimal, Error, Message, Percent, Result};
 
 /// What the user said of a column.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

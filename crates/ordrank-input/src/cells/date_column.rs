@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
-use ordrank::internal::{Clock, DateOrder, Notation, TimeStyle};
+use ordrank::{Clock, DateOrder, Notation, TimeStyle};
 
 use super::conventions::{Conventions, Doubt, Unread};
 use super::dates::{Moment, POSIX_YEARS_FROM, readings, short_month_year};

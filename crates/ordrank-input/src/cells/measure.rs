@@ -1,7 +1,7 @@
 //! Reading a column as numbers or as dates, and what to tell the user about it.
 
-use ordrank::internal::{Decimal, Kind, Notation, TimeStyle, is_missing, spell_date, spell_number};
-use ordrank::{Error, Message};
+use ordrank::text::{is_missing, spell_date, spell_number};
+use ordrank::{Decimal, Error, Kind, Message, Notation, TimeStyle};
 
 use super::conventions::{Conventions, Mark, Unread, quoted};
 use super::date_column::Dates;

@@ -1,6 +1,7 @@
 //! Finds the user's codes for a missing value among cells, however they are spelt.
 
-use ordrank::internal::{Kind, MissingCodes, fold, parse_number, spell_date, spell_number};
+use ordrank::text::{fold, parse_number, spell_date, spell_number};
+use ordrank::{Kind, MissingCodes};
 
 use super::{dates, numbers};
 

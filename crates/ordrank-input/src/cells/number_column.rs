@@ -1,6 +1,6 @@
 //! Reads the numbers of one column, and holds them to one decimal mark and one unit.
 
-use ordrank::internal::{Decimal, Notation, Percent};
+use ordrank::{Decimal, Notation, Percent};
 
 use super::conventions::{Conventions, Doubt, Unread};
 use super::numbers::{Written, decimal_of_column, is_number, plain, readings};

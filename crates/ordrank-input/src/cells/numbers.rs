@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use ordrank::internal::Decimal;
+use ordrank::Decimal;
 
 use super::times::days_of_duration;
 use super::units::{is_currency, usual_unit};

@@ -3,7 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
-use ordrank::internal::{NO_LEVEL, fold, is_missing};
+use ordrank::NO_LEVEL;
+use ordrank::text::{fold, is_missing};
 
 use super::dictionary::Dictionary;
 

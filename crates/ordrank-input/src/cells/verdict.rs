@@ -1,6 +1,6 @@
 //! The rules that tell values from categories, and categories from identifiers.
 
-use ordrank::internal::is_missing;
+use ordrank::text::is_missing;
 
 use super::conventions::{Unread, quoted};
 use super::dates::resembles_date;

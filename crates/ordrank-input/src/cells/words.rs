@@ -1,6 +1,6 @@
 //! The words for a missing value, and for false and true.
 
-use ordrank::internal::{is_missing, parse_number};
+use ordrank::text::{is_missing, parse_number};
 
 fn is_among<'a>(cell: &str, spellings: impl IntoIterator<Item = &'a str>) -> bool {
     spellings.into_iter().any(|spelling| cell.eq_ignore_ascii_case(spelling))

@@ -4,8 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::fmt;
 
-use ordrank::internal::Decimal;
-use ordrank::{Context, Error, Result};
+use ordrank::{Context, Decimal, Error, Result};
 use serde::Deserializer;
 use serde::de::{MapAccess, Visitor};
 use serde_json::value::RawValue;

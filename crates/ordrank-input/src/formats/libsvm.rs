@@ -1,7 +1,7 @@
 //! The LIBSVM and SVMlight format: `label qid:3 index:value … # comment`.
 
-use ordrank::internal::{Decimal, MAX_COLUMNS, is_missing};
-use ordrank::{Error, Result};
+use ordrank::text::is_missing;
+use ordrank::{Decimal, Error, MAX_COLUMNS, Result};
 
 use crate::dialect::Dialect;
 use crate::header::{Header, Heading, Storage};

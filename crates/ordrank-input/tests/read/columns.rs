@@ -1,6 +1,6 @@
 //! What cells mean, and what kind of column they make.
 
-use ordrank::internal::{DateOrder, Decimal};
+use ordrank::{DateOrder, Decimal};
 use rand::{RngExt, SeedableRng};
 
 use crate::support::{assert_mentions, column, file, show};

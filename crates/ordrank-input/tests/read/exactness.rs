@@ -1,6 +1,6 @@
 //! A cell is read as its owner meant it, in training and at prediction, or refused with the option that settles it.
 
-use ordrank::internal::{Clock, Gaps, Percent, Schema};
+use ordrank::{Clock, InputNotes, Percent, Schema};
 use ordrank_input::Dialect;
 
 use crate::support::{File, assert_mentions, column, file, show};
@@ -133,7 +133,7 @@ fn spellings_stay_apart_only_where_their_rows_differ_in_the_target() {
     let predicted = |training: &File, cells: &str| {
         let (schema, new) = (training.schema(), file(format!("x,z\n{}", cells.replace('|', ",1\n"))));
         let batch = new.batches(&schema, &[]).unwrap().remove(0);
-        let aligned = batch.table.aligned(&schema, &mut Gaps::default()).unwrap();
+        let aligned = batch.table.aligned(&schema, &mut InputNotes::default()).unwrap();
         Vec::from_iter((0..batch.table.rows()).map(|row| aligned.features().row(row).get(0).to_string()))
     };
     assert_eq!(predicted(&taking_turns(&genotypes, true), "aa| Aa|AA|BB|aA|"), ["2", "1", "0", "3", "NaN"]);

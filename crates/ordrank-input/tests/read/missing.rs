@@ -1,7 +1,6 @@
 //! Spellings of a missing value that the user declares.
 
-use ordrank::internal::Gaps;
-use ordrank::{Column, Dataset, Table};
+use ordrank::{Column, Dataset, InputNotes, Table};
 
 use crate::support::{File, file, show};
 
@@ -40,6 +39,6 @@ fn a_model_remembers_them() {
     assert_eq!(new.open(|source, cx| source.into_dataset_like(&schema, &new.roles, label, cx)).unwrap().truth(2), None);
 
     let frame = Table::new([Column::numbers("x", [-99.0, 5.0]), Column::categories("c", ["a", "b"])]).unwrap();
-    let aligned = frame.aligned(&schema, &mut Gaps::default()).unwrap();
+    let aligned = frame.aligned(&schema, &mut InputNotes::default()).unwrap();
     assert!(aligned.features().row(0).get(0).is_nan() && aligned.features().row(1).get(0) == 5.0);
 }

@@ -1,6 +1,6 @@
 //! Reading new rows in the columns of a model.
 
-use ordrank::internal::Schema;
+use ordrank::Schema;
 
 use crate::support::{assert_mentions, file, show};
 

@@ -4,8 +4,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use ordrank::internal::Schema;
-use ordrank::{Context, Dataset, Message, Result, Scale, Table};
+use ordrank::{Context, Dataset, Message, Result, Scale, Schema, Table};
 use ordrank_input::{Batch, Dialect, Roles, Source};
 
 /// A file with the options to read it by. The target is `y`.

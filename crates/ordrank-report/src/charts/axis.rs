@@ -1,6 +1,6 @@
 //! A range of numbers along one side of a chart, with round ticks.
 
-use ordrank::internal::spell_number;
+use ordrank::text::spell_number;
 
 /// The characters of tick labels that fit across the narrowest chart.
 const ROOM: usize = 24;

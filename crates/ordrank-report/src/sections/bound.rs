@@ -1,8 +1,8 @@
 //! The cost beside what bounds it, and the margin curve.
 
 use maud::{Markup, html};
-use ordrank::Metrics;
-use ordrank::internal::{MarginCurve, counted};
+use ordrank::text::counted;
+use ordrank::{MarginCurve, Metrics};
 
 use crate::charts::{Axis, Strip, bar, path, plot, strips};
 use crate::words::figure;

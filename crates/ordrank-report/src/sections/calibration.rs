@@ -1,7 +1,7 @@
 //! Whether the probabilities come true, cut by cut.
 
 use maud::{Markup, html};
-use ordrank::internal::counted;
+use ordrank::text::counted;
 
 use crate::charts::{Axis, dot, path, plot};
 use crate::findings::{Bin, Findings};

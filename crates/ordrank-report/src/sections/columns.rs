@@ -1,8 +1,8 @@
 //! The most important columns, and how the prediction moves with each.
 
 use maud::{Markup, html};
-use ordrank::Scale;
-use ordrank::internal::{Kind, Schema, counted, even_step, parse_number};
+use ordrank::text::{counted, parse_number};
+use ordrank::{Kind, Scale, Schema, even_step};
 
 use crate::charts::{Axis, Strip, bar, dot, path, plot, strips};
 use crate::influence::{Influence, Trace};

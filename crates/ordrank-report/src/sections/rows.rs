@@ -1,8 +1,7 @@
 //! The costliest rows, where mistakes in the data tend to show.
 
 use maud::{Markup, html};
-use ordrank::Result;
-use ordrank::internal::Gaps;
+use ordrank::{InputNotes, Result};
 
 use crate::Report;
 use crate::findings::{Findings, Judged};
@@ -23,7 +22,7 @@ pub fn section(findings: &Findings, influence: Option<&Influence<'_>>, report: &
     worst.retain(|row| listed.len() < ROWS && listed.insert(row.row));
     let (schema, labels) = (report.ranker.schema(), &findings.metrics.labels);
     let columns = || influence.iter().flat_map(|found| &found.ranked).take(COLUMNS).map(|&(column, _)| column);
-    let table = report.data.table().aligned(schema, &mut Gaps::default())?;
+    let table = report.data.table().aligned(schema, &mut InputNotes::default())?;
     Ok(html! {
         @if let Some(first) = worst.first() {
             section #rows {

@@ -35,7 +35,7 @@ pub fn section(findings: &Findings, ranker: &Ranker) -> Markup {
     let strip = |(name, (weights, rows)): (&String, &(Vec<f64>, usize))| Strip {
         name: name.clone(),
         marks: html! { (rule_below()) (histogram(weights)) (lines) },
-        value: ordrank::internal::counted(*rows, "row"),
+        value: ordrank::text::counted(*rows, "row"),
     };
     let beyond = drawn().filter(|&&theta| !axis.holds(theta)).count();
     html! {

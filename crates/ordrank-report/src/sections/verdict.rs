@@ -1,8 +1,8 @@
 //! The plain verdict that opens the report, and the facts of the model that close it.
 
 use maud::{Markup, html};
-use ordrank::internal::{RankWeights, counted, even_step};
-use ordrank::{Metrics, Ranker};
+use ordrank::text::counted;
+use ordrank::{Metrics, RankWeights, Ranker, even_step};
 
 use crate::words::{self, figure, optional, percent};
 

@@ -16,16 +16,16 @@ pub(super) struct Labels<'a> {
     spellings: &'a [String],
     codes: &'a [u32],
     counts: Vec<usize>,
-    gaps: Option<&'a MissingCodes>,
+    missing_codes: Option<&'a MissingCodes>,
 }
 
 impl<'a> Labels<'a> {
     /// `target` must be categorical.
-    pub(super) fn new(target: &'a Column, gaps: Option<&'a MissingCodes>) -> Self {
+    pub(super) fn new(target: &'a Column, missing_codes: Option<&'a MissingCodes>) -> Self {
         let (spellings, codes) = target.as_codes().unwrap_or_default();
         let mut counts = vec![0; spellings.len()];
         codes.iter().filter(|&&code| code != NO_LEVEL).for_each(|&code| counts[code as usize] += 1);
-        Self { name: target.name(), spellings, codes, counts, gaps }
+        Self { name: target.name(), spellings, codes, counts, missing_codes }
     }
 
     /// The scale of labels that need no order from the user: numbers, bands of numbers, or just two words.
@@ -154,7 +154,7 @@ impl<'a> Labels<'a> {
 
     fn is_missing(&self, code: usize) -> bool {
         let label = &self.spellings[code];
-        is_missing(label) || self.gaps.is_some_and(|gaps| gaps.has(label))
+        is_missing(label) || self.missing_codes.is_some_and(|missing_codes| missing_codes.has(label))
     }
 
     fn number(&self, code: usize) -> Option<f64> {

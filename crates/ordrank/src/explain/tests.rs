@@ -4,19 +4,19 @@ use rand::RngExt;
 
 use super::*;
 use crate::model::trees::{Edge, Trees};
-use crate::table::Gaps;
+use crate::table::InputNotes;
 use crate::{Column, Dataset, Ranker, Row, Table, Trainer};
 
 const WIDTH: usize = 5;
 
-fn table(rows: usize, seed: u64, gaps: bool) -> (Table<'static>, Column) {
+fn table(rows: usize, seed: u64, missing: bool) -> (Table<'static>, Column) {
     let mut rng = Context::default().rng(seed);
     let x: Vec<[f64; WIDTH]> = (0..rows).map(|_| std::array::from_fn(|_| rng.random_range(-1.0..1.0))).collect();
     let rank = |x: &[f64; WIDTH]| {
         (1.5 * x[0] + 2.0 * x[1] * x[2] + x[4].abs() + rng.random_range(-0.3..0.3)).round().clamp(-1.0, 2.0)
     };
     let y = Column::numbers("y", x.iter().map(rank).collect::<Vec<_>>());
-    let hide = |(row, x): (usize, f64)| if gaps && row % 7 == 0 { f64::NAN } else { x };
+    let hide = |(row, x): (usize, f64)| if missing && row % 7 == 0 { f64::NAN } else { x };
     let number = |j: usize| {
         Column::numbers(
             format!("x{j}"),
@@ -90,10 +90,10 @@ fn background_worth(ranker: &Ranker, row: Row<'_>, known: usize) -> f64 {
     )
 }
 
-fn largest_error(ranker: &Ranker, gaps: bool, worth: impl Fn(Row<'_>, usize) -> f64) -> f64 {
-    let (rows, cx) = (table(15, 2, gaps).0, Context::default());
+fn largest_error(ranker: &Ranker, missing: bool, worth: impl Fn(Row<'_>, usize) -> f64) -> f64 {
+    let (rows, cx) = (table(15, 2, missing).0, Context::default());
     let (explanation, aligned) =
-        (ranker.explain(&rows, &cx).unwrap(), rows.aligned(&ranker.schema, &mut Gaps::default()).unwrap());
+        (ranker.explain(&rows, &cx).unwrap(), rows.aligned(&ranker.schema, &mut InputNotes::default()).unwrap());
     let margins = mean_margins(&*ranker.classifier, aligned.features(), 3).unwrap();
     let mut largest = 0.0_f64;
     for (at, effects) in explanation.effects().chunks(WIDTH).enumerate() {
@@ -111,10 +111,11 @@ fn largest_error(ranker: &Ranker, gaps: bool, worth: impl Fn(Row<'_>, usize) -> 
 #[test]
 fn tree_effects_are_shapley_values() {
     let joint = [("rounds", "30"), ("joint", "true"), ("learning_rate", "0.3")];
-    for (ranker, gaps) in [(fit("boost", &joint[..1]), true), (fit("boost", &joint), true), (fit("c45", &[]), false)] {
+    for (ranker, missing) in [(fit("boost", &joint[..1]), true), (fit("boost", &joint), true), (fit("c45", &[]), false)]
+    {
         let Structure::Trees(trees) = ranker.classifier.structure() else { panic!("{ranker:?} has trees") };
         assert!(ranker.explains_exactly());
-        assert!(largest_error(&ranker, gaps, |row, known| tree_worth(trees, row, known, 3)) < 1e-5, "{ranker:?}");
+        assert!(largest_error(&ranker, missing, |row, known| tree_worth(trees, row, known, 3)) < 1e-5, "{ranker:?}");
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{ColumnNames, Features, Gaps, Kind, Schema, Table};
+use super::{ColumnNames, Features, InputNotes, Kind, Schema, Table};
 use crate::message::counted;
 use crate::spelling::spell_number;
 use crate::{Error, Result};
@@ -24,7 +24,7 @@ impl Aligned<'_> {
 
 impl Table<'_> {
     /// Matches by name where both sides have names, and by position otherwise.
-    pub fn aligned<'a>(&'a self, schema: &'a Schema, gaps: &mut Gaps) -> Result<Aligned<'a>> {
+    pub fn aligned<'a>(&'a self, schema: &'a Schema, input_notes: &mut InputNotes) -> Result<Aligned<'a>> {
         let by_name = !schema.fields().is_empty() && !self.schema.fields().is_empty();
         if !by_name && schema.width() != self.schema.width() {
             let (expected, got) = (counted(schema.width(), "column"), self.schema.width());
@@ -39,7 +39,7 @@ impl Table<'_> {
         };
         if schema.width() == self.schema.width() && (0..typed).all(same) {
             let aligned = Aligned { schema, given: self, rebuilt: None };
-            gaps.add_missing(aligned.features(), |_, _| false);
+            input_notes.add_missing(aligned.features(), |_, _| false);
             return Ok(aligned);
         }
         let sources = match by_name {
@@ -47,10 +47,10 @@ impl Table<'_> {
             false => (0..schema.width()).collect(),
         };
         sources.iter().enumerate().take(typed).try_for_each(|(j, &source)| self.check_kind(source, schema.kind(j)))?;
-        let aligned = Aligned { schema, given: self, rebuilt: Some(self.rebuilt(schema, &sources, gaps)?) };
+        let aligned = Aligned { schema, given: self, rebuilt: Some(self.rebuilt(schema, &sources, input_notes)?) };
         let has_levels = |column: usize| matches!(schema.kind(column), Kind::Category { .. } | Kind::Boolean);
         let was_given = |row: usize, column: usize| !self.features().row(row).get(sources[column]).is_nan();
-        gaps.add_missing(aligned.features(), |row, column| has_levels(column) && was_given(row, column));
+        input_notes.add_missing(aligned.features(), |row, column| has_levels(column) && was_given(row, column));
         Ok(aligned)
     }
 
@@ -71,7 +71,7 @@ impl Table<'_> {
         Err(Error::input(format!("column {name:?} held {held} in training, but has {has}; convert it")))
     }
 
-    fn rebuilt(&self, schema: &Schema, sources: &[usize], gaps: &mut Gaps) -> Result<Table<'static>> {
+    fn rebuilt(&self, schema: &Schema, sources: &[usize], input_notes: &mut InputNotes) -> Result<Table<'static>> {
         let (features, width) = (self.features(), sources.len());
         let plain = (0..width).all(|column| schema.levels(column).is_none() && schema.missing_codes(column).is_none());
         if self.sparse.is_some() && plain {
@@ -85,7 +85,7 @@ impl Table<'_> {
         for (column, &source) in sources.iter().enumerate() {
             let cells = values.iter_mut().skip(column).step_by(width);
             if schema.levels(column).or(self.schema.levels(source)).is_some() {
-                recode(cells, self.schema.kind(source), schema, column, gaps);
+                recode(cells, self.schema.kind(source), schema, column, input_notes);
             }
             for code in schema.missing_values(column) {
                 let cells = values.iter_mut().skip(column).step_by(width);
@@ -106,7 +106,13 @@ impl Table<'_> {
 
 /// Gives each cell the code that its level had in training. A new level counts as missing, as does a third answer
 /// beside yes and no.
-fn recode<'c>(cells: impl Iterator<Item = &'c mut f64>, given: &Kind, schema: &Schema, column: usize, gaps: &mut Gaps) {
+fn recode<'c>(
+    cells: impl Iterator<Item = &'c mut f64>,
+    given: &Kind,
+    schema: &Schema,
+    column: usize,
+    input_notes: &mut InputNotes,
+) {
     let level = |cell: f64| match given {
         Kind::Category { levels } => levels[cell as usize].clone(),
         Kind::Boolean => (cell != 0.0).to_string(),
@@ -126,6 +132,6 @@ fn recode<'c>(cells: impl Iterator<Item = &'c mut f64>, given: &Kind, schema: &S
         *cell = code.unwrap_or(f64::NAN);
     }
     if let Some(example) = example {
-        gaps.add_new_levels(&schema.name(column), new_rows, example);
+        input_notes.add_new_levels(&schema.name(column), new_rows, example);
     }
 }

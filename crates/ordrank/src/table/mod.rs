@@ -3,7 +3,7 @@
 mod align;
 mod column;
 mod features;
-mod gaps;
+mod input_notes;
 mod levels;
 mod matrix;
 mod missing;
@@ -20,7 +20,7 @@ pub use align::Aligned;
 pub use column::{Column, NO_LEVEL};
 pub(crate) use features::Cells;
 pub use features::{Features, Row};
-pub use gaps::Gaps;
+pub use input_notes::InputNotes;
 pub use missing::{MissingCodes, is_missing};
 pub use names::ColumnNames;
 pub use notation::{Clock, DateOrder, Decimal, Notation, Percent, TimeStyle};

@@ -14,7 +14,7 @@ pub(super) fn check(footprint: Footprint, examples: &Extended<'_>, folds: &[Fold
     let for_inputs = inputs.saturating_mul(footprint.per_input);
     let for_questions = (rows * footprint.per_question + held_out * PER_HELD_OUT_QUESTION).saturating_mul(cuts);
     let bytes = for_inputs.saturating_add(for_questions);
-    if is_available(bytes) {
+    if has_memory_for(bytes) {
         return Ok(());
     }
     let need = format!("about {} MiB of memory, which the system does not grant", bytes >> 20);
@@ -29,7 +29,7 @@ pub(super) fn check(footprint: Footprint, examples: &Extended<'_>, folds: &[Fold
 }
 
 /// Whether the system would grant `bytes` more.
-pub fn is_available(bytes: usize) -> bool {
+pub fn has_memory_for(bytes: usize) -> bool {
     // Small work is not worth the questions.
     const ALWAYS: usize = 16 << 20;
     static LIMIT: LazyLock<Option<usize>> = LazyLock::new(system_limit);

@@ -6,7 +6,7 @@ use super::{Folds, Source, Trainer};
 use crate::dataset::{notes, too_few_labels};
 use crate::metrics::Observation;
 use crate::model::{Fold, needs_folds};
-use crate::table::Gaps;
+use crate::table::InputNotes;
 use crate::transform::{Bounds, Transform};
 use crate::validation::{Cases, Observations, Split, Units, periods};
 use crate::{Context, Dataset, Error, Extended, Message, Result};
@@ -142,9 +142,9 @@ impl Trainer {
         cx: &Context,
         work: impl FnOnce(&Plan<'_>) -> Result<T>,
     ) -> Result<T> {
-        let mut gaps = Gaps::default();
-        let aligned = validation.table.aligned(plan.examples.features().schema(), &mut gaps)?;
-        gaps.report(cx);
+        let mut input_notes = InputNotes::default();
+        let aligned = validation.table.aligned(plan.examples.features().schema(), &mut input_notes)?;
+        input_notes.report(cx);
         let usable = self.usable_rows(validation, cx)?;
         let units = Units::found_in(validation, usable.as_deref());
         let transformed = plan.transform.apply(aligned.features());

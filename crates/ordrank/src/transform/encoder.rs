@@ -66,7 +66,7 @@ impl Encoder {
             (0..features.width()).map(|j| features.levels(j).map_or(0, |l| l.len().max(1) as u32)).collect();
         let mut starts = vec![0];
         for (column, &levels) in moments.iter().zip(&levels) {
-            starts.push(starts[starts.len() - 1] + levels.max(1) + u32::from(column.has_gaps));
+            starts.push(starts[starts.len() - 1] + levels.max(1) + u32::from(column.has_missing));
         }
         let means = moments.iter().map(|column| column.mean).collect();
         let spread = |deviation: f64| if centred && deviation > 0.0 { deviation } else { 1.0 };

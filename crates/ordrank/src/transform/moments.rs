@@ -7,7 +7,7 @@ pub(crate) struct Moments {
     pub mean: f64,
     /// Exactly zero for a constant column.
     pub deviation: f64,
-    pub has_gaps: bool,
+    pub has_missing: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -17,7 +17,7 @@ struct Tally {
     stored_rows: usize,
     stored_weight: f64,
     missing_weight: f64,
-    has_gaps: bool,
+    has_missing: bool,
 }
 
 pub(crate) fn of_columns(examples: &Extended<'_>) -> Vec<Moments> {
@@ -29,7 +29,7 @@ pub(crate) fn of_columns(examples: &Extended<'_>) -> Vec<Moments> {
         stored_rows: 0,
         stored_weight: 0.0,
         missing_weight: 0.0,
-        has_gaps: false,
+        has_missing: false,
     };
     let mut tallies = vec![empty; features.width()];
     each_entry(examples, |column, value, weight| {
@@ -38,7 +38,7 @@ pub(crate) fn of_columns(examples: &Extended<'_>) -> Vec<Moments> {
         tally.stored_weight += weight;
         if value.is_nan() {
             tally.missing_weight += weight;
-            tally.has_gaps = true;
+            tally.has_missing = true;
         } else {
             (tally.low, tally.high) = (tally.low.min(value), tally.high.max(value));
         }
@@ -63,9 +63,13 @@ pub(crate) fn of_columns(examples: &Extended<'_>) -> Vec<Moments> {
     });
 
     let moments = |(column, tally): (usize, &Tally)| {
-        let has_gaps = tally.has_gaps;
+        let has_missing = tally.has_missing;
         if tally.low >= tally.high {
-            return Moments { mean: if tally.low == tally.high { tally.low } else { 0.0 }, deviation: 0.0, has_gaps };
+            return Moments {
+                mean: if tally.low == tally.high { tally.low } else { 0.0 },
+                deviation: 0.0,
+                has_missing,
+            };
         }
         let zeros =
             if tally.stored_rows < rows { (total - tally.stored_weight).max(0.0) * means[column].powi(2) } else { 0.0 };
@@ -73,7 +77,7 @@ pub(crate) fn of_columns(examples: &Extended<'_>) -> Vec<Moments> {
         Moments {
             mean: (means[column] * units[column]).clamp(tally.low, tally.high),
             deviation: deviation.min(f64::MAX),
-            has_gaps,
+            has_missing,
         }
     };
     tallies.iter().enumerate().map(moments).collect()

@@ -3,8 +3,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use ordrank::internal::{About, learners};
-use ordrank::{Column, Context, Dataset, Ranker, Scale, Table};
+use ordrank::{About, Column, Context, Dataset, Ranker, Scale, Table, learners};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 

@@ -3,8 +3,7 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use ordrank::internal::Schema;
-use ordrank::{Encoder, Row};
+use ordrank::{Encoder, Row, Schema};
 
 use crate::failure::{Failure, Result};
 use crate::output::file::Output;

@@ -5,8 +5,7 @@ mod lines;
 use std::path::PathBuf;
 
 use lines::{Answer, Layout, Lines};
-use ordrank::internal::Gaps;
-use ordrank::{Encoder, Extended, Trainer};
+use ordrank::{Encoder, Extended, InputNotes, Trainer};
 use ordrank_input::Roles;
 
 use crate::failure::{Failure, Locate, Result};
@@ -94,8 +93,8 @@ impl Reduce {
 }
 
 fn write_labelled(rows: &Rows, training: &Rows, trainer: &Trainer, lines: &mut Lines<'_>, session: &Session) -> Result {
-    let (Rows { data, places, cx }, mut gaps) = (rows, Gaps::default());
-    let table = data.table().aligned(training.schema(), &mut gaps).reading(places)?;
+    let (Rows { data, places, cx }, mut input_notes) = (rows, InputNotes::default());
+    let table = data.table().aligned(training.schema(), &mut input_notes).reading(places)?;
     let mut write = |examples: Extended<'_>| {
         lines.header(training.schema(), true, session)?;
         let mut example = 0;
@@ -117,20 +116,20 @@ fn write_labelled(rows: &Rows, training: &Rows, trainer: &Trainer, lines: &mut L
     };
     trainer.with_examples(data, cx, |examples| Ok(write(examples))).rows_of(places)??;
     if !std::ptr::eq(rows, training) {
-        gaps.report(cx);
+        input_notes.report(cx);
     }
     Ok(())
 }
 
 fn write_unlabelled(input: Input, training: &Rows, lines: &mut Lines<'_>, session: &Session) -> Result {
-    let (Input { source, places, cx }, mut gaps) = (input, Gaps::default());
+    let (Input { source, places, cx }, mut input_notes) = (input, InputNotes::default());
     let batches = source.into_batches(training.schema(), &[], &cx).reading(&places)?;
     lines.header(training.schema(), false, session)?;
     for batch in batches {
         let batch = batch.reading(&places)?;
-        let table = batch.table.aligned(training.schema(), &mut gaps).reading(&places)?;
+        let table = batch.table.aligned(training.schema(), &mut input_notes).reading(&places)?;
         (0..batch.table.rows()).try_for_each(|row| lines.row(table.features().row(row), None))?;
     }
-    gaps.report(&cx);
+    input_notes.report(&cx);
     Ok(())
 }

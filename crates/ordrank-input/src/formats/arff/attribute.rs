@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use ordrank::internal::{Kind, fold, parse_number};
+use ordrank::Kind;
+use ordrank::text::{fold, parse_number};
 
 use super::date_pattern::DatePattern;
 use super::tokens::{Token, Tokens};

@@ -4,7 +4,7 @@ use jiff::civil::{Date, DateTime};
 use jiff::fmt::strtime;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp, ToSpan};
-use ordrank::internal::TimeStyle;
+use ordrank::TimeStyle;
 
 use crate::cells::{EPOCH, Zone};
 

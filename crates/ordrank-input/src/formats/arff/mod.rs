@@ -5,8 +5,8 @@ mod date_pattern;
 mod tokens;
 
 use attribute::Attribute;
-use ordrank::internal::{Decimal, counted, fold, is_missing};
-use ordrank::{Error, Result};
+use ordrank::text::{counted, fold, is_missing};
+use ordrank::{Decimal, Error, Result};
 use tokens::{Token, Tokens};
 
 use crate::dialect::Dialect;

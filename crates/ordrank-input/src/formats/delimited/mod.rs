@@ -2,8 +2,7 @@
 
 mod split;
 
-use ordrank::internal::Decimal;
-use ordrank::{Context, Message, Result};
+use ordrank::{Context, Decimal, Message, Result};
 use split::Splitter;
 
 use super::grid::{self, Rows, is_value};

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use ordrank::internal::counted;
+use ordrank::text::counted;
 use ordrank::{Context, Error, Message, Result};
 
 use super::layout::is_value;

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use ordrank::internal::parse_number;
+use ordrank::text::parse_number;
 
 use super::layout::is_value;
 use crate::header::{Heading, Usage};

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use ordrank::internal::fold;
+use ordrank::text::fold;
 
 use super::questions::{is_incomplete, is_kind_of_answer};
 use crate::cells::{is_date, is_number, is_placeholder, is_unit};

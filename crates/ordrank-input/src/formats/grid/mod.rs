@@ -9,8 +9,7 @@ mod totals;
 
 pub(crate) use layout::is_value;
 use layout::{PREAMBLE_ROWS, TopRows};
-use ordrank::internal::Decimal;
-use ordrank::{Context, Error, Message, Result};
+use ordrank::{Context, Decimal, Error, Message, Result};
 pub(crate) use rows::Rows;
 
 use crate::cells::{Conventions, decimal_of_column};

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use ordrank::internal::fold;
+use ordrank::text::fold;
 
 use crate::record::Record;
 

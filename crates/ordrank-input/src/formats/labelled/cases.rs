@@ -4,8 +4,7 @@ use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
 use jiff::SignedDuration;
-use ordrank::Result;
-use ordrank::internal::TimeStyle;
+use ordrank::{Result, TimeStyle};
 
 use crate::header::Heading;
 

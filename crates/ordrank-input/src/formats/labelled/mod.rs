@@ -7,8 +7,8 @@ mod stata;
 use std::collections::HashMap;
 
 use cases::{Cases, Cell, Variable};
-use ordrank::internal::{Decimal, Kind, MAX_RANKS, MissingCodes, spell_number};
-use ordrank::{Context, Result};
+use ordrank::text::spell_number;
+use ordrank::{Context, Decimal, Kind, MAX_RANKS, MissingCodes, Result};
 
 use super::unwind::guarded;
 use crate::cells::missing_codes;

@@ -7,8 +7,7 @@ use arrow_array::cast::AsArray;
 use arrow_array::types::{Date32Type, DurationMicrosecondType, Float64Type, TimestampMicrosecondType};
 use arrow_array::{Array, RecordBatch};
 use jiff::SignedDuration;
-use ordrank::internal::{Kind, TimeStyle};
-use ordrank::{Error, Result};
+use ordrank::{Error, Kind, Result, TimeStyle};
 
 use super::cases::{Cases, Cell, Opened, Variable, Visit};
 use crate::dialect::Dialect;

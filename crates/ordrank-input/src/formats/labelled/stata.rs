@@ -14,8 +14,7 @@ use dta::stata::dta::variable_type::VariableType;
 use dta::stata::temporal::TemporalKind;
 use jiff::civil::{Date, date};
 use jiff::{SignedDuration, Span};
-use ordrank::internal::{Kind, TimeStyle};
-use ordrank::{Error, Result};
+use ordrank::{Error, Kind, Result, TimeStyle};
 
 use super::cases::{Cases, Cell, Opened, Variable, Visit};
 use crate::cells::EPOCH;

@@ -10,8 +10,7 @@ use std::collections::{HashMap, VecDeque};
 use std::path::Path;
 
 use folder::Entry;
-use ordrank::internal::{Decimal, Kind};
-use ordrank::{Context, Error, Message, Result};
+use ordrank::{Context, Decimal, Error, Kind, Message, Result};
 use parquet::basic::Compression;
 use parquet::column::reader::ColumnReader;
 use part::{NESTED, Part};

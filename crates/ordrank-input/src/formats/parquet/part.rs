@@ -2,8 +2,7 @@
 
 use std::fs::File;
 
-use ordrank::Result;
-use ordrank::internal::{Kind, MAX_RANKS};
+use ordrank::{Kind, MAX_RANKS, Result};
 use parquet::column::page::Page;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 

@@ -1,7 +1,7 @@
 //! A pandas `Period`, which is stored as a count of its spans since 1970, as the moment at which it starts.
 
 use jiff::SignedDuration;
-use ordrank::internal::TimeStyle;
+use ordrank::TimeStyle;
 
 use crate::sink::Sink;
 

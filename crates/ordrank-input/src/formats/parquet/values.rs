@@ -3,8 +3,7 @@
 use std::borrow::Cow;
 
 use jiff::SignedDuration;
-use ordrank::internal::{Kind, TimeStyle};
-use ordrank::{Error, Result};
+use ordrank::{Error, Kind, Result, TimeStyle};
 use parquet::basic::{ConvertedType, LogicalType, TimeUnit, Type};
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
 use parquet::data_type::DataType;

@@ -2,8 +2,8 @@
 
 use calamine::{Data, Dimensions, Range};
 use jiff::{SignedDuration, Span, SpanRelativeTo};
-use ordrank::Result;
-use ordrank::internal::{Decimal, spell_number};
+use ordrank::text::spell_number;
+use ordrank::{Decimal, Result};
 
 use crate::cells::spell_elapsed;
 use crate::dialect::Dialect;

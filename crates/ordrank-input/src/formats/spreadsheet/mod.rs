@@ -8,7 +8,7 @@ use std::io::Cursor;
 use archive::{Workbook, damaged};
 use calamine::{Data, Ods, Reader, SheetType, SheetVisible, Xls, XlsError, XlsOptions, Xlsx};
 use cells::Cells;
-use ordrank::internal::{fold, listing, suggestion};
+use ordrank::text::{fold, listing, suggestion};
 use ordrank::{Context, Error, Message, Result};
 
 use super::grid;

@@ -6,15 +6,15 @@ use crate::message::counted;
 
 /// Adds up over the batches of a stream, so that the user gets each note once.
 #[derive(Debug, Default)]
-pub struct Gaps {
+pub struct InputNotes {
     rows_with_missing: usize,
     first_column: Option<String>,
     /// For each column: its name, its rows with a new level, and one such level.
     new_levels: Vec<(String, usize, String)>,
 }
 
-impl Gaps {
-    /// `is_new_level` tells, by row and column, the gaps that have a note of their own.
+impl InputNotes {
+    /// `is_new_level` tells, by row and column, the input_notes that have a note of their own.
     pub(super) fn add_missing(&mut self, features: Features<'_>, is_new_level: impl Fn(usize, usize) -> bool) {
         for (at, row) in (0..features.rows()).map(|at| (at, features.row(at))) {
             // No early exit, so that the scan of a complete row is vectorised.
