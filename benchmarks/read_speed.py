@@ -56,11 +56,11 @@ def pandas_seconds(path: Path, categorical: Sequence[str]) -> float:
     """
     script = f"""
 import time, pandas
-start = time.perf_counter()
+start = time.process_time()
 frame = pandas.read_csv({str(path)!r})
 for name in {list(categorical)!r}:
     frame[name] = frame[name].astype("category")
-print(time.perf_counter() - start)
+print(time.process_time() - start)
 """
     return float(run(sys.executable, "-c", script).stdout)
 
@@ -68,7 +68,7 @@ print(time.perf_counter() - start)
 def compared(name: str, ordrank: Path, path: Path, cells: int, repeats: int, categorical: Sequence[str]) -> list[str]:
     options.note(name)
     turns = [(read_with_ordrank(ordrank, path, categorical), pandas_seconds(path, categorical)) for _ in range(repeats)]
-    ours, theirs = min(done.wall for done, _ in turns), min(seconds for _, seconds in turns)
+    ours, theirs = min(done.cpu for done, _ in turns), min(seconds for _, seconds in turns)
     times = [tables.seconds(ours), tables.seconds(theirs), tables.times(theirs / ours)]
     memory = max(done.peak_mib for done, _ in turns) * 2**20 / cells
     return [name, f"{path.stat().st_size / 2**20:.0f}", *times, f"{memory:.1f}"]
@@ -82,7 +82,7 @@ def reading(ordrank: Path, folder: Path, cells: int, repeats: int) -> None:
     write_ratings(path, cells // 3)
     lines.append(compared("ratings", ordrank, path, cells, repeats, ["user", "item"]))
     header = ["table", "MiB", "ordrank", "pandas", "speed-up", "peak bytes a cell"]
-    tables.show(f"Wall seconds to read {cells:,} numbers, on one thread", header, lines)
+    tables.show(f"CPU seconds to read {cells:,} numbers, on one thread", header, lines)
 
 
 def streaming(ordrank: Path, folder: Path, rows: int) -> None:
