@@ -21,7 +21,7 @@ impl Splitter {
     pub(super) fn new(lines: Lines, delimiter: &str, has_quotes: bool) -> Self {
         let has_quotes = has_quotes && delimiter.len() == 1;
         let quoting = has_quotes.then(|| csv_core::ReaderBuilder::new().delimiter(delimiter.as_bytes()[0]).build());
-        Self { lines, delimiter: delimiter.to_owned(), quoting, cell: vec![0; CELL_BYTES + 1] }
+        Self { lines, delimiter: delimiter.to_owned(), quoting, cell: Vec::new() }
     }
 
     fn split_plain(&self, Record { text, spans, .. }: &mut Record) {
@@ -59,6 +59,8 @@ impl Splitter {
             if !spans_lines && (self.delimiter == " " || rest.starts_with('"')) {
                 at = input.len() - rest.len();
             }
+            // Only as large as needed: once a large block is freed, glibc keeps the memory that columns give back.
+            self.cell.resize(self.cell.len().max(written + input.len() + 1).min(CELL_BYTES + 1), 0);
             let (result, taken, given) = quoting.read_field(&input.as_bytes()[at..], &mut self.cell[written..]);
             (at, written) = (at + taken, written + given);
             // A stray quote would otherwise swallow every row up to the next one.
