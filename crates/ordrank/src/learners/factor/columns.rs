@@ -8,7 +8,7 @@ use crate::table::Schema;
 use crate::transform::Output;
 use crate::{Encoder, Error, Extended, Message, Result, Row};
 
-/// A standardised number counts as no further out than this, so that one stray value cannot swamp a user's taste.
+/// A standardised number counts as no further out than this, so that one stray value cannot swamp a user's factors.
 const FARTHEST: f64 = 10.0;
 
 /// A column of identifiers.

@@ -6,8 +6,8 @@ use rayon::prelude::*;
 use super::columns::Columns;
 use super::grid::{Grid, Stream};
 use super::lanes::{self, Line};
-use super::model::Tastes;
-use super::questions::Survey;
+use super::model::FactorModel;
+use super::questions::LabelStatistics;
 use super::records::{self, Layout};
 use super::rules::Rules;
 use super::shared::Shared;
@@ -35,13 +35,13 @@ impl<'a> Descent<'a> {
         let columns = Columns::new(&examples, params)?;
         let by_rank = examples.targets().depends_on_rank_alone();
         let ranks_suffice = by_rank && columns.others.is_empty();
-        let (grid, survey) =
-            rayon::join(|| Grid::new(&examples, &columns, ranks_suffice, cx), || Survey::new(&examples, cx));
-        let (grid, survey) = (grid?, survey?);
+        let (grid, labels) =
+            rayon::join(|| Grid::new(&examples, &columns, ranks_suffice, cx), || LabelStatistics::new(&examples, cx));
+        let (grid, labels) = (grid?, labels?);
         let layout = Layout { factors: params.whole("factors"), cuts: examples.cuts() };
         let users = layout.starting_records(&grid.users, layout.user_lines(), Stream::Users, cx);
         let items = layout.starting_records(&grid.items, layout.item_lines(), Stream::Items, cx);
-        let shared = Shared::new(&survey.thresholds, columns.inputs, layout.item_lines());
+        let shared = Shared::new(&labels.thresholds, columns.inputs, layout.item_lines());
         let rules = Rules {
             examples,
             columns,
@@ -49,8 +49,8 @@ impl<'a> Descent<'a> {
             learning_rate: params.real("learning_rate") as f32,
             l2: params.real("l2") as f32,
             threshold_l2: params.real("threshold_l2").min(1e20) as f32,
-            units: survey.units,
-            by_rank: by_rank.then(|| survey.questions_by_rank(&examples)),
+            units: labels.units,
+            by_rank: by_rank.then(|| labels.questions_by_rank(&examples)),
         };
         Ok(Self { rules, grid, users, items, shared, epochs: 0 })
     }
@@ -91,7 +91,7 @@ impl<'a> Descent<'a> {
     }
 
     /// The model as it stands, without a catalogue.
-    pub fn model(&self) -> Result<Tastes> {
+    pub fn model(&self) -> Result<FactorModel> {
         let (grid, layout, columns) = (&self.grid, self.rules.layout, self.rules.columns.clone());
         let Layout { factors, cuts } = layout;
         let users = table(grid.users.places.len(), 1 + factors + cuts, |code, out| {
@@ -108,7 +108,7 @@ impl<'a> Descent<'a> {
         let inputs = table(columns.inputs, 1 + factors, |input, out| {
             records::unpack(&self.shared.inputs[input * layout.item_lines()..], out);
         });
-        let model = Tastes { columns, factors, cuts, users, items, inputs, catalogue: None };
+        let model = FactorModel { columns, factors, cuts, users, items, inputs, catalogue: None };
         if !model.is_below(DIVERGED) {
             return Err(Error::input(Message::new("training diverged; lower ").setting("learning_rate")));
         }

@@ -5,7 +5,6 @@ use super::questions::Questions;
 use super::records::{BIAS, CROWD, SEEN};
 use super::rules::{PACE, Rules, SLOPE_RATE, kept, share, step};
 use super::shared::Draft;
-use super::simd::Simd;
 
 /// The inputs of one row.
 #[derive(Clone, Default)]
@@ -14,76 +13,68 @@ pub(super) struct Inputs {
     entries: Vec<(usize, f32)>,
     squared_length: f32,
     /// What they add to the item's factors.
-    traits: Vec<Line>,
+    item_factors: Vec<Line>,
 }
 
 impl Inputs {
-    /// Reads a row, and gives lanes whose sum is what its inputs add to the score of a user with this `taste`.
+    /// Reads a row, and gives lanes whose sum is what its inputs add to the score of a user with these factors.
     #[inline(always)]
-    pub fn score(
-        &mut self,
-        simd: impl Simd,
-        rules: &Rules<'_>,
-        row: usize,
-        taste: &[Line],
-        shared: &mut Draft<'_>,
-    ) -> Line {
+    pub fn score(&mut self, rules: &Rules<'_>, row: usize, user_factors: &[Line], shared: &mut Draft<'_>) -> Line {
         let (columns, row) = (&rules.columns, rules.examples.features().row(row));
         self.entries.clear();
         columns.encode(row, &columns.others, |input, x| self.entries.push((shared.meet(input), x)));
-        self.traits.clear();
-        self.traits.resize(taste.len(), Line::default());
+        self.item_factors.clear();
+        self.item_factors.resize(user_factors.len(), Line::default());
         let (mut slopes, mut squared_length) = (0.0, 0.0);
         for &(start, x) in &self.entries {
-            let record = &mut shared.records[start..][..=taste.len()];
+            let record = &mut shared.records[start..][..=user_factors.len()];
             record[0].0[CROWD] += 1.0;
             (slopes, squared_length) = (slopes + x * record[0].0[BIAS], squared_length + x * x);
-            for (sum, &line) in self.traits.iter_mut().zip(&record[1..]) {
-                *sum = simd.add_scaled(*sum, x, line);
+            for (sum, &line) in self.item_factors.iter_mut().zip(&record[1..]) {
+                *sum = *sum + x * line;
             }
         }
         self.squared_length = squared_length;
-        simd.add_products(Line::of(|lane| if lane == 0 { slopes } else { 0.0 }), taste, &self.traits)
+        Line::of(|lane| if lane == 0 { slopes } else { 0.0 }).add_products(user_factors, &self.item_factors, false)
     }
 
     /// Moves the records of the inputs that were read, under a `pull` on the score.
     #[inline(always)]
     pub fn learn(
         &self,
-        simd: impl Simd,
         rules: &Rules<'_>,
         questions: &Questions,
         pull: f32,
-        taste: &[Line],
+        user_factors: &[Line],
         shared: &mut Draft<'_>,
     ) {
-        let first = simd.splat(rules.learning_rate * questions.weight);
-        let longest = simd.splat(longest_along(simd, questions, taste));
+        let first = Line::splat(rules.learning_rate * questions.weight);
+        let longest = Line::splat(longest_along(questions, user_factors));
         for entries in self.entries.chunks(LANES) {
             let head = |at| Line::of(|lane| entries.get(lane).map_or(1.0, |&(start, _)| shared.records[start].0[at]));
             let (seen, crowds) = (head(SEEN), head(CROWD));
             let penalties = Line::of(|lane| entries.get(lane).map_or(0.0, |&(_, x)| rules.l2 * x * x));
-            let steps = simd.div(step(simd, first, longest, PACE, seen), simd.splat(self.squared_length.max(1.0)));
-            let steps = simd.min(steps, share(simd, longest, crowds));
-            let kept = kept(simd, steps, penalties);
+            let steps = step(first, longest, PACE, seen) / Line::splat(self.squared_length.max(1.0));
+            let steps = steps.min(share(longest, crowds));
+            let kept = kept(steps, penalties);
             for (lane, &(start, x)) in entries.iter().enumerate() {
-                let (head, vector) = shared.records[start..][..=taste.len()].split_at_mut(1);
+                let (head, vector) = shared.records[start..][..=user_factors.len()].split_at_mut(1);
                 let push = steps.0[lane] * pull * x;
                 head[0].0[BIAS] += SLOPE_RATE * push;
                 head[0].0[SEEN] += questions.weight;
-                for (line, &taste) in vector.iter_mut().zip(taste) {
-                    *line = simd.mix(kept.0[lane], *line, push, taste);
+                for (line, &user_factors) in vector.iter_mut().zip(user_factors) {
+                    *line = kept.0[lane] * *line + push * user_factors;
                 }
             }
         }
     }
 
-    /// Moves a user's `taste` toward what the inputs add to the item's factors.
+    /// Moves a user's factors toward what the inputs add to the item's factors.
     #[inline(always)]
-    pub fn attract(&self, simd: impl Simd, questions: &Questions, step: f32, pull: f32, taste: &mut [Line]) {
-        let push = pull * step.min(longest_along(simd, questions, &self.traits));
-        for (taste, &traits) in taste.iter_mut().zip(&self.traits) {
-            *taste = simd.add_scaled(*taste, push, traits);
+    pub fn attract(&self, questions: &Questions, step: f32, pull: f32, user_factors: &mut [Line]) {
+        let push = pull * step.min(longest_along(questions, &self.item_factors));
+        for (user_factors, &item_factors) in user_factors.iter_mut().zip(&self.item_factors) {
+            *user_factors = *user_factors + push * item_factors;
         }
     }
 
@@ -96,7 +87,7 @@ impl Inputs {
 
 /// A step along a long `direction` moves the score the more, so the step that would overshoot is shorter there.
 #[inline(always)]
-fn longest_along(simd: impl Simd, questions: &Questions, direction: &[Line]) -> f32 {
-    let squared_length: f32 = simd.add_products(Line::default(), direction, direction).0.iter().sum();
+fn longest_along(questions: &Questions, direction: &[Line]) -> f32 {
+    let squared_length: f32 = Line::default().add_products(direction, direction, false).0.iter().sum();
     questions.longest_step / squared_length.max(1.0)
 }

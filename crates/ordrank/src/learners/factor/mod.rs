@@ -12,12 +12,11 @@ mod questions;
 mod records;
 mod rules;
 mod shared;
-mod simd;
 mod step;
 mod stretch;
 mod training;
 
-use model::Tastes;
+use model::FactorModel;
 use serde_json::Value;
 use stretch::Stretch;
 
@@ -40,12 +39,18 @@ static ABOUT: About = About {
             "The length of each user's and each item's vector; 0 leaves only biases and thresholds.",
         ),
         Parameter::new("epochs", Domain::Whole(1, 10_000), "20", "The passes over the rows.").tuned(),
-        Parameter::new("l2", Domain::Real(0.0, 100.0), "0.08", "The penalty on the factors, for each rating.").tuned(),
+        Parameter::new(
+            "l2",
+            Domain::Real(0.0, 100.0),
+            "0.08",
+            "The L2 regularisation of the factors, for each rating.",
+        )
+        .tuned(),
         Parameter::new(
             "threshold_l2",
             Domain::Real(0.0, f64::INFINITY),
             "2",
-            "How firmly a user's thresholds are held to the shared ones; inf gives everyone the same.",
+            "The L2 regularisation of a user's thresholds toward the shared ones; inf gives everyone the same.",
         )
         .in_weights(1),
         Parameter::new(
@@ -107,6 +112,6 @@ impl Algorithm for Factor {
     }
 
     fn load(&self, saved: Value, frame: Frame<'_>) -> Result<Box<dyn Model>> {
-        Ok(Box::new(Tastes::load(saved, frame)?))
+        Ok(Box::new(FactorModel::load(saved, frame)?))
     }
 }

@@ -18,7 +18,7 @@ const LARGEST: f32 = 1e9;
 
 /// Users and items are in the order of their codes, and after them comes the one that stands for any unknown.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Tastes {
+pub(crate) struct FactorModel {
     pub(super) columns: Columns,
     pub(super) factors: usize,
     pub(super) cuts: usize,
@@ -37,16 +37,18 @@ pub(crate) struct Tastes {
 /// What an item's bias and factors add to a user's score.
 #[inline]
 pub(super) fn appeal(user: &[f32], item: &[f32]) -> f32 {
-    let ((taste, taste_rest), (traits, traits_rest)) =
+    let ((user_factors, user_factors_rest), (item_factors, item_factors_rest)) =
         (user[1..item.len()].as_chunks::<8>(), item[1..].as_chunks::<8>());
     let mut sums = [0.0; 8];
-    for (taste, traits) in taste.iter().zip(traits) {
-        (0..8).for_each(|lane| sums[lane] += taste[lane] * traits[lane]);
+    for (user_factors, item_factors) in user_factors.iter().zip(item_factors) {
+        (0..8).for_each(|lane| sums[lane] += user_factors[lane] * item_factors[lane]);
     }
-    item[0] + sums.iter().sum::<f32>() + taste_rest.iter().zip(traits_rest).map(|(p, q)| p * q).sum::<f32>()
+    item[0]
+        + sums.iter().sum::<f32>()
+        + user_factors_rest.iter().zip(item_factors_rest).map(|(p, q)| p * q).sum::<f32>()
 }
 
-impl Tastes {
+impl FactorModel {
     pub(super) fn load(saved: Value, frame: Frame<'_>) -> Result<Self> {
         let mut model: Self = from_value(saved)?;
         model.columns.restore(frame.schema)?;
@@ -91,7 +93,7 @@ impl Tastes {
     }
 }
 
-impl Classifier for Tastes {
+impl Classifier for FactorModel {
     fn margins(&self, x: Features<'_>, out: &mut [f64]) -> Result<()> {
         let mut item = vec![0.0; 1 + self.factors];
         for (row, out) in (0..x.rows()).map(|row| x.row(row)).zip(out.chunks_mut(self.cuts)) {
@@ -105,7 +107,7 @@ impl Classifier for Tastes {
     }
 }
 
-impl Recommender for Tastes {
+impl Recommender for FactorModel {
     fn identifier_columns(&self) -> [usize; 2] {
         [self.columns.user.column, self.columns.item.column]
     }
@@ -122,7 +124,7 @@ impl Recommender for Tastes {
     }
 }
 
-impl Model for Tastes {
+impl Model for FactorModel {
     fn recommender(&self) -> Option<&dyn Recommender> {
         Some(self)
     }

@@ -6,12 +6,12 @@ use crate::numeric::sigmoid;
 use crate::numeric::thresholds::of_constant_score;
 use crate::{Context, Extended, Result};
 
-/// No weight makes a step longer than this, in units of the curvature of the loss.
+/// No weight makes a step longer than this, in units of the Hessian of the loss.
 const LONGEST_STEP: f32 = 0.5;
 
-/// For a question of unit weight. Where nearly all rows have one rank the mean curvature is tiny, but that of the
+/// For a question of unit weight. Where nearly all rows have one rank the mean Hessian is tiny, but that of the
 /// other rows is not, and steps that were scaled up to match the mean would throw their factors out.
-const LEAST_CURVATURE: f64 = 0.1;
+const LEAST_HESSIAN: f64 = 0.1;
 
 /// The questions of one row.
 #[derive(Clone)]
@@ -38,12 +38,12 @@ impl Questions {
         }
         self.weight = (examples.weight(row) * units.per_weight) as f32;
         let reach = units.per_step * steps.iter().sum::<f64>();
-        self.heaviness = self.weight * (LEAST_CURVATURE * reach).max(1.0) as f32;
+        self.heaviness = self.weight * (LEAST_HESSIAN * reach).max(1.0) as f32;
         self.longest_step = LONGEST_STEP / (0.125 * reach).max(1.0) as f32;
     }
 }
 
-/// What row weights and cost steps are multiplied by, so that a typical row's loss has a curvature of one.
+/// What row weights and cost steps are multiplied by, so that a typical row's loss has a Hessian of one.
 #[derive(Clone, Copy)]
 pub(super) struct Units {
     per_weight: f64,
@@ -51,14 +51,14 @@ pub(super) struct Units {
 }
 
 /// What the labels alone say.
-pub(super) struct Survey {
+pub(super) struct LabelStatistics {
     /// The best ones for a score of zero.
     pub thresholds: Vec<f64>,
     pub units: Units,
     example_of_rank: Vec<Option<usize>>,
 }
 
-impl Survey {
+impl LabelStatistics {
     pub fn new(examples: &Extended<'_>, cx: &Context) -> Result<Self> {
         let (mut answers, mut weight) = (vec![[0.0; 2]; examples.cuts()], 0.0);
         let mut example_of_rank = vec![None; examples.cuts() + 1];
@@ -73,11 +73,11 @@ impl Survey {
         let smoothing =
             (answers.as_flattened().iter().sum::<f64>() / (2 * examples.rows() * examples.cuts()) as f64).max(1e-100);
         let thresholds = of_constant_score(&answers, 1.0, smoothing);
-        let curvature =
+        let hessian =
             |([no, yes], &theta): (&[f64; 2], &f64)| (no + yes + 2.0 * smoothing) * sigmoid(theta) * sigmoid(-theta);
-        let curvature: f64 = answers.iter().zip(&thresholds).map(curvature).sum();
-        let curvature = curvature.max(LEAST_CURVATURE * answers.as_flattened().iter().sum::<f64>());
-        let units = Units { per_weight: examples.rows() as f64 / weight, per_step: weight / curvature };
+        let hessian: f64 = answers.iter().zip(&thresholds).map(hessian).sum();
+        let hessian = hessian.max(LEAST_HESSIAN * answers.as_flattened().iter().sum::<f64>());
+        let units = Units { per_weight: examples.rows() as f64 / weight, per_step: weight / hessian };
         Ok(Self { thresholds, units, example_of_rank })
     }
 

@@ -33,7 +33,8 @@ impl Layout {
     /// The lines of an item's or an input's record, and so where a user's offsets start.
     #[inline(always)]
     pub fn item_lines(self) -> usize {
-        1 + lanes::lines(self.factors)
+        // The factors fill whole pairs of lines, which are a cache line long.
+        1 + lanes::lines(self.factors).next_multiple_of(2)
     }
 
     #[inline(always)]

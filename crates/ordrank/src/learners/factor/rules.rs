@@ -4,7 +4,6 @@ use super::columns::Columns;
 use super::lanes::Line;
 use super::questions::{Questions, Units};
 use super::records::Layout;
-use super::simd::Simd;
 use crate::Extended;
 
 /// A record's steps shrink like one over the root of the rows that it has met, once those are more than 1 / `PACE`.
@@ -34,28 +33,28 @@ pub(super) struct Rules<'a> {
 
 /// In each lane: the length of a step that would be `first`, once rows of weight `seen` have been met.
 #[inline(always)]
-pub(super) fn step(simd: impl Simd, first: Line, longest: Line, pace: f32, seen: Line) -> Line {
-    simd.min(simd.div(first, simd.sqrt(simd.add_scaled(simd.splat(1.0), pace, seen))), longest)
+pub(super) fn step(first: Line, longest: Line, pace: f32, seen: Line) -> Line {
+    (first / (1.0 + pace * seen).sqrt()).min(longest)
 }
 
 /// In each lane: what a step under a penalty leaves of a parameter.
 #[inline(always)]
-pub(super) fn kept(simd: impl Simd, step: Line, penalty: Line) -> Line {
-    simd.max(simd.sub(simd.splat(1.0), simd.mul(step, penalty)), simd.splat(0.0))
+pub(super) fn kept(step: Line, penalty: Line) -> Line {
+    (1.0 - step * penalty).max(Line::splat(0.0))
 }
 
 /// In each lane: the longest step for one of a crowd, the ratings of a batch that share a record. They cannot correct
 /// each other's overshooting, so together they may go only about half as far as one alone.
 #[inline(always)]
-pub(super) fn share(simd: impl Simd, longest: Line, crowds: Line) -> Line {
-    simd.div(longest, simd.add_scaled(simd.splat(-1.0), 2.0, crowds))
+pub(super) fn share(longest: Line, crowds: Line) -> Line {
+    longest / (-1.0 + 2.0 * crowds)
 }
 
 /// In each lane: how much longer one step for a heavy row leaves the factors than as many steps for light ones would.
 /// `pushes` is the product of the user's and the item's. Left in, this compounds until the fit diverges.
 #[inline(always)]
-pub(super) fn swelling(simd: impl Simd, weights: Line, pushes: Line) -> Line {
-    let one = simd.splat(1.0);
-    let excess = simd.sub(one, simd.div(one, simd.max(weights, one)));
-    simd.sqrt(simd.add(one, simd.mul(excess, pushes)))
+pub(super) fn step_correction(weights: Line, pushes: Line) -> Line {
+    let one = Line::splat(1.0);
+    let excess = one - one / weights.max(one);
+    (one + excess * pushes).sqrt()
 }

@@ -3,7 +3,6 @@
 //! Each block trains a copy of its own, and the copies are averaged after each diagonal.
 
 use super::lanes::{self, Line};
-use super::simd::{Portable, Simd};
 
 const NOT_COPIED: u32 = u32::MAX;
 
@@ -59,9 +58,7 @@ impl Shared {
     /// Takes the mean of the revisions, each weighed by how often it met the parameter.
     pub fn merge(&mut self, revisions: &[Revision]) {
         let blend = |mean: &mut [Line], other: &[Line], share: f32| {
-            mean.iter_mut()
-                .zip(other)
-                .for_each(|(mean, &other)| *mean = Portable.mix(1.0 - share, *mean, share, other));
+            mean.iter_mut().zip(other).for_each(|(mean, &other)| *mean = (1.0 - share) * *mean + share * other);
         };
         let (mut rows, mut meetings) = (0, vec![0.0; self.inputs.len() / self.stride]);
         for revision in revisions.iter().filter(|revision| revision.rows > 0) {

@@ -2,7 +2,7 @@
 //!
 //! Penalties shrink the scores and not the gaps between thresholds, which pulls predictions toward the middle ranks.
 
-use super::model::Tastes;
+use super::model::FactorModel;
 use crate::model::{Fold, held_out_rows};
 use crate::numeric::vectors::{add_scaled, dot, mean};
 use crate::numeric::{minimise, sigmoid, softplus, solve_positive_definite};
@@ -23,7 +23,7 @@ pub(super) struct Stretch {
 }
 
 impl Stretch {
-    /// The stretch of least loss on the folds' held-out margins.
+    /// The stretch of least loss on the folds' out-of-fold margins.
     pub fn fit(folds: &[Fold<'_>], margins: &[f64]) -> Self {
         let rows = margins.chunks(folds[0].held_out.cuts());
         let step = rows.len().div_ceil(ENOUGH_ROWS).max(1);
@@ -69,7 +69,7 @@ impl Stretch {
     }
 
     /// Changes a model that has no catalogue yet, so that its margins change in that way.
-    pub fn apply_to_model(self, model: &mut Tastes) {
+    pub fn apply_to_model(self, model: &mut FactorModel) {
         let [gaps, score, shift] = [self.gaps, self.score, self.shift].map(|value| value as f32);
         model.items.iter_mut().chain(&mut model.inputs).for_each(|value| *value *= score);
         for user in model.users.chunks_mut(1 + model.factors + model.cuts) {

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::descent::Descent;
-use super::model::{Catalogue, Tastes};
+use super::model::{Catalogue, FactorModel};
 use super::stretch::Stretch;
 use crate::model::{Fold, margins_of};
 use crate::numeric::softplus;
@@ -20,17 +20,22 @@ const LEAST_EPOCHS_TRIED: usize = 18;
 /// A stop that lowers the loss by a smaller share than this is the last.
 const LEAST_GAIN: f64 = 2e-4;
 
-pub(super) fn fit(examples: Extended<'_>, params: &Params, stretch: Option<Stretch>, cx: &Context) -> Result<Tastes> {
+pub(super) fn fit(
+    examples: Extended<'_>,
+    params: &Params,
+    stretch: Option<Stretch>,
+    cx: &Context,
+) -> Result<FactorModel> {
     let epochs = params.whole("epochs");
     let stage = cx.stage("fitting factors", epochs * examples.rows());
     let mut descent = Descent::new(examples, params, cx)?;
     descent.advance_to(epochs, &stage, cx)?;
     let mut model = descent.model()?;
     stretch.inspect(|stretch| stretch.apply_to_model(&mut model));
-    Ok(Tastes { catalogue: Catalogue::new(&model, &examples, cx)?, ..model })
+    Ok(FactorModel { catalogue: Catalogue::new(&model, &examples, cx)?, ..model })
 }
 
-/// Advances the folds together, and gives the best number of epochs with its held-out margins.
+/// Advances the folds together, and gives the best number of epochs with its out-of-fold margins.
 pub(super) fn cross_fit(folds: &[Fold<'_>], params: &Params, cx: &Context) -> Result<(usize, Vec<f64>)> {
     let stops: Vec<usize> = match folds[0].train.rows() {
         _ if params.is_set("epochs") => vec![params.whole("epochs")],

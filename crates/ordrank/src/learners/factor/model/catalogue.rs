@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Tastes, appeal};
+use super::{FactorModel, appeal};
 use crate::format::packed;
 use crate::learners::factor::columns::Other;
 use crate::learners::factor::grid::each_row;
@@ -22,7 +22,7 @@ pub(crate) struct Catalogue {
 
 impl Catalogue {
     /// `None` if there are no other columns.
-    pub fn new(model: &Tastes, examples: &Extended<'_>, cx: &Context) -> Result<Option<Self>> {
+    pub fn new(model: &FactorModel, examples: &Extended<'_>, cx: &Context) -> Result<Option<Self>> {
         let (columns, features) = (&model.columns, examples.features());
         if columns.others.is_empty() {
             return Ok(None);
