@@ -45,10 +45,10 @@ impl<'a> Booster<'a> {
         cx.check()?;
         let by_cut = self.grower.shards.differentiate(&self.thresholds);
         self.trees.push(self.grower.grow(cx)?);
-        // Each cut has a quadratic model of its own, so pooling by curvature gives the best step that keeps the order.
-        let aim = |(theta, [residual, curvature]): (&f64, [f64; 2])| {
-            let curvature = (curvature + self.smoothing).max(residual.abs());
-            [theta * curvature - residual, curvature]
+        // Each cut has a quadratic model of its own, so pooling by Hessian gives the best step that keeps the order.
+        let aim = |(theta, [gradient, hessian]): (&f64, [f64; 2])| {
+            let hessian = (hessian + self.smoothing).max(gradient.abs());
+            [theta * hessian + gradient, hessian]
         };
         self.thresholds = pool_adjacent(self.thresholds.iter().zip(by_cut).map(aim), |[sum, weight]| sum / weight);
         Ok(())

@@ -1,4 +1,4 @@
-//! The residuals and curvatures of one round, and their sums over rows and cuts.
+//! The gradients and Hessians of one round, and their sums over rows and cuts.
 
 use std::ops::Range;
 

@@ -21,7 +21,7 @@ use crate::{Context, Result};
 const HISTOGRAM_BYTES: usize = 128 << 20;
 /// The longest Newton step. The loss is far from its quadratic model by then.
 const LONGEST_STEP: f32 = 10.0;
-/// The curvature that a level needs to be ranked by half of its own step.
+/// The Hessian that a level needs to be ranked by half of its own step.
 const LEVEL_SMOOTHING: f64 = 10.0;
 
 struct Leaf {
@@ -61,7 +61,7 @@ impl<'a> Grower<'a> {
         let penalties = Penalties {
             l2: (self.settings.l2 * scale).min(1e30) as f32,
             // p(1 − p) is a quarter at even odds.
-            least_curvature: ((self.settings.min_leaf_weight / 4.0 * scale) as i32).max(1),
+            least_hessian: ((self.settings.min_leaf_weight / 4.0 * scale) as i32).max(1),
             level_smoothing: (LEVEL_SMOOTHING * scale).min(1e30) as f32,
         };
         let mut leaves = vec![self.root(penalties)];
@@ -217,7 +217,7 @@ impl<'a> Grower<'a> {
 }
 
 fn can_split(leaf: &Leaf, penalties: Penalties) -> bool {
-    leaf.total.curvature() / 2 >= penalties.least_curvature
+    leaf.total.hessian() / 2 >= penalties.least_hessian
 }
 
 fn take_best(leaves: &mut Vec<Leaf>) -> Option<(Leaf, Split)> {

@@ -1,7 +1,7 @@
 //! The margins of some training rows, and the derivatives of the logistic loss at them.
 //!
-//! The loss is Σ w·ln(1 + exp(−z·margin)) over all questions. A residual is minus its first derivative by the
-//! margin, and a curvature its second.
+//! The loss is Σ w·ln(1 + exp(−z·margin)) over all questions. Its gradient and its Hessian are the first and the
+//! second derivative by the margin.
 
 use std::ops::Range;
 
@@ -39,9 +39,9 @@ impl Units {
 
 /// The derivatives of one stripe of rows, in [`Units`].
 pub(super) struct Totals {
-    /// The residual and the curvature.
+    /// The gradient and the Hessian.
     pub by_cut: Vec<[f64; 2]>,
-    /// The sum of the absolute residuals.
+    /// The sum of the absolute gradients.
     pub mass: f64,
 }
 
@@ -101,7 +101,7 @@ impl Loss {
         rows.iter().map(|&row| (weights[row as usize] / COVER_PART) as i64).sum()
     }
 
-    /// Brings the gradients up to date, with `scale` for a residual of one, and returns the totals of each stripe.
+    /// Brings the gradients up to date, with `scale` for a gradient of one, and returns the totals of each stripe.
     pub(super) fn differentiate(&mut self, thresholds: &[f32], scale: f32) -> Vec<Totals> {
         let planes = self.gradients.planes;
         let stripe = |(stripe, out): (usize, &mut [Sums])| {
@@ -145,7 +145,7 @@ struct Blocks<'a> {
     planes: usize,
 }
 
-/// Fills `out`, and returns the residuals and curvatures at each cut and the absolute residuals, summed by lane.
+/// Fills `out`, and returns the gradients and Hessians at each cut and the absolute gradients, summed by lane.
 #[multiversion(targets("x86_64+avx2"))]
 fn differentiate_blocks(
     blocks: &Blocks<'_>,
@@ -158,7 +158,7 @@ fn differentiate_blocks(
     for (block, out) in out.chunks_exact_mut(LANES * planes).enumerate() {
         let weights = blocks.weights.get(block).copied().unwrap_or([1.0; LANES]);
         let steps = &blocks.steps[blocks.patterns[block]..][..cuts];
-        let [mut scores, mut residuals, mut curvatures] = [[0.0_f32; LANES]; 3];
+        let [mut scores, mut gradients, mut hessians] = [[0.0_f32; LANES]; 3];
         for k in 0..cuts {
             if k < planes {
                 let added = blocks.scores[block * planes + k];
@@ -170,18 +170,18 @@ fn differentiate_blocks(
                 let odds = bounded_exp(answer * (scores[lane] - threshold));
                 let wrong = 1.0 / (1.0 + odds);
                 let miss = weights[lane] * steps[lane].abs() * wrong;
-                let (residual, curvature) = (answer * miss, miss * (odds * wrong));
-                residuals[lane] += residual;
-                curvatures[lane] += curvature;
-                at_cut[0][lane] += residual;
-                at_cut[1][lane] += curvature;
+                let (gradient, hessian) = (-answer * miss, miss * (odds * wrong));
+                gradients[lane] += gradient;
+                hessians[lane] += hessian;
+                at_cut[0][lane] += gradient;
+                at_cut[1][lane] += hessian;
                 mass[lane] += miss;
             }
             by_cut[k] = at_cut;
             if let Some(plane) = (k + planes).checked_sub(cuts) {
                 let mut sums = [Sums::ZERO; LANES];
                 for lane in 0..LANES {
-                    sums[lane] = Sums::new(round(residuals[lane] * scale), round(curvatures[lane] * scale));
+                    sums[lane] = Sums::new(round(gradients[lane] * scale), round(hessians[lane] * scale));
                 }
                 (0..LANES).for_each(|lane| out[lane * planes + plane] = sums[lane]);
             }
@@ -193,6 +193,7 @@ fn differentiate_blocks(
 #[inline(always)]
 fn round(x: f32) -> i32 {
     let x = confine(x + 0.5_f32.copysign(x), -2e9, 2e9);
-    // SAFETY: `x` is finite and within the range of `i32`. The saturating cast is not vectorised.
+    // SAFETY: `x` is finite and within the range of `i32`. The saturating cast is not vectorised, and takes ten times
+    // as long.
     unsafe { x.to_int_unchecked() }
 }

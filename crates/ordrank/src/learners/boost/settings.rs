@@ -10,7 +10,7 @@ pub(super) const PARAMETERS: &[Parameter] = &[
         "rounds",
         Domain::Whole(1, 100_000),
         "100",
-        "The number of trees. Unless it is set, boosting stops when the held-out loss no longer falls.",
+        "The number of trees. Unless it is set, early stopping chooses it by the cross-validated loss.",
     )
     .tuned(),
     Parameter::new(
@@ -24,7 +24,7 @@ pub(super) const PARAMETERS: &[Parameter] = &[
         "learning_rate",
         Domain::Positive(1.0),
         "0.05",
-        "The share of each tree's step that is taken. Lower is slower, and often a little more accurate.",
+        "The shrinkage of each tree. Lower is slower, and often a little more accurate.",
     ),
     Parameter::new(
         "joint",
@@ -36,15 +36,15 @@ pub(super) const PARAMETERS: &[Parameter] = &[
         "monotone",
         Domain::List,
         "",
-        "Columns whose rise may only raise the prediction (age:+) or only lower it (dose:-).",
+        "Monotone constraints: columns whose rise may only raise the prediction (age:+) or only lower it (dose:-).",
     ),
-    Parameter::new("l2", Domain::Real(0.0, f64::MAX), "2", "The penalty on the squares of the leaves' values.")
+    Parameter::new("l2", Domain::Real(0.0, f64::MAX), "2", "The L2 regularisation of the leaves' values.")
         .in_weights(1),
     Parameter::new(
         "min_leaf_weight",
         Domain::Real(0.0, f64::MAX),
         "8",
-        "The least weight of questions in a leaf. A question counts in full at even odds, and less as it is settled.",
+        "Four times the least sum of Hessians in a leaf: 8 is like XGBoost's min_child_weight of 2.",
     )
     .in_weights(1),
     Parameter::new("row_sample", Domain::Positive(1.0), "0.7", "The share of the rows that each tree is grown on."),
@@ -53,9 +53,9 @@ pub(super) const PARAMETERS: &[Parameter] = &[
         "random_splits",
         Domain::Flag,
         "false",
-        "Tries one random split point in each column instead of all, which gives a smoother model.",
+        "Tries one random split point in each column instead of all, as in extremely randomised trees.",
     ),
-    Parameter::new("bins", Domain::Whole(2, 255), "255", "The most intervals that a numeric column is cut into."),
+    Parameter::new("bins", Domain::Whole(2, 255), "255", "The most histogram bins of a numeric column."),
 ];
 
 /// Which way the margins may move as a column rises.

@@ -40,7 +40,7 @@ pub(super) struct Shards<'a> {
     /// Whether there are more threads than shards.
     has_help: bool,
     stripes: usize,
-    /// The sum of absolute residuals that the fixed-point scale allows for.
+    /// The sum of absolute gradients that the fixed-point scale allows for.
     headroom: f64,
     pub units: Units,
     /// The number of separate values that a tree can give a row.
@@ -82,7 +82,7 @@ impl<'a> Shards<'a> {
         Sums::CAPACITY / self.headroom / self.units.weight
     }
 
-    /// Brings the gradients up to date, and returns the summed residual and curvature at each cut.
+    /// Brings the gradients up to date, and returns the summed gradient and Hessian at each cut.
     pub(super) fn differentiate(&mut self, thresholds: &[f64]) -> Vec<[f64; 2]> {
         let thresholds: Vec<f32> = thresholds.iter().map(|&theta| theta as f32).collect();
         let Totals { by_cut, mass } = self.pass(&thresholds);

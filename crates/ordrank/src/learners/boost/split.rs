@@ -35,8 +35,8 @@ pub(super) struct Split {
 pub(super) struct Penalties {
     pub l2: f32,
     /// At least 1.
-    pub least_curvature: i32,
-    /// Added to a level's curvature when levels are ranked, so that a rare one lands near the middle.
+    pub least_hessian: i32,
+    /// Added to a level's Hessian when levels are ranked, so that a rare one lands near the middle.
     pub level_smoothing: f32,
 }
 
@@ -48,12 +48,12 @@ impl Penalties {
     /// The Newton step of a leaf.
     #[inline(always)]
     pub(super) fn value(&self, sums: Sums, [low, high]: Bounds) -> f32 {
-        confine(sums.residual() as f32 / (sums.curvature().max(1) as f32 + self.l2), low, high)
+        confine(-(sums.gradient() as f32) / (sums.hessian().max(1) as f32 + self.l2), low, high)
     }
 
     #[inline(always)]
     fn merit(&self, sums: Sums, value: f32) -> f32 {
-        value * (2.0 * sums.residual() as f32 - (sums.curvature() as f32 + self.l2) * value)
+        value * (-2.0 * sums.gradient() as f32 - (sums.hessian() as f32 + self.l2) * value)
     }
 }
 
@@ -74,10 +74,10 @@ impl Search {
     /// Tries a column by its running totals. False if neither this leaf nor any part of it can be split on it.
     #[inline]
     pub(super) fn try_column(&mut self, index: u32, column: &BinnedColumn, running: &[Sums]) -> bool {
-        let (least, total) = (self.judge.penalties.least_curvature, self.judge.total);
+        let (least, total) = (self.judge.penalties.least_hessian, self.judge.total);
         let zero = usize::from(column.zero_bin);
         let at_zero = running[zero] - if zero > 0 { running[zero - 1] } else { Sums::ZERO };
-        if (total - at_zero).curvature() < least {
+        if (total - at_zero).hessian() < least {
             return false;
         }
         match column.coding {
@@ -103,7 +103,7 @@ impl Search {
             let empty = running[at + 1..].iter().take_while(|&&sums| sums == running[at]).count();
             let bin = if self.seed.is_some() { at } else { at + empty / 2 };
             // A leaf that saw no missing value sends them with the greater part.
-            let is_greater = left.curvature() > (self.judge.total - left).curvature();
+            let is_greater = left.hessian() > (self.judge.total - left).hessian();
             let missing_left = if missing == Sums::ZERO { is_greater } else { added == missing };
             self.best = Some(Split { rule: Rule::UpTo { column, bin, missing_left }, gain, left });
         }
@@ -111,10 +111,10 @@ impl Search {
 
     /// Ranks the levels by their steps, and tries to part those at either end from the rest.
     fn try_levels(&mut self, column: u32, running: &[Sums]) {
-        let Penalties { least_curvature, level_smoothing, .. } = self.judge.penalties;
+        let Penalties { least_hessian, level_smoothing, .. } = self.judge.penalties;
         let own = |bin: usize| running[bin] - if bin > 0 { running[bin - 1] } else { Sums::ZERO };
-        let step = |sums: Sums| sums.residual() as f32 / (sums.curvature() as f32 + level_smoothing);
-        let common = (0..running.len()).filter(|&bin| own(bin).curvature() >= least_curvature);
+        let step = |sums: Sums| -(sums.gradient() as f32) / (sums.hessian() as f32 + level_smoothing);
+        let common = (0..running.len()).filter(|&bin| own(bin).hessian() >= least_hessian);
         let mut ranked: Vec<(f32, usize)> = common.map(|bin| (step(own(bin)), bin)).collect();
         ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
         for _end in 0..2 {
@@ -153,9 +153,9 @@ impl Search {
             None if lefts.len() >= LANES => scan(judge, lefts, added, trend),
             None => lefts.iter().enumerate().map(|(at, &left)| judge.key_under(left + added, at, trend)).max()?,
             Some(draw) => {
-                let least = judge.penalties.least_curvature;
-                let first = lefts.partition_point(|&left| (left + added).curvature() < least);
-                let end = lefts.partition_point(|&left| (judge.total - left - added).curvature() >= least);
+                let least = judge.penalties.least_hessian;
+                let first = lefts.partition_point(|&left| (left + added).hessian() < least);
+                let end = lefts.partition_point(|&left| (judge.total - left - added).hessian() >= least);
                 let at = first + ((u64::from(draw) * end.saturating_sub(first) as u64) >> 32) as usize;
                 judge.key_under(*lefts.get(at)? + added, at, trend)
             }
@@ -192,11 +192,11 @@ impl Judge {
     #[inline(always)]
     fn key<const FREE: bool>(&self, left: Sums, at: i32, sign: f32) -> i32 {
         let (penalties, total) = (&self.penalties, self.total);
-        let (left_curvature, right_curvature) = (left.curvature(), total.curvature().wrapping_sub(left.curvature()));
-        let mut allowed = left_curvature.min(right_curvature) >= penalties.least_curvature;
+        let (left_hessian, right_hessian) = (left.hessian(), total.hessian().wrapping_sub(left.hessian()));
+        let mut allowed = left_hessian.min(right_hessian) >= penalties.least_hessian;
         let merit = if FREE {
-            let (a, b) = (left.residual() as f32, total.residual().wrapping_sub(left.residual()) as f32);
-            a * a / (left_curvature as f32 + penalties.l2) + b * b / (right_curvature as f32 + penalties.l2)
+            let (a, b) = (left.gradient() as f32, total.gradient().wrapping_sub(left.gradient()) as f32);
+            a * a / (left_hessian as f32 + penalties.l2) + b * b / (right_hessian as f32 + penalties.l2)
         } else {
             let (a, b) = (penalties.value(left, self.bounds), penalties.value(total - left, self.bounds));
             allowed &= (sign * (b - a) >= 0.0) & (a != b);

@@ -1,31 +1,31 @@
-//! A residual and a curvature as two fixed-point numbers in one word.
+//! A gradient and a Hessian as two fixed-point numbers in one word.
 //!
 //! One addition updates both. Being exact, the sums do not depend on their order or on threads, and the difference
 //! of two histograms is exactly the histogram of the remaining rows.
 
 use std::ops::{Add, AddAssign, Sub, SubAssign};
 
-/// The residual is in the high half. The curvature is never negative, so the low half never borrows from it.
+/// The gradient is in the high half. The Hessian is never negative, so the low half never borrows from it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Sums(i64);
 
 impl Sums {
     pub(super) const ZERO: Self = Self(0);
-    /// What the absolute residuals of all rows may add up to, with room left for rounding.
+    /// What the absolute gradients of all rows may add up to, with room left for rounding.
     pub(super) const CAPACITY: f64 = (1 << 30) as f64;
 
     #[inline(always)]
-    pub(super) fn new(residual: i32, curvature: i32) -> Self {
-        Self(i64::from(residual) << 32 | i64::from(curvature as u32))
+    pub(super) fn new(gradient: i32, hessian: i32) -> Self {
+        Self(i64::from(gradient) << 32 | i64::from(hessian as u32))
     }
 
     #[inline(always)]
-    pub(super) fn residual(self) -> i32 {
+    pub(super) fn gradient(self) -> i32 {
         (self.0 >> 32) as i32
     }
 
     #[inline(always)]
-    pub(super) fn curvature(self) -> i32 {
+    pub(super) fn hessian(self) -> i32 {
         self.0 as i32
     }
 }

@@ -84,8 +84,8 @@ struct Copied<'a> {
     row: Row<'a>,
     k: usize,
     weight: f64,
-    residual: f64,
-    curvature: f64,
+    gradient: f64,
+    hessian: f64,
 }
 
 fn copies<'a>(examples: &Extended<'a>, booster: &Booster<'_>) -> Vec<Copied<'a>> {
@@ -93,15 +93,14 @@ fn copies<'a>(examples: &Extended<'a>, booster: &Booster<'_>) -> Vec<Copied<'a>>
     let copy = |(at, question): (usize, crate::Question)| {
         let (row, k) = (examples.features().row(at), question.k);
         let p = sigmoid(margin(&booster.trees, &booster.thresholds, row, k));
-        let (residual, curvature) =
-            (question.weight * (f64::from(question.above) - p), question.weight * p * (1.0 - p));
-        Copied { row, k, weight: examples.weight(at), residual, curvature }
+        let (gradient, hessian) = (question.weight * (p - f64::from(question.above)), question.weight * p * (1.0 - p));
+        Copied { row, k, weight: examples.weight(at), gradient, hessian }
     };
     questions.map(copy).collect()
 }
 
 fn sums(copies: &[Copied<'_>]) -> (f64, f64) {
-    copies.iter().fold((0.0, 0.0), |(r, c), copy| (r + copy.residual, c + copy.curvature))
+    copies.iter().fold((0.0, 0.0), |(r, c), copy| (r + copy.gradient, c + copy.hessian))
 }
 
 fn gain(copies: &[Copied<'_>], test: &Test, settings: &Settings) -> f64 {
@@ -154,8 +153,8 @@ fn each_split_is_the_best_one_on_copied_rows() {
                             last_gain = if left == nodes.len() - 2 { own } else { last_gain };
                         }
                         Node::Leaf { value, .. } => {
-                            let (residual, curvature) = sums(&copies);
-                            assert!((f64::from(*value) - 0.4 * residual / (curvature + settings.l2)).abs() < 1e-4);
+                            let (gradient, hessian) = sums(&copies);
+                            assert!((f64::from(*value) + 0.4 * gradient / (hessian + settings.l2)).abs() < 1e-4);
                         }
                     }
                 }
@@ -205,7 +204,7 @@ fn the_derivatives_match_finite_differences() {
                 };
                 questions.filter(|(_, question)| cuts.contains(&question.k)).map(term).sum()
             };
-            [(loss(-1e-3) - loss(1e-3)) / 2e-3, (loss(-1e-3) - 2.0 * loss(0.0) + loss(1e-3)) / 1e-6]
+            [(loss(1e-3) - loss(-1e-3)) / 2e-3, (loss(-1e-3) - 2.0 * loss(0.0) + loss(1e-3)) / 1e-6]
         };
         let close = |got: [f64; 2], wanted: [f64; 2]| (0..2).all(|at| (got[at] - wanted[at]).abs() < 1e-4);
         let (units, scale) = (Units::of(&examples), 1e6);
@@ -224,7 +223,7 @@ fn the_derivatives_match_finite_differences() {
             loss.gradients.gather(&rows, &cuts, &mut gathered, &mut by_cut);
             assert!(cuts.len() == 1 || by_cut[cuts.len() - 1] == gathered.iter().copied().sum());
             for (row, sums) in gathered.iter().enumerate() {
-                let got = [sums.residual(), sums.curvature()].map(|sum| f64::from(sum) / scale * units.weight);
+                let got = [sums.gradient(), sums.hessian()].map(|sum| f64::from(sum) / scale * units.weight);
                 assert!(close(got, differences(row..row + 1, cuts.clone())), "row {row}, cuts {cuts:?}");
             }
         }

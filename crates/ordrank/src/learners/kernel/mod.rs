@@ -22,7 +22,7 @@ use crate::{Context, Extended, Result};
 const INPUT: &str = "Numbers, categories and missing values, dense or sparse. Best up to some 50,000 rows.";
 
 const PARAMETERS: &[Parameter] = &[
-    Parameter::new("C", Domain::Positive(f64::INFINITY), "1", "The price of a margin error; inf is a hard margin.").tuned().in_weights(-1),
+    Parameter::new("C", Domain::Positive(f64::INFINITY), "1", "The inverse strength of regularisation, as in LIBSVM; inf is a hard margin.").tuned().in_weights(-1),
     Parameter::new(
         "kernel",
         Domain::Choice(&["perceptron", "stump", "gaussian", "laplacian", "polynomial", "linear"]),

@@ -5,8 +5,8 @@ use rand_chacha::ChaCha8Rng;
 
 use super::arithmetic::{AdamStep, adam};
 use super::inputs::Encoded;
-use super::material::Material;
 use super::model::Network;
+use super::rows::EncodedRows;
 use super::settings::Settings;
 use super::weights::{Role, Scratch, Weights};
 use crate::numeric::thresholds::keep_ties;
@@ -20,9 +20,9 @@ const NEWS: [f32; 2] = [0.1, 0.01];
 const AVERAGED: f32 = 0.25;
 
 pub(super) struct Descent<'a> {
-    material: &'a Material<'a>,
+    data: &'a EncodedRows<'a>,
     settings: &'a Settings,
-    /// The rows of the material that this network may see, and how many of them this epoch has used.
+    /// The rows of `data` that this network may see, and how many of them this epoch has used.
     order: Vec<u32>,
     used: usize,
     rng: ChaCha8Rng,
@@ -42,10 +42,10 @@ pub(super) struct Descent<'a> {
 pub(super) type Snapshot = (Network, Vec<f64>);
 
 impl<'a> Descent<'a> {
-    /// `train` holds some or all rows of the material.
-    pub fn new(material: &'a Material<'a>, train: &Extended<'_>, settings: &'a Settings, mut rng: ChaCha8Rng) -> Self {
+    /// `train` holds some or all rows of `data`.
+    pub fn new(data: &'a EncodedRows<'a>, train: &Extended<'_>, settings: &'a Settings, mut rng: ChaCha8Rng) -> Self {
         // Both views list their rows in the order of the table.
-        let (all, mut at) = (material.examples.features(), 0);
+        let (all, mut at) = (data.examples.features(), 0);
         let position = |row: usize| {
             while all.table_row(at) != train.features().table_row(row) {
                 at += 1;
@@ -53,9 +53,9 @@ impl<'a> Descent<'a> {
             at as u32
         };
         let order: Vec<u32> = (0..train.rows()).map(position).collect();
-        let weights = Weights::random(&material.survey, train, settings.width, settings.layers, &mut rng);
+        let weights = Weights::random(&data.statistics, train, settings.width, settings.layers, &mut rng);
         Self {
-            material,
+            data,
             settings,
             used: order.len(),
             order,
@@ -74,7 +74,7 @@ impl<'a> Descent<'a> {
 
     pub fn advance(&mut self, steps: usize, cx: &Context) -> Result<()> {
         // Averaging visits every slot, where a step visits only those of its batch.
-        let between_averages = (self.material.survey.inputs.triggers.len() / 256).max(3);
+        let between_averages = (self.data.statistics.inputs.triggers.len() / 256).max(3);
         for step in 1..=steps {
             cx.check()?;
             self.step();
@@ -86,7 +86,7 @@ impl<'a> Descent<'a> {
     }
 
     pub fn snapshot(&mut self) -> Snapshot {
-        self.average.draw_curves(&self.material.survey);
+        self.average.draw_curves(&self.data.statistics);
         let (mut network, scale) = (self.average.network.clone(), self.average.scale());
         network.output.iter_mut().for_each(|weight| *weight *= scale);
         let mut thresholds: Vec<f64> = self.average.thresholds.iter().map(|theta| f64::from(theta * scale)).collect();
@@ -95,7 +95,7 @@ impl<'a> Descent<'a> {
     }
 
     fn step(&mut self) {
-        let Material { examples, survey, encoded } = self.material;
+        let EncodedRows { examples, statistics, encoded } = self.data;
         let size = self.settings.batch_size.min(self.order.len());
         if self.used + size > self.order.len() {
             self.order.shuffle(&mut self.rng);
@@ -106,7 +106,7 @@ impl<'a> Descent<'a> {
         self.batch.gather(encoded, chosen.iter().map(|&row| row as usize));
         let factor = self.normaliser / size as f64;
         self.weights.differentiate(
-            survey,
+            statistics,
             (&self.batch, examples, chosen),
             factor,
             &mut self.scratch,
@@ -115,7 +115,7 @@ impl<'a> Descent<'a> {
         self.steps += 1;
         self.update_weights();
         self.weights.order_thresholds();
-        self.weights.draw_curves(survey);
+        self.weights.draw_curves(statistics);
     }
 
     fn update_weights(&mut self) {

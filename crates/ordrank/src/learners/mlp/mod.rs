@@ -3,18 +3,18 @@
 mod arithmetic;
 mod descent;
 mod inputs;
-mod material;
 mod model;
 mod predict;
+mod rows;
 mod settings;
-mod survey;
+mod statistics;
 #[cfg(test)]
 mod tests;
 mod training;
 mod weights;
 
-use material::Material;
 use model::MlpModel;
+use rows::EncodedRows;
 use serde_json::Value;
 use settings::Settings;
 
@@ -34,17 +34,16 @@ static ABOUT: About = About {
             "epochs",
             Domain::Whole(1, 100_000),
             "40",
-            "The passes over the rows. With held-out rows it is a limit, and training stops early.",
+            "The passes over the rows. With cross-validation it is the limit of early stopping.",
         )
         .tuned(),
-        Parameter::new("batch_size", Domain::Whole(1, 1_000_000_000), "64", "The rows in each step of descent.")
-            .tuned(),
+        Parameter::new("batch_size", Domain::Whole(1, 1_000_000_000), "64", "The rows in each mini-batch.").tuned(),
         Parameter::new("learning_rate", Domain::Positive(1.0), "0.01", "The size of a step of AdamW.").tuned(),
         Parameter::new(
             "weight_decay",
             Domain::Real(0.0, 100.0),
             "0.1",
-            "How fast the weights shrink toward zero; more gives a smoother score.",
+            "The weight decay of AdamW, a regularisation; more gives a smoother score.",
         )
         .tuned(),
         Parameter::new(
@@ -67,7 +66,7 @@ impl Algorithm for Mlp {
     fn fit(&self, examples: &Extended<'_>, params: &Params, cx: &Context) -> Result<Box<dyn Model>> {
         let settings = Settings::new(params);
         let steps = settings.epochs * settings.steps_in_epoch(examples.rows());
-        Ok(Box::new(training::fit(&Material::new(*examples, cx)?, &settings, steps, cx)?))
+        Ok(Box::new(training::fit(&EncodedRows::new(*examples, cx)?, &settings, steps, cx)?))
     }
 
     fn candidates(&self, examples: &Extended<'_>, params: &Params) -> Result<Vec<Params>> {
@@ -81,8 +80,8 @@ impl Algorithm for Mlp {
         candidates: &[Params],
         cx: &Context,
     ) -> Result<Vec<Trial<'a>>> {
-        let material = Material::new(examples, cx)?;
-        candidates.iter().map(|params| training::cross_fit(&material, folds, params, cx)).collect()
+        let data = EncodedRows::new(examples, cx)?;
+        candidates.iter().map(|params| training::cross_fit(&data, folds, params, cx)).collect()
     }
 
     fn load(&self, saved: Value, frame: Frame<'_>) -> Result<Box<dyn Model>> {

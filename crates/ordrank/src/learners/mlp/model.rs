@@ -151,7 +151,7 @@ impl Model for MlpModel {
             ("hidden layers", network.layers.len()),
             ("units in a layer", network.output.len()),
             ("numeric columns with curves", self.inputs.curved.len()),
-            ("categories, sparse columns and gap markers", self.inputs.triggers.len()),
+            ("categories, sparse columns and missing-value indicators", self.inputs.triggers.len()),
             ("weights in a network", network.tensors().map(Vec::len).sum()),
         ];
         vec![Section::facts("Network", facts.map(|(name, count)| (name, count.into())))]

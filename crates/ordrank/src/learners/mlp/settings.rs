@@ -1,6 +1,6 @@
 //! The settings of one training run, with those that the user left open chosen by the size of the data.
 
-use super::survey::NARROW;
+use super::statistics::NARROW;
 use crate::model::LARGE;
 use crate::params::Params;
 use crate::{Extended, Result};

@@ -2,18 +2,17 @@
 
 use rand::RngExt;
 
-use super::material::Material;
 use super::model::Pass;
+use super::rows::EncodedRows;
 use super::weights::{Scratch, Weights};
 use crate::numeric::softplus;
 use crate::{Column, Context, Cost, Dataset, Table, Trainer};
 
-fn loss(weights: &mut Weights, material: &Material<'_>) -> f64 {
+fn loss(weights: &mut Weights, data: &EncodedRows<'_>) -> f64 {
     let mut pass = Pass::default();
-    weights.draw_curves(&material.survey);
-    weights.network.run(&material.encoded, &mut pass);
-    let questions =
-        (0..material.examples.rows()).flat_map(|row| material.examples.questions(row).map(move |q| (row, q)));
+    weights.draw_curves(&data.statistics);
+    weights.network.run(&data.encoded, &mut pass);
+    let questions = (0..data.examples.rows()).flat_map(|row| data.examples.questions(row).map(move |q| (row, q)));
     let of_question = |(row, question): (usize, crate::Question)| {
         let margin =
             f64::from(weights.scale()) * (f64::from(pass.scores[row]) - f64::from(weights.thresholds[question.k]));
@@ -28,26 +27,26 @@ fn every_derivative_matches_a_finite_difference() {
     let numbers = |name: &str, value: fn(u32) -> f64| Column::numbers(name, rows().map(value).collect::<Vec<_>>());
     let table = Table::new([
         numbers("skewed", |row| f64::from(row * 7 % 24).powi(3)),
-        numbers("gaps", |row| if row % 5 == 0 { f64::NAN } else { f64::from(row % 7) }),
+        numbers("holed", |row| if row % 5 == 0 { f64::NAN } else { f64::from(row % 7) }),
         Column::categories("colour", rows().map(|row| ["red", "green", "blue"][row as usize % 3])),
     ]);
     let data = Dataset::new(table.unwrap(), numbers("y", |row| f64::from(row % 4)), None).unwrap();
     let data = data.with_weights(numbers("w", |row| 0.02 + 0.001 * f64::from(row))).unwrap();
     let check = |examples: crate::Extended<'_>| {
-        let (material, mut rng) = (Material::new(examples, &cx)?, cx.rng(0));
-        let mut weights = Weights::random(&material.survey, &examples, 5, 3, &mut rng);
+        let (data, mut rng) = (EncodedRows::new(examples, &cx)?, cx.rng(0));
+        let mut weights = Weights::random(&data.statistics, &examples, 5, 3, &mut rng);
         weights.tensors().flat_map(|(_, values)| values).for_each(|value| *value += rng.random_range(-0.5..0.5));
-        weights.draw_curves(&material.survey);
+        weights.draw_curves(&data.statistics);
         let (mut gradient, chosen) = (weights.zeroed(), rows().collect::<Vec<_>>());
-        let batch = (&material.encoded, &examples, &chosen[..]);
-        weights.differentiate(&material.survey, batch, 1.0, &mut Scratch::default(), &mut gradient);
+        let batch = (&data.encoded, &examples, &chosen[..]);
+        weights.differentiate(&data.statistics, batch, 1.0, &mut Scratch::default(), &mut gradient);
         for (tensor, (_, derivatives)) in gradient.tensors().enumerate() {
             assert!(derivatives.iter().any(|derivative| derivative.abs() > 2e-3), "tensor {tensor} is not exercised");
             for (at, &derivative) in derivatives.iter().enumerate() {
                 let [above, below] = [0.005, -0.005].map(|change| {
                     let mut moved = weights.clone();
                     moved.tensors().nth(tensor).unwrap().1[at] += change;
-                    loss(&mut moved, &material)
+                    loss(&mut moved, &data)
                 });
                 let wanted = (above - below) / 0.01;
                 let error = (f64::from(derivative) - wanted).abs();

@@ -4,8 +4,8 @@ use rayon::prelude::*;
 
 use super::descent::{Descent, Snapshot};
 use super::inputs::{Encoded, Inputs};
-use super::material::{Material, batches};
 use super::model::{MlpModel, Pass};
+use super::rows::{EncodedRows, batches};
 use super::settings::Settings;
 use crate::model::{BATCH, Fold, Model, Trial};
 use crate::numeric::sigmoid;
@@ -14,31 +14,31 @@ use crate::params::Params;
 use crate::{Context, Error, Extended, Message, Question, Result};
 
 /// Trains each network on all rows, for so many `steps`.
-pub(super) fn fit(material: &Material<'_>, settings: &Settings, steps: usize, cx: &Context) -> Result<MlpModel> {
+pub(super) fn fit(data: &EncodedRows<'_>, settings: &Settings, steps: usize, cx: &Context) -> Result<MlpModel> {
     let (stage, in_epoch) =
-        (cx.stage("training", settings.networks * steps), settings.steps_in_epoch(material.examples.rows()));
+        (cx.stage("training", settings.networks * steps), settings.steps_in_epoch(data.examples.rows()));
     let train = |network: usize| {
-        let mut descent = Descent::new(material, &material.examples, settings, cx.rng(network as u64));
+        let mut descent = Descent::new(data, &data.examples, settings, cx.rng(network as u64));
         for stride in (0..steps).step_by(in_epoch).map(|done| in_epoch.min(steps - done)) {
             descent.advance(stride, cx)?;
             stage.advance(stride)?;
         }
         Ok(descent.snapshot())
     };
-    join(material.survey.inputs.clone(), (0..settings.networks).into_par_iter().map(train).collect::<Result<_>>()?)
+    join(data.statistics.inputs.clone(), (0..settings.networks).into_par_iter().map(train).collect::<Result<_>>()?)
 }
 
 /// All folds stop at the same step, so that no fold's margins are flattered by a choice made on them alone.
 pub(super) fn cross_fit<'a>(
-    material: &Material<'a>,
+    data: &EncodedRows<'a>,
     folds: &[Fold<'_>],
     params: &Params,
     cx: &Context,
 ) -> Result<Trial<'a>> {
-    let (settings, inputs) = (Settings::new(params), &material.survey.inputs);
+    let (settings, inputs) = (Settings::new(params), &data.statistics.inputs);
     let judges: Vec<Judge<'_>> =
         folds.par_iter().map(|fold| Judge::new(fold.held_out, inputs, cx)).collect::<Result<_>>()?;
-    let start = |at: usize| Descent::new(material, &folds[at / settings.networks].train, &settings, cx.rng(at as u64));
+    let start = |at: usize| Descent::new(data, &folds[at / settings.networks].train, &settings, cx.rng(at as u64));
     let mut descents: Vec<Descent<'_>> = (0..folds.len() * settings.networks).into_par_iter().map(start).collect();
 
     let in_epoch = settings.steps_in_epoch(folds[0].train.rows());
@@ -65,9 +65,11 @@ pub(super) fn cross_fit<'a>(
     let params = params.with("epochs", best.steps.div_ceil(in_epoch))?;
     // A refit has as many networks as the folds' average would, within reason.
     let refit = folds[0].needs_refit.then(|| Settings { networks: settings.networks * folds.len().min(3), ..settings });
-    let examples = material.examples;
+    let examples = data.examples;
     let finish = move |cx: &Context| -> Result<Box<dyn Model>> {
-        Ok(Box::new(refit.map_or(Ok(model), |settings| fit(&Material::new(examples, cx)?, &settings, best.steps, cx))?))
+        Ok(Box::new(
+            refit.map_or(Ok(model), |settings| fit(&EncodedRows::new(examples, cx)?, &settings, best.steps, cx))?,
+        ))
     };
     Ok(Trial { params, margins: best.margins.concat(), finish: Box::new(finish) })
 }

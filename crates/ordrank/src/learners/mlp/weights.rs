@@ -5,7 +5,7 @@ use rand::{Rng, RngExt};
 use super::arithmetic::pass_back;
 use super::inputs::{CURVES, Encoded};
 use super::model::{Layer, Network, Pass};
-use super::survey::Survey;
+use super::statistics::ColumnStatistics;
 use crate::Extended;
 use crate::extended::answer_weights;
 use crate::numeric::matrix::{Matrix, multiply};
@@ -47,11 +47,17 @@ pub(super) struct Scratch {
 }
 
 impl Weights {
-    pub fn random(survey: &Survey, examples: &Extended<'_>, width: usize, depth: usize, rng: &mut impl Rng) -> Self {
+    pub fn random(
+        statistics: &ColumnStatistics,
+        examples: &Extended<'_>,
+        width: usize,
+        depth: usize,
+        rng: &mut impl Rng,
+    ) -> Self {
         let mut draw = |count: usize, deviation: f64| -> Vec<f32> {
             (0..count).map(|_| rng.random_range(-1.0..1.0) * (3_f64.sqrt() * deviation) as f32).collect()
         };
-        let (curved, slots) = (survey.inputs.curved.len(), survey.inputs.triggers.len());
+        let (curved, slots) = (statistics.inputs.curved.len(), statistics.inputs.triggers.len());
         let first = 0.6 / ((curved + slots.min(32) / 3).max(1) as f64).sqrt();
         let layer = |at: usize| {
             let (inputs, deviation) =
@@ -66,9 +72,9 @@ impl Weights {
         let thresholds =
             of_constant_score(&answer_weights(examples), examples.mean_question_weight().max(1e-100), 0.01);
         Self {
-            network: Network { curves: survey.curves.clone(), slots, layers, output },
+            network: Network { curves: statistics.curves.clone(), slots, layers, output },
             gains: vec![1.0; CURVES * curved],
-            bends: vec![0.0; survey.curves.len()],
+            bends: vec![0.0; statistics.curves.len()],
             thresholds: thresholds.into_iter().map(|threshold| threshold as f32).collect(),
             sharpness: vec![0.0],
         }
@@ -97,12 +103,12 @@ impl Weights {
     }
 
     /// Brings the curves up to date with the gains and bends.
-    pub fn draw_curves(&mut self, survey: &Survey) {
+    pub fn draw_curves(&mut self, statistics: &ColumnStatistics) {
         for (column, gains) in self.gains.as_chunks::<CURVES>().0.iter().enumerate() {
-            let knots = survey.inputs.knots_of(column);
+            let knots = statistics.inputs.knots_of(column);
             let curves = &mut self.network.curves.as_chunks_mut::<CURVES>().0[knots.clone()];
             let (bends, first) =
-                (&self.bends.as_chunks::<CURVES>().0[knots.clone()], &survey.curves.as_chunks::<CURVES>().0[knots]);
+                (&self.bends.as_chunks::<CURVES>().0[knots.clone()], &statistics.curves.as_chunks::<CURVES>().0[knots]);
             // Each bend lifts the knots above it and lowers the others, which leaves their mean alone.
             let (mut lift, count) = ([0.0; CURVES], curves.len() as f32);
             for (knot, bends) in bends.iter().enumerate() {
@@ -130,7 +136,7 @@ impl Weights {
     /// The gradient of the slots is added to, not set.
     pub fn differentiate(
         &self,
-        survey: &Survey,
+        statistics: &ColumnStatistics,
         (rows, examples, chosen): (&Encoded, &Extended<'_>, &[u32]),
         factor: f64,
         scratch: &mut Scratch,
@@ -159,7 +165,7 @@ impl Weights {
                 add_scaled(&mut gradient.network.slots[slot as usize * width..][..width], strength, errors);
             }
         }
-        self.differentiate_curves(survey, rows, errors, gradient);
+        self.differentiate_curves(statistics, rows, errors, gradient);
     }
 
     /// Replaces each score by the derivative of the loss by it.
@@ -195,7 +201,7 @@ impl Weights {
         gradient.sharpness[0] = by_sharpness as f32;
     }
 
-    fn differentiate_curves(&self, survey: &Survey, rows: &Encoded, errors: &[f32], gradient: &mut Self) {
+    fn differentiate_curves(&self, statistics: &ColumnStatistics, rows: &Encoded, errors: &[f32], gradient: &mut Self) {
         let by_height = gradient.network.curves.as_chunks_mut::<CURVES>().0;
         by_height.fill([0.0; CURVES]);
         for (place, errors) in rows.places.iter().zip(errors.as_chunks::<CURVES>().0) {
@@ -205,7 +211,7 @@ impl Weights {
         }
         let columns = self.gains.as_chunks::<CURVES>().0.iter().zip(gradient.gains.as_chunks_mut::<CURVES>().0);
         for (column, (gains, by_gain)) in columns.enumerate() {
-            let knots = survey.inputs.knots_of(column);
+            let knots = statistics.inputs.knots_of(column);
             let (by_height, count) = (&by_height[knots.clone()], knots.len() as f32);
             let (mut total, mut along) = ([0.0; CURVES], [0.0; CURVES]);
             for (slopes, heights) in by_height.iter().zip(&self.network.curves.as_chunks::<CURVES>().0[knots.clone()]) {

@@ -15,7 +15,7 @@ const ENOUGH_ROWS: usize = 20_000;
 /// The straight pieces of a curve, beside one more in each tail.
 const PIECES: usize = 32;
 
-pub(super) struct Survey {
+pub(super) struct ColumnStatistics {
     pub inputs: Inputs,
     /// The height of each curve at each knot, before training.
     pub curves: Vec<f32>,
@@ -37,7 +37,7 @@ struct Slot {
     weight: f64,
 }
 
-impl Survey {
+impl ColumnStatistics {
     pub fn new(examples: &Extended<'_>, cx: &Context) -> Result<Self> {
         let (features, width) = (examples.features(), examples.features().width());
         let mut tallies = vec![Tally::default(); width];
@@ -73,15 +73,15 @@ impl Survey {
                 slots.push(Slot { column, trigger: MISSING, unit: 1.0, weight: tally.missing });
             }
         }
-        let mut survey = Self { inputs: Inputs { knot_starts: vec![0], ..Inputs::default() }, curves: Vec::new() };
-        survey.add_slots(slots, width, cx);
+        let mut statistics = Self { inputs: Inputs { knot_starts: vec![0], ..Inputs::default() }, curves: Vec::new() };
+        statistics.add_slots(slots, width, cx);
         let quantiles = curved.par_iter().map(|&column| cx.check().map(|()| Quantiles::of(examples, column)));
         for (column, quantiles) in curved.iter().zip(quantiles.collect::<Result<Vec<_>>>()?) {
             if let Some(quantiles) = quantiles {
-                survey.add_curves(*column, &quantiles);
+                statistics.add_curves(*column, &quantiles);
             }
         }
-        Ok(survey)
+        Ok(statistics)
     }
 
     fn add_slots(&mut self, mut slots: Vec<Slot>, width: usize, cx: &Context) {

@@ -1,24 +1,24 @@
 //! The training rows, encoded once for all networks.
 
 use super::inputs::Encoded;
-use super::survey::Survey;
+use super::statistics::ColumnStatistics;
 use crate::model::BATCH;
 use crate::{Context, Extended, Features, Result};
 
-pub(super) struct Material<'a> {
+pub(super) struct EncodedRows<'a> {
     pub examples: Extended<'a>,
-    pub survey: Survey,
+    pub statistics: ColumnStatistics,
     pub encoded: Encoded,
 }
 
-impl<'a> Material<'a> {
+impl<'a> EncodedRows<'a> {
     pub fn new(examples: Extended<'a>, cx: &Context) -> Result<Self> {
-        let (survey, mut encoded) = (Survey::new(&examples, cx)?, Encoded::default());
+        let (statistics, mut encoded) = (ColumnStatistics::new(&examples, cx)?, Encoded::default());
         for batch in batches(examples.features()) {
-            survey.inputs.encode(batch, &mut encoded);
+            statistics.inputs.encode(batch, &mut encoded);
             cx.check()?;
         }
-        Ok(Self { examples, survey, encoded })
+        Ok(Self { examples, statistics, encoded })
     }
 }
 
