@@ -180,7 +180,7 @@ def test_row_costs_in_a_frame_are_matched_by_label() -> None:
         ({"cost": np.ones((2, 2))}, {}, "matrix of 3 rows"),
         ({"order": "0,1,2"}, {}, "`order` must list"),
         ({"order": [0, 1, 1, 2]}, {}, "twice"),
-        ({"class_weight": {7: 1}}, {}, '`class_weight` has the label "7"'),
+        ({"class_weight": {7: 1}, "order": [0, 1, 2]}, {}, '`class_weight` has the label "7"'),
         ({"class_weight": "even"}, {}, "`class_weight` must be"),
         ({"n_jobs": 0}, {}, "`n_jobs` must be"),
         ({"random_state": -1}, {}, "`random_state` must be"),
