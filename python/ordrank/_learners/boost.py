@@ -16,32 +16,30 @@ class OrdinalBoost(BuiltIn):
     Parameters
     ----------
     rounds : int or list, default=None
-        The number of trees. Unless it is set, boosting stops when the held-out loss no longer falls. It is a whole
+        The number of trees. Unless it is set, early stopping chooses it by the cross-validated loss. It is a whole
         number from 1 to 100000. None lets training choose; with folds=0 it is 100.
     leaves : int or list, default=None
         The most leaves in a tree. Unless it is set, it grows with the number of rows, from 8 to 63. It is a whole
         number from 2 to 4096. None lets training choose; with folds=0 it is 16.
     learning_rate : float or list, default=0.05
-        The share of each tree's step that is taken. Lower is slower, and often a little more accurate. It is a number
-        above 0, up to 1.
+        The shrinkage of each tree. Lower is slower, and often a little more accurate. It is a number above 0, up to 1.
     joint : bool or list, default=False
         Lets trees split on the cut too, so that an effect can differ along the scale. There is then no single score.
     monotone : list or dict, default=None
-        Columns whose rise may only raise the prediction (age:+) or only lower it (dose:-).
+        Monotone constraints: columns whose rise may only raise the prediction (age:+) or only lower it (dose:-).
     l2 : float or list, default=None
-        The penalty on the squares of the leaves' values. It is a number, 0 or more. None is 2, for a mean weight of
-        one.
+        The L2 regularisation of the leaves' values. It is a number, 0 or more. None is 2, for a mean weight of one.
     min_leaf_weight : float or list, default=None
-        The least weight of questions in a leaf. A question counts in full at even odds, and less as it is settled. It
-        is a number, 0 or more. None is 8, for a mean weight of one.
+        Four times the least sum of Hessians in a leaf: 8 is like XGBoost's min_child_weight of 2. It is a number, 0 or
+        more. None is 8, for a mean weight of one.
     row_sample : float or list, default=0.7
         The share of the rows that each tree is grown on. It is a number above 0, up to 1.
     column_sample : float or list, default=0.8
         The share of the columns that each tree may use. It is a number above 0, up to 1.
     random_splits : bool or list, default=False
-        Tries one random split point in each column instead of all, which gives a smoother model.
+        Tries one random split point in each column instead of all, as in extremely randomised trees.
     bins : int or list, default=255
-        The most intervals that a numeric column is cut into. It is a whole number from 2 to 255.
+        The most histogram bins of a numeric column. It is a whole number from 2 to 255.
     order : sequence, default=None
         The labels, lowest first. Numbers, bands and ordered categories need none.
     cost : str, dict, array or frame, default="absolute"

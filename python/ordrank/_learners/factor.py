@@ -26,11 +26,11 @@ class OrdinalFactor(Recommender):
         The passes over the rows. It is a whole number from 1 to 10000. None lets training choose; with folds=0 it is
         20.
     l2 : float or list, default=None
-        The penalty on the factors, for each rating. It is a number from 0 to 100. None lets training choose; with
-        folds=0 it is 0.08.
+        The L2 regularisation of the factors, for each rating. It is a number from 0 to 100. None lets training choose;
+        with folds=0 it is 0.08.
     threshold_l2 : float or list, default=None
-        How firmly a user's thresholds are held to the shared ones; inf gives everyone the same. It is a number from 0
-        to inf. None is 2, for a mean weight of one.
+        The L2 regularisation of a user's thresholds toward the shared ones; inf gives everyone the same. It is a number
+        from 0 to inf. None is 2, for a mean weight of one.
     learning_rate : float or list, default=0.1
         The size of the first steps for each user and item; later ones are smaller. It is a number above 0, up to 0.5.
     order : sequence, default=None

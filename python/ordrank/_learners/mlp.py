@@ -20,17 +20,17 @@ class OrdinalMLP(BuiltIn):
     layers : int or list, default=2
         The number of hidden layers. It is a whole number from 1 to 8.
     epochs : int or list, default=None
-        The passes over the rows. With held-out rows it is a limit, and training stops early. It is a whole number from
-        1 to 100000. None lets training choose; with folds=0 it is 40.
+        The passes over the rows. With cross-validation it is the limit of early stopping. It is a whole number from 1
+        to 100000. None lets training choose; with folds=0 it is 40.
     batch_size : int or list, default=None
-        The rows in each step of descent. It is a whole number from 1 to 1000000000. None lets training choose; with
-        folds=0 it is 64.
+        The rows in each mini-batch. It is a whole number from 1 to 1000000000. None lets training choose; with folds=0
+        it is 64.
     learning_rate : float or list, default=None
         The size of a step of AdamW. It is a number above 0, up to 1. None lets training choose; with folds=0 it is
         0.01.
     weight_decay : float or list, default=None
-        How fast the weights shrink toward zero; more gives a smoother score. It is a number from 0 to 100. None lets
-        training choose; with folds=0 it is 0.1.
+        The weight decay of AdamW, a regularisation; more gives a smoother score. It is a number from 0 to 100. None
+        lets training choose; with folds=0 it is 0.1.
     networks : int or list, default=None
         The networks to train from different random starts, on each fold. The model is the average of them all. It is a
         whole number from 1 to 100. None lets training choose; with folds=0 it is 1.

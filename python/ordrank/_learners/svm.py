@@ -17,8 +17,8 @@ class OrdinalSVM(BuiltIn):
     Parameters
     ----------
     C : float or list, default=None
-        The price of a margin error; inf is a hard margin. It is a number above 0, or inf. None lets training choose;
-        with folds=0 it is 1.
+        The inverse strength of regularisation, as in LIBSVM; inf is a hard margin. It is a number above 0, or inf. None
+        lets training choose; with folds=0 it is 1.
     kernel : {"perceptron", "stump", "gaussian", "laplacian", "polynomial", "linear"} or list, default="perceptron"
         The kernel. The perceptron and stump kernels have no width to tune.
     gamma : float or list, default=None
