@@ -162,23 +162,19 @@ fn every_users_thresholds_are_ordered_under_the_classification_cost() {
 }
 
 #[test]
-fn under_a_given_penalty_weights_count_as_frequencies_and_an_extreme_one_does_no_harm() {
-    let world = World::new();
-    let ratings = world.ratings(6000, 0..ITEMS, 9);
-    let weighted = |weight: &dyn Fn(usize) -> f64, epochs| {
-        let weights = Column::numbers("w", (0..ratings.len()).map(weight).collect::<Vec<_>>());
-        let data = dataset(&ratings, vec![]).with_weights(weights).unwrap();
-        margins(&plain_fit(&data, &[("epochs", epochs), ("threshold_l2", "2")]), data.table())
-    };
-    let fitted =
-        |rows: &[Rating]| margins(&plain_fit(&dataset(rows, vec![]), &[("epochs", "20")]), &table(&ratings, vec![]));
-    assert_close(&weighted(&|_| 1.0, "20"), &fitted(&ratings), 1e-6, "weights of one");
-    // Three times the epochs make as many steps as three times the rows.
-    let distance = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| (a - b).abs()).sum::<f64>() / a.len() as f64;
-    let (by_weight, repeated) = (weighted(&|_| 3.0, "60"), fitted(&ratings.repeat(3)));
-    let (near, far) = (distance(&by_weight, &repeated), distance(&fitted(&ratings), &repeated));
-    assert!(near < 0.5 * far, "{near} against {far}");
-    assert!(weighted(&|row| if row == 0 { 1e12 } else { 1.0 }, "20").iter().all(|margin| margin.abs() < 100.0));
+fn counts_are_rows_repeated_and_the_unit_of_weights_scales_only_a_given_penalty() {
+    let ratings = World::new().ratings(6000, 0..ITEMS, 9);
+    let column = |of: &dyn Fn(usize) -> f64| Column::numbers("w", (0..ratings.len()).map(of).collect::<Vec<_>>());
+    let weighted = |of: &dyn Fn(usize) -> f64| dataset(&ratings, vec![]).with_weights(column(of)).unwrap();
+    let fitted = |data: Dataset<'_>, settings: &[_]| margins(&plain_fit(&data, settings), &table(&ratings, vec![]));
+    let plain = fitted(dataset(&ratings, vec![]), &[]);
+    assert_close(&fitted(weighted(&|_| 3.0), &[]), &plain, 1e-4, "the default");
+    assert_close(&fitted(weighted(&|_| 3.0), &[("threshold_l2", "6")]), &plain, 1e-4, "a penalty three times as large");
+
+    let counted = fitted(dataset(&ratings, vec![]).with_counts(column(&|_| 3.0)).unwrap(), &[]);
+    let repeated: Vec<Rating> = ratings.iter().flat_map(|&rating| [rating; 3]).collect();
+    assert_close(&counted, &fitted(dataset(&repeated, vec![]), &[]), 1e-4, "counts");
+    assert!(fitted(weighted(&|row| if row == 0 { 1e12 } else { 1.0 }), &[]).iter().all(|margin| margin.abs() < 100.0));
 }
 
 #[test]

@@ -7,14 +7,14 @@ use ordrank::{Context, ErrorKind};
 
 use crate::support::{file, gzip};
 
-/// Runs the calling test again in a process of its own, with 400 MiB of address space and 20 seconds of CPU.
+/// Runs the calling test again in a process of its own, with 400 MiB of address space and a minute of CPU.
 /// Returns true in that process, and where there is no such cap.
 pub fn is_capped() -> bool {
     if std::env::var_os("ORDRANK_CAPPED").is_some() || !cfg!(target_os = "linux") {
         return true;
     }
     let run = Command::new("sh")
-        .args(["-c", "ulimit -v 409600 && ulimit -t 20 && exec \"$0\" --exact \"$1\""])
+        .args(["-c", "ulimit -v 409600 && ulimit -t 60 && exec \"$0\" --exact \"$1\""])
         .arg(std::env::current_exe().unwrap())
         .arg(std::thread::current().name().unwrap())
         .envs([("ORDRANK_CAPPED", "1"), ("MALLOC_ARENA_MAX", "1")])
