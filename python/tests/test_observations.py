@@ -240,6 +240,16 @@ def test_the_time_is_found_or_given_in_any_form():
     assert probe(X.iloc[shuffled], y[shuffled]).held_out_["rows"] == 500
 
 
+def test_times_written_as_numbers_or_sorted_within_sites_give_the_order():
+    X, y = drifting(500)
+    days = pd.date_range("2020-01-01", periods=500)
+    seconds = 1_577_836_800 + 86_400 * np.arange(500)
+    for name, times in [("created", seconds), ("sent", 1000 * seconds), ("day", days.strftime("%Y%m%d").astype(int))]:
+        assert f'order of "{name}"' in probe(X.drop(columns="date").assign(**{name: times}), y).hold_out_
+    by_site = np.argsort(np.arange(500) % 40, kind="stable")
+    assert 'order of "date"' in probe(X.iloc[by_site], y[by_site]).hold_out_
+
+
 @pytest.mark.parametrize("learner", ["auto", "boost", "mlp", "logistic"])
 def test_after_time_folds_the_model_knows_the_latest_rows(learner):
     rng = np.random.default_rng(0)
@@ -347,6 +357,8 @@ def test_counters_and_measurements_that_mean_something_stay():
         {"v": v, "founded": 1920 + np.arange(100)},
         {"v": v, "week": np.arange(100)},
         {"v": v, "price": price},
+        {"v": v, "dose": 5 + 5 * np.arange(100)},
+        {"v": v, "temperature": 100 + np.arange(100)},
     ]:
         with warnings.catch_warnings():
             warnings.filterwarnings("error", "left out")

@@ -77,7 +77,14 @@ impl Numbers {
         // Measurements would have collided about this often, so these values were handed out.
         let collisions = (count * count) as f64 / (2.0 * (high - low));
         let step = self.sorted[1].0 - low;
-        let counts_up = self.sorted.windows(2).all(|pair| pair[1].0 - pair[0].0 == step) || low > 2.0 * (high - low);
+        let is_even = self.sorted.windows(2).all(|pair| pair[1].0 - pair[0].0 == step);
+        // The levels of an experiment, such as doses, are evenly spaced too. Rows are numbered by ones from 0 or 1, or
+        // from some large number.
+        let is_numbering = if step == 1.0 { low <= 1.0 || high >= 1000.0 } else { low > 10.0 * step && low >= 1000.0 };
+        if self.hint == Hint::None && is_even && !is_numbering && self.predict() {
+            return false;
+        }
+        let counts_up = is_even || low > 2.0 * (high - low);
         let digits = if low >= 1.0 && low.log10().floor() == high.log10().floor() { low.log10() + 1.0 } else { 0.0 };
         collisions > 12.0
             || (self.rises && counts_up)

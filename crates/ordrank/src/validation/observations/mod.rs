@@ -105,6 +105,8 @@ impl<'a> Observations<'a> {
         }
         if judged && found.grouping.is_none() {
             found.timeline = found.timeline.or_else(|| Timeline::found(rows));
+            let time = found.timeline.as_ref().and_then(|timeline| timeline.column);
+            found.identifiers.retain(|&column| Some(column) != time);
             if data.counts.is_none() && found.case_weight.is_none() {
                 found.grouping = found_groups(rows, &skipped);
             }

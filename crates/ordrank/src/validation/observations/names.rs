@@ -19,9 +19,9 @@ pub(super) enum Hint {
 #[rustfmt::skip]
 const SUBJECTS: &[&str] = &[
     "patient", "subject", "subj", "participant", "respondent", "resp", "person", "individual", "student", "pupil",
-    "household", "animal", "mrn", "usubjid", "subjid",
+    "household", "animal", "speaker", "mrn", "usubjid", "subjid",
 ];
-const IDENTIFIERS: &[&str] = &["id", "uid", "uuid", "guid", "ssn", "identifier"];
+const IDENTIFIERS: &[&str] = &["id", "pid", "uid", "uuid", "guid", "ssn", "identifier"];
 const NUMBERS: &[&str] = &["no", "nr", "num", "number", "key", "code", "ref", "serial", "index", "idx", "name"];
 const TIMES: &[&str] = &["timestamp", "datetime", "date", "epoch", "unixtime", "ts", "at"];
 const COUNTERS: &[&str] = &["year", "yr", "quarter", "month", "week", "day", "hour", "time", "age", "rank", "ranking"];

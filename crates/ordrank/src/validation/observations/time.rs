@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use jiff::civil::Date;
+
 use super::Labelled;
 use super::names::{Hint, hint};
 use crate::Dataset;
@@ -11,7 +13,7 @@ const LEAST_ROWS: usize = 50;
 /// The changes of the date, from row to row, that it takes to see an order.
 const LEAST_STEPS: usize = 10;
 /// One step in this many may go the other way: a late entry, or the start of the next site's rows.
-const STRAY: usize = 20;
+const STRAY: usize = 10;
 
 pub(crate) struct Timeline<'a> {
     /// For each row of the table.
@@ -43,8 +45,12 @@ impl<'a> Timeline<'a> {
             2 * present.len() > rows.rows() && steps >= LEAST_STEPS && later.min(earlier) * STRAY <= steps
         };
         let fields = rows.x.schema().fields().iter().enumerate();
-        let dates = fields.filter(|(_, field)| match field.kind {
-            Kind::Number => hint(&field.name) == Hint::Time,
+        let dates = fields.filter(|&(column, field)| match field.kind {
+            Kind::Number => match hint(&field.name) {
+                Hint::Time => true,
+                Hint::Counter | Hint::None => are_coded_times(values(column)),
+                _ => false,
+            },
             _ => field.kind == Kind::Date,
         });
         let column = dates.map(|(column, _)| column).filter(|_| rows.rows() >= LEAST_ROWS).find(orders)?;
@@ -58,4 +64,21 @@ impl<'a> Timeline<'a> {
         let reason = format!("the rows are in the order of {:?}", rows.x.name(column));
         Some(Self { times: times.into(), column: Some(column), reason })
     }
+}
+
+/// Whether all the numbers are Unix times from 2001 to 2039, in seconds or milliseconds, or all are days such as 20240131.
+fn are_coded_times(values: impl Iterator<Item = f64> + Clone) -> bool {
+    let is_day = |value: f64| {
+        let code = value as i64;
+        (1.9e7..2.1e7).contains(&value)
+            && value.fract() == 0.0
+            && Date::new((code / 10_000) as i16, (code / 100 % 100) as i8, (code % 100) as i8).is_ok()
+    };
+    let present = || values.clone().filter(|value| !value.is_nan());
+    // Serial numbers of that size lie closer together.
+    let span = || present().fold(0.0, f64::max) - present().fold(f64::INFINITY, f64::min);
+    let are_unix = |&low: &f64| {
+        present().all(|value| (low..2.2 * low).contains(&value)) && span() > 2.0 * present().count() as f64
+    };
+    [1e9, 1e12].iter().any(are_unix) || present().all(is_day)
 }
