@@ -84,7 +84,8 @@ def accuracy(chosen: argparse.Namespace, folder: Path) -> None:
 def speed(chosen: argparse.Namespace, folder: Path) -> None:
     files = {"MovieLens": split_movielens(chosen.data, folder)[0], "generated, 1 million rows": folder / "million.csv"}
     generate(folder / "million.csv", 1_000_000)
-    plain = [*settings(factors=FACTORS, epochs=EPOCHS), "--folds", 0, "--threads", 1]
+    # SVD knows nothing of who rated what, so that work is left out.
+    plain = [*settings(factors=FACTORS, epochs=EPOCHS, choice_factors=0), "--folds", 0, "--threads", 1]
     rows = []
     for name, ratings in files.items():
         peer = [chosen.surprise, "-P", PEER, "time", ratings, FACTORS, EPOCHS]
@@ -115,16 +116,19 @@ def threads(chosen: argparse.Namespace, folder: Path) -> None:
 
 def scale(chosen: argparse.Namespace, folder: Path) -> None:
     rows, fixed = [], settings(epochs=chosen.epochs) if chosen.epochs else []
+    ways = {"defaults": fixed} | ({"choice_factors=0": fixed + settings(choice_factors=0)} if chosen.without else {})
     for millions in chosen.millions:
         generate(folder / "ratings.csv", round(millions * 1e6))
-        options.note(f"training on {millions:g} million rows")
-        done = train(chosen.ordrank, folder / "ratings.csv", *fixed, "--progress", "-o", folder / "model.json")
-        times = map(tables.seconds, (done.wall, done.cpu, done.cpu / millions))
-        facts = [str(done.json["params"]["epochs"]), tables.number(done.json["held_out_cost"])]
-        rows.append([f"{millions:g}", *facts, *times, f"{done.peak_mib:.0f}", str(done.stderr.count("progress:"))])
-        options.note(" | ".join(rows[-1]))
+        for name, way in ways.items():
+            options.note(f"training on {millions:g} million rows")
+            done = train(chosen.ordrank, folder / "ratings.csv", *way, "--progress", "-o", folder / "model.json")
+            times = map(tables.seconds, (done.wall, done.cpu, done.cpu / millions))
+            facts = [name, str(done.json["params"]["epochs"]), tables.number(done.json["held_out_cost"])]
+            rows.append([f"{millions:g}", *facts, *times, f"{done.peak_mib:.0f}", str(done.stderr.count("progress:"))])
+            options.note(" | ".join(rows[-1]))
     header = [
         "million rows",
+        "settings",
         "epochs",
         "held-out MAE",
         "wall s",
@@ -143,6 +147,7 @@ def main() -> None:
     parser.add_argument("--no-peer", action="store_true", help="leave the tuned SVD out of the accuracy table")
     parser.add_argument("--millions", type=options.numbers, default=[10, 30, 100.480507], help="the sizes for scale")
     parser.add_argument("--epochs", type=int, help="for scale; by default training chooses")
+    parser.add_argument("--without", action="store_true", help="for scale, also train without choice factors")
     parser.add_argument("--repeats", type=int, default=3)
     chosen = parser.parse_args()
     parts = {"accuracy": accuracy, "speed": speed, "threads": threads, "scale": scale}

@@ -130,7 +130,8 @@ def class_file(learner: Learner) -> str:
     imports = [f"from collections.abc import {containers}"] * bool(containers)
     imports += ["from typing import Literal"] * ("Literal" in types)
     recommends = any(parameter.kind == "identifiers" for parameter in learner.parameters)
-    module, base = ("_recommender", "Recommender") if recommends else ("_built_in", "BuiltIn")
+    module, base = ("_online", "Online") if learner.online else ("_built_in", "BuiltIn")
+    module, base = ("_recommender", "Recommender") if recommends else (module, base)
     lines = [
         f'"""{NOTICE}"""',
         "",
@@ -217,7 +218,10 @@ def reference_page(all_learners: list[Learner]) -> str:
         "## Estimators",
         "All have the methods that are listed under the first.",
         entry(all_learners[0].class_name, "inherited_members: true"),
-        *(entry(learner.class_name, "inherited_members: [recommend]") for learner in all_learners[1:]),
+        *(
+            entry(learner.class_name, "inherited_members: [partial_fit, recommend, similar_items]")
+            for learner in all_learners[1:]
+        ),
         *map(entry, ["Reduction", "Explanation", "OrdrankWarning"]),
         "## Functions",
         *map(entry, ["load", "questions", "decode", "metrics"]),

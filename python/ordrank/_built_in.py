@@ -37,9 +37,8 @@ class BuiltIn(OrdinalEstimator):
 
     _learner: ClassVar[str]
 
-    def _train(
-        self, given: Given, known: Targets, settings: Settings, job: Job, validation: Validation
-    ) -> _engine.Ranker:
+    def _for_engine(self, given: Given, settings: Settings) -> tuple[Features, Settings, set[str]]:
+        """The columns to train on, the settings with the learner's own, and the columns of identifiers."""
         params, identifiers = [], set()
         for parameter in learners()[self._learner].parameters:
             value = getattr(self, parameter.name)
@@ -47,8 +46,12 @@ class BuiltIn(OrdinalEstimator):
                 params.append((parameter.name, parameter.spelt(value)))
             if parameter.kind == "identifiers" and value is not None:
                 identifiers.update(parameter.spelt(value))
-        features = for_training(given, identifiers)
-        settings = replace(settings, learner=self._learner, params=params)
+        return for_training(given, identifiers), replace(settings, learner=self._learner, params=params), identifiers
+
+    def _train(
+        self, given: Given, known: Targets, settings: Settings, job: Job, validation: Validation
+    ) -> _engine.Ranker:
+        features, settings, identifiers = self._for_engine(given, settings)
         if validation is None:
             return _engine.train(features, known, settings, job)
         other, names = validation[0], given.names or []

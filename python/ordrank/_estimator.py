@@ -2,6 +2,7 @@
 
 import json
 from abc import ABCMeta, abstractmethod
+from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
 from typing import Any, ClassVar, Self, TypeAlias
@@ -84,8 +85,25 @@ class OrdinalEstimator(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         validation : tuple, optional
             `(X, y)` or `(X, y, sample_weight)`: rows to hold out in place of folds. The model never trains on them.
         """
+        more = {"sample_count": sample_count, "time": time, "validation": validation}
+        return self._fit(X, y, self.order, self._train, sample_weight, sample_cost, groups, **more)
+
+    def _fit(
+        self,
+        X: Data,
+        y: Data,
+        declared: Order,
+        train: Callable[[Given, Targets, Settings, Job, Validation], Ranker],
+        sample_weight: Data,
+        sample_cost: Data,
+        groups: Data = None,
+        *,
+        sample_count: Data = None,
+        time: Data = None,
+        validation: tuple[Data, ...] | None = None,
+    ) -> Self:
         cells, given = _labels.read(y), Given(X)
-        order = _labels.order_for_fit(cells, self.order)
+        order = _labels.order_for_fit(cells, declared)
         decoded = None if order is None else _labels.as_labels(cells, order, self.recoded)
         groups, time = column_or_values(given, "groups", groups), column_or_values(given, "time", time)
         known = targets(
@@ -105,7 +123,7 @@ class OrdinalEstimator(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         job = Job(_settings.seed(self.random_state), _settings.threads(self.n_jobs), progress)
         class_weight = _labels.weights_of_present(self.class_weight, cells) if order is None else self.class_weight
         settings = _settings.settings(self.cost, class_weight, folds)
-        ranker = self._train(given, known, settings, job, self._validation(validation))
+        ranker = train(given, known, settings, job, self._validation(validation))
 
         parts = json.loads(ranker.parts())
         if order is not None and decoded is not None:

@@ -57,12 +57,14 @@ class Learner:
     summary: str
     input: str
     parameters: list[Parameter]
+    # Whether it can learn more rows after its fit.
+    online: bool
 
 
 @cache
 def learners() -> dict[str, Learner]:
     def learner(about: dict[str, Any]) -> Learner:
         parameters = [Parameter(**parameter) for parameter in about["parameters"]]
-        return Learner(about["name"], about["class"], about["summary"], about["input"], parameters)
+        return Learner(about["name"], about["class"], about["summary"], about["input"], parameters, about["online"])
 
     return {about["name"]: learner(about) for about in json.loads(_engine.learners())}

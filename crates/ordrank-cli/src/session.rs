@@ -14,7 +14,7 @@ use crate::output::text::printable;
 #[derive(clap::Args)]
 #[command(next_help_heading = "General", next_display_order = 1000)]
 pub struct Common {
-    /// Print the result as JSON: for train, evaluate, inspect, compare and learners
+    /// Print the result as JSON: for train, update, evaluate, inspect, compare and learners
     #[arg(long, global = true)]
     json: bool,
     /// Print no notes and no progress

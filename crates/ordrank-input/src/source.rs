@@ -67,7 +67,7 @@ impl Source {
         let table = sinks.sparse.as_mut().map_or_else(|| Table::new(features), |sparse| sparse.take())?;
         let order =
             roles.order.clone().map_or_else(|| declared_order(&self.header, target, cx), |order| Ok(Some(order)))?;
-        complete(sinks, roles, |target| Dataset::new(table, target, order), cx)
+        complete(&mut sinks, roles, |target| Dataset::new(table, target, order), cx)
             .inspect(|data| unmarked_totals::point_out(data, cx))
     }
 
@@ -79,18 +79,24 @@ impl Source {
         label: impl FnOnce(Table<'static>, Column) -> Result<Dataset<'static>>,
         cx: &Context,
     ) -> Result<Dataset<'static>> {
-        // The target has no field of its own to remember what is missing.
-        self.header.missing = self.header.missing.with(schema.missing_codes(0).map_or(&[][..], |codes| codes.words()));
-        let mut plan = Plan::new(&self.header);
-        plan.add_roles(roles)?;
-        let first_feature = plan.sinks.columns.len();
-        plan.add_like(schema, cx)?;
-        let mut sinks = plan.sinks;
+        let (mut sinks, first_feature) = self.sinks_like(schema, roles, cx)?;
         self.read_all(&mut sinks, cx)?;
         let table = sinks.take_table(first_feature, cx)?;
         sinks.sparse.iter().for_each(|sparse| sparse.note_unknown_indices(cx));
         sinks.columns.truncate(first_feature);
-        complete(sinks, roles, |target| label(table, target), cx)
+        complete(&mut sinks, roles, |target| label(table, target), cx)
+    }
+
+    /// The sinks for labelled rows in the columns of a model, and the position of the first feature among them.
+    pub(crate) fn sinks_like(&mut self, schema: &Schema, roles: &Roles, cx: &Context) -> Result<(Sinks, usize)> {
+        // The target has no field of its own to remember what is missing.
+        self.header.missing =
+            self.header.missing.clone().with(schema.missing_codes(0).map_or(&[][..], |codes| codes.words()));
+        let mut plan = Plan::new(&self.header);
+        plan.add_roles(roles)?;
+        let first_feature = plan.sinks.columns.len();
+        plan.add_like(schema, cx)?;
+        Ok((plan.sinks, first_feature))
     }
 
     /// The header and the rows as text, with a decimal point in numbers.
@@ -151,8 +157,8 @@ impl Source {
 }
 
 /// The dataset with its weights, groups and costs, from the sinks that [`Plan::add_roles`] made.
-fn complete(
-    mut sinks: Sinks,
+pub(crate) fn complete(
+    sinks: &mut Sinks,
     roles: &Roles,
     label: impl FnOnce(Column) -> Result<Dataset<'static>>,
     cx: &Context,

@@ -85,6 +85,16 @@ impl Cells {
     }
 }
 
+/// A model's column without its identifiers, which may be millions and say nothing of how a cell is read.
+fn for_reading(schema: &Schema, column: usize) -> Field {
+    match schema.fields().get(column).filter(|field| field.notation.case_matters) {
+        Some(field) => {
+            Field { notation: field.notation.clone(), ..Field::new("", Kind::Category { levels: Vec::new() }) }
+        }
+        None => schema.field(column),
+    }
+}
+
 fn spell_time(days: f64, style: Option<TimeStyle>) -> String {
     let time = if days.fract() == 0.0 && style.is_some() { " 00:00:00" } else { "" };
     format!("{}{time}{}", spell_date(days), if style == Some(TimeStyle::Zoned) { "Z" } else { "" })
@@ -158,7 +168,7 @@ impl<'a> Rows<'a> {
             Self::Columns(columns) => {
                 let feature = |(j, cells): (usize, Cells)| {
                     let name = cells.name.clone();
-                    cells.feature(schema.map(|schema| Field { name, ..schema.field(j) }).as_ref(), labels, cx)
+                    cells.feature(schema.map(|schema| Field { name, ..for_reading(schema, j) }).as_ref(), labels, cx)
                 };
                 let columns = columns.into_iter().enumerate().map(feature).collect::<Result<Vec<_>>>()?;
                 Table::new(columns.into_iter().flatten())

@@ -2,6 +2,7 @@
 
 mod columns;
 mod features;
+mod online;
 mod outside;
 mod ranker;
 mod registry;
@@ -14,6 +15,8 @@ mod work;
 mod _engine {
     #[pymodule_export]
     use super::columns::{field_of, matched};
+    #[pymodule_export]
+    use super::online::{recommend, similar_items, start, update};
     #[pymodule_export]
     use super::outside::{calibrate, decode, judge, outline, questions, ranks_of, scale_of, times};
     #[pymodule_export]

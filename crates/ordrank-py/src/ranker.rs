@@ -21,9 +21,6 @@ const FEW_ROWS: usize = 512;
 /// Matrices come back flat, row after row.
 type Flat<'py, T> = PyResult<Bound<'py, PyArray1<T>>>;
 
-/// The items, their ranks, and if the model has them their probabilities and expected labels.
-type Recommended = (Vec<String>, Vec<usize>, Option<(Vec<f64>, Vec<f64>)>);
-
 /// The columns, the baseline, the effects, and whether they are exact.
 type Explained<'py> = (Vec<String>, f64, Bound<'py, PyArray1<f64>>, bool);
 
@@ -179,12 +176,11 @@ impl Ranker {
         Job::default().brief(py, |_| Ok(ordrank_report::short_document(&self.0)))
     }
 
-    fn recommend(&self, py: Python<'_>, user: &str, top: usize, exclude: Vec<String>) -> PyResult<Recommended> {
-        Job::default().brief(py, |cx| {
-            let exclude: Vec<&str> = exclude.iter().map(String::as_str).collect();
-            let (items, predictions) = self.0.recommend(user, top, &exclude, cx)?;
-            let chances = predictions.probabilities().ok().zip(predictions.expected().ok());
-            Ok((items.into_iter().map(str::to_owned).collect(), predictions.ranks(), chances))
+    /// Builds the indices of the users and the items now, so that no later call waits for them.
+    fn index_identifiers(&self, py: Python<'_>) -> PyResult<()> {
+        Job::default().brief(py, |_| {
+            self.0.user_and_item_columns()?.into_iter().for_each(|column| drop(self.0.schema().level_key(column, "")));
+            Ok(())
         })
     }
 
@@ -209,6 +205,7 @@ impl Ranker {
         let ranker = &self.0;
         let known = json!({
             "algorithm": ranker.algorithm(),
+            "target": ranker.target(),
             "scale": ranker.scale().labels(),
             "is_ordered": ranker.scale().is_ordered(),
             "schema": ranker.schema(),

@@ -1,6 +1,6 @@
 //! The declarations of the learners, from which the Python classes are generated.
 
-use ordrank::{About, Domain, Parameter};
+use ordrank::{About, Domain, Parameter, Trainer};
 use pyo3::prelude::*;
 use serde_json::{Value, json};
 
@@ -9,7 +9,8 @@ use serde_json::{Value, json};
 pub fn learners() -> String {
     let learner = |&About { name, class, summary, input, parameters, .. }: &About| {
         let parameters: Vec<Value> = parameters.iter().map(parameter).collect();
-        json!({ "name": name, "class": class, "summary": summary, "input": input, "parameters": parameters })
+        let online = Trainer::new(name).is_ok_and(|trainer| trainer.is_online());
+        json!({ "name": name, "class": class, "summary": summary, "input": input, "parameters": parameters, "online": online })
     };
     ordrank::learners().map(learner).collect::<Value>().to_string()
 }

@@ -23,6 +23,7 @@
 //! | hold the data | [`Column`], [`Table`], [`Scale`], [`Dataset`] |
 //! | train | [`Trainer`], [`Cost`], [`Context`] |
 //! | predict, judge, explain, save | [`Ranker`], [`Predictions`], [`Metrics`], [`Explanation`] |
+//! | learn more rows, recommend | [`Updater`], [`Shortlist`] |
 //! | look inside a model | [`Schema`], [`Record`], [`Section`] |
 //! | list the learners | [`learners()`], [`PRESETS`], [`Parameter`] |
 //! | plug in a binary classifier | [`Learner`], [`Classifier`], [`Extended`], [`Features`], [`Encoder`] |
@@ -53,6 +54,7 @@ mod spelling;
 mod table;
 mod training;
 mod transform;
+mod updating;
 mod validation;
 
 pub use context::Context;
@@ -70,6 +72,7 @@ pub use model::{About, Classifier, Learner, Section};
 pub use params::{Domain, Parameter};
 pub use predictions::Predictions;
 pub use ranker::Ranker;
+pub use recommendation::Shortlist;
 pub use record::{MarginCurve, RankWeights, Record, Tried};
 pub use reduction::{Question, Rule, is_consistent};
 pub use scale::{MAX_RANKS, Scale, even_step};
@@ -80,6 +83,7 @@ pub use table::{
 pub use training::memory::has_memory_for;
 pub use training::{Estimate, Outcome, PRESETS, Preset, Trainer, outside};
 pub use transform::Encoder;
+pub use updating::{Update, Updater};
 pub use validation::HeldOutRow;
 
 // Only the test of damaged files forges a checksum.

@@ -10,14 +10,16 @@ use crate::explain::{Background, Explainer, Explanation};
 use crate::export::Export;
 use crate::model::{Algorithm, BATCH, Frame, Model, Recommender, Section, margins_of};
 use crate::predictions::Decision;
+use crate::recommendation::{Adviser, Shortlist};
 use crate::record::Record;
 use crate::table::{InputNotes, Schema};
 use crate::transform::Transform;
 use crate::validation::Calibration;
+use crate::validation::progressive::Progressive;
 use crate::{
     Column, Context, Cost, Dataset, Error, ErrorKind, Features, Message, Metrics, Predictions, Result, Scale, Table,
 };
-use crate::{format, learners, recommendation};
+use crate::{format, learners};
 
 /// A trained model. [`Trainer`](crate::Trainer) makes one, and [`load`](Self::load) reads one.
 pub struct Ranker {
@@ -31,6 +33,8 @@ pub struct Ranker {
     pub(crate) algorithm: String,
     /// From margins to probabilities and intervals, if anything can.
     pub(crate) calibration: Option<Calibration>,
+    /// What renews the calibration and the held-out cost, in a model that has learned row by row.
+    pub(crate) progressive: Option<Progressive>,
     /// From either to a label.
     pub(crate) decision: Decision,
 
@@ -183,10 +187,11 @@ impl Ranker {
         self.explainer().is_exact()
     }
 
-    /// The `top` items for `user`, best first, with a row of predictions for each. It needs a `factor` model.
+    /// The `top` items that `user` would most likely choose and like, with a row of predictions for each. It needs a
+    /// `factor` model.
     ///
     /// The model holds no one's history, so pass what the user has rated as `exclude`.
-    /// A new user gets the items that people like in general, with a note.
+    /// A new user gets the items that people choose and like in general, with a note.
     pub fn recommend(
         &self,
         user: &str,
@@ -194,8 +199,23 @@ impl Ranker {
         exclude: &[&str],
         cx: &Context,
     ) -> Result<(Vec<&str>, Predictions<'_>)> {
-        let (items, margins) = recommendation::best_items(self.recommender()?, &self.schema, user, top, exclude, cx);
+        self.recommend_with(Some(user), &Shortlist::top(top).exclude(exclude), cx)
+    }
+
+    /// As [`recommend`](Self::recommend), with every option. A visitor needs no name, only [ratings](Shortlist::after).
+    pub fn recommend_with(
+        &self,
+        user: Option<&str>,
+        list: &Shortlist<'_>,
+        cx: &Context,
+    ) -> Result<(Vec<&str>, Predictions<'_>)> {
+        let (items, margins) = self.adviser()?.best_items(user, list, cx)?;
         Ok((items, self.predictions(margins)))
+    }
+
+    /// The items that are most like `item`, each with its similarity from −1 to 1. It needs a `factor` model.
+    pub fn similar_items(&self, item: &str, list: &Shortlist<'_>, cx: &Context) -> Result<Vec<(&str, f64)>> {
+        self.adviser()?.similar_items(item, list, cx)
     }
 
     /// The columns of the users and of the items, or an error if this ranker cannot recommend.
@@ -235,6 +255,9 @@ impl Ranker {
             "record": self.record,
             "annotations": self.annotations,
         });
+        if let Some(progressive) = &self.progressive {
+            model["progressive"] = format::to_value(progressive)?;
+        }
         model["classifier"] = self.classifier.save()?;
         Ok(format::wrap(model))
     }
@@ -267,6 +290,7 @@ impl Ranker {
         };
         let transform = format::from_value::<Option<Transform>>(take("transform"))?.unwrap_or_default();
         let calibration: Option<Calibration> = format::from_value(take("calibration"))?;
+        let progressive: Option<Progressive> = format::from_value(take("progressive"))?;
         let (background, record): (Background, Record) =
             (format::from_value(take("background"))?, format::from_value(take("record"))?);
         let annotations = format::from_value::<Option<_>>(take("annotations"))?.unwrap_or_default();
@@ -278,6 +302,7 @@ impl Ranker {
         background.validate(&features)?;
         decision.cost.vectors(scale).map_err(Error::damaged)?;
         calibration.iter().try_for_each(|calibration| calibration.validate(scale.ranks()))?;
+        progressive.iter().try_for_each(|progressive| progressive.validate(scale))?;
         intact(record.fits(scale.ranks()), "its training record does not fit its scale")?;
         let reader = find(&algorithm).ok_or_else(|| format::newer(format!("the learner {algorithm:?}")))?;
         let classifier = reader.load(take("classifier"), Frame { schema: &features, scale })?;
@@ -288,6 +313,7 @@ impl Ranker {
             classifier,
             algorithm,
             calibration,
+            progressive,
             decision,
             background,
             record,
@@ -311,9 +337,7 @@ impl Ranker {
         input_notes: &mut InputNotes,
         work: impl FnOnce(Features<'_>) -> Result<T>,
     ) -> Result<T> {
-        let aligned = table.aligned(&self.schema, input_notes)?;
-        let transformed = self.transform.apply(aligned.features());
-        work(transformed.as_ref().map_or(aligned.features(), |table| table.features_as(&self.features)))
+        with_features(&self.schema, &self.transform, &self.features, table, input_notes, work)
     }
 
     pub(crate) fn explainer(&self) -> Explainer<'_> {
@@ -325,6 +349,10 @@ impl Ranker {
         Frame { schema: &self.features, scale: self.scale() }
     }
 
+    fn adviser(&self) -> Result<Adviser<'_>> {
+        Ok(Adviser { model: self.recommender()?, schema: &self.schema, decision: &self.decision, record: &self.record })
+    }
+
     fn recommender(&self) -> Result<&dyn Recommender> {
         self.classifier.recommender().ok_or_else(|| {
             let learner = self.learner();
@@ -334,6 +362,20 @@ impl Ranker {
             ))
         })
     }
+}
+
+/// [`Ranker::with_features`] on the parts that it needs, so that `work` may change the others.
+pub(crate) fn with_features<T>(
+    schema: &Schema,
+    transform: &Transform,
+    features: &Schema,
+    table: &Table<'_>,
+    input_notes: &mut InputNotes,
+    work: impl FnOnce(Features<'_>) -> Result<T>,
+) -> Result<T> {
+    let aligned = table.aligned(schema, input_notes)?;
+    let transformed = transform.apply(aligned.features());
+    work(transformed.as_ref().map_or(aligned.features(), |table| table.features_as(features)))
 }
 
 impl std::fmt::Debug for Ranker {

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::model::{Model, margins_of};
+use crate::model::{BATCH, Model, margins_of};
 use crate::numeric::spread;
 use crate::{Context, Extended, Metrics, Result};
 
@@ -17,6 +17,18 @@ pub enum RankWeights {
     Balanced,
     /// A number for each rank.
     Given(Vec<f64>),
+}
+
+impl RankWeights {
+    /// The weight of each rank, where the ranks' rows weigh `totals`. Balancing keeps the total weight.
+    pub(crate) fn of_totals(&self, totals: &[f64]) -> Vec<f64> {
+        let share = totals.iter().sum::<f64>() / totals.iter().filter(|&&total| total > 0.0).count().max(1) as f64;
+        match self {
+            Self::Even => vec![1.0; totals.len()],
+            Self::Balanced => totals.iter().map(|&total| if total > 0.0 { share / total } else { 1.0 }).collect(),
+            Self::Given(weights) => weights.clone(),
+        }
+    }
 }
 
 /// How a model was trained, and how well that went. It holds no times, so that one seed gives one file.
@@ -57,7 +69,15 @@ impl Record {
             |confusion: &[Vec<f64>]| confusion.len() == ranks && confusion.iter().all(|row| row.len() == ranks);
         let held_out_fits =
             self.held_out.iter().all(|metrics| metrics.labels.len() == ranks && is_square(&metrics.confusion));
-        self.rank_totals.len() == ranks && held_out_fits
+        self.rank_totals.len() == ranks
+            && self.rank_weights.of_totals(&self.rank_totals).len() == ranks
+            && held_out_fits
+    }
+
+    /// Takes the `metrics` of rows that were each predicted before they were learned.
+    pub(crate) fn judge_progressively(&mut self, metrics: Metrics) {
+        let how = "each row was predicted before it was learned";
+        (self.held_out, self.hold_out, self.folds) = (Some(metrics), Some(how.to_owned()), 1);
     }
 }
 
@@ -82,6 +102,13 @@ pub struct MarginCurve {
 }
 
 impl MarginCurve {
+    /// On so few of the rows that it needs no threads.
+    pub(crate) fn of_batch(model: &dyn Model, examples: &Extended<'_>) -> Self {
+        let latest = examples.rows().saturating_sub(BATCH)..examples.rows();
+        let latest: Vec<u32> = latest.map(|row| examples.features().table_row(row) as u32).collect();
+        Self::measure(model, &examples.choose(&latest), &Context::default()).unwrap_or_default()
+    }
+
     pub(crate) fn measure(model: &dyn Model, examples: &Extended<'_>, cx: &Context) -> Result<Self> {
         const ROWS: usize = 1000;
         const POINTS: usize = 20;

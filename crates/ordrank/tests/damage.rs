@@ -13,7 +13,7 @@ use std::time::Duration;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use ordrank::{Column, Context, Cost, Domain, ErrorKind, Ranker, Table, Trainer, model_checksum};
+use ordrank::{Column, Context, Cost, Domain, ErrorKind, Ranker, Shortlist, Table, Trainer, Updater, model_checksum};
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 use serde_json::{Value, json};
@@ -69,7 +69,8 @@ fn models() -> &'static [Saved] {
             let both = [&sample, &sample.pick([0])];
             let named = both.map(|sample| named_table(sample, &trainer.identifier_columns()));
             for (input, [table, one_row]) in [("named", named), ("sparse", both.map(Sample::sparse_table))] {
-                match trainer.fit(&sample.label(table.clone()), &Context::default()) {
+                let fit = if trainer.is_online() { Trainer::start } else { Trainer::fit };
+                match fit(&trainer, &sample.label(table.clone()), &Context::default()) {
                     Ok(ranker) => {
                         let (name, bytes) = (format!("{} on {input} rows", about.name), ranker.to_bytes().unwrap());
                         models.push(Saved { name, bytes, sample: sample.clone(), table, one_row });
@@ -93,7 +94,7 @@ fn named_table(sample: &Sample, identifiers: &[&str]) -> Table<'static> {
 
 /// Does all that a user can do with a model. Returns whether it loaded.
 fn use_model(bytes: &[u8], saved: &Saved) -> bool {
-    let ranker = match Ranker::from_bytes(bytes) {
+    let mut ranker = match Ranker::from_bytes(bytes) {
         Ok(ranker) => ranker,
         Err(error) => {
             assert_eq!(error.kind(), ErrorKind::Model, "{error}");
@@ -108,6 +109,13 @@ fn use_model(bytes: &[u8], saved: &Saved) -> bool {
         let _ = predictions.decide(&Cost::squared());
         let data = ranker.dataset(saved.table.clone(), saved.sample.target());
         let _ = data.and_then(|data| ordrank::Evaluator::new(&data).cost(None).judge(&predictions, &cx));
+    }
+    let list = Shortlist::top(3).after(&[("0", "1")]);
+    let _ = (ranker.recommend_with(Some("0"), &list, &cx).map(drop), ranker.similar_items("0", &list, &cx));
+    if let (Ok(data), Ok(mut updater)) =
+        (ranker.dataset(saved.table.clone(), saved.sample.target()), Updater::new(&mut ranker))
+    {
+        let _ = updater.learn(&data, &cx);
     }
     true
 }
@@ -206,7 +214,9 @@ fn failures(saved: &Saved, has_shared_parts: bool, progress: &mpsc::Sender<Strin
     let file: Value = serde_json::from_slice(&saved.bytes).unwrap();
     assert!(use_model(&edited(&file, &[]), saved), "{}", saved.name);
     let mut edits = single_edits(&file["model"]);
-    edits.retain(|(pointer, _)| has_shared_parts || pointer.starts_with("/classifier"));
+    edits.retain(|(pointer, _)| {
+        has_shared_parts || ["/classifier", "/progressive"].iter().any(|part| pointer.starts_with(part))
+    });
     let (mut rng, effort) = (rng(7), std::env::var("ORDRANK_MUTATIONS").map_or(1, |factor| factor.parse().unwrap()));
     let singles: Vec<&Edit> = edits.sample(&mut rng, effort * if has_shared_parts { 1000 } else { 200 }).collect();
     let pairs = (0..30 * effort).map(|_| edits.sample(&mut rng, 2).collect());

@@ -4,7 +4,7 @@ mod support;
 
 use std::io::Write;
 
-use ordrank::{Column, Context, Cost, Dataset, Ranker, Scale, Table, Trainer};
+use ordrank::{Column, Context, Cost, Dataset, Ranker, Scale, Shortlist, Table, Trainer, Updater};
 use rand::RngExt;
 use support::{assert_close, assert_mentions, listening, margins, rng};
 
@@ -261,7 +261,7 @@ fn columns_that_are_mostly_zero_describe_a_new_item_too() {
 }
 
 #[test]
-fn recommending_is_predicting_every_item_and_sorting() {
+fn recommending_by_rating_is_predicting_every_item_and_sorting() {
     let (world, cx) = (World::new(), Context::default());
     let ratings = world.ratings(10_000, 0..ITEMS, 10);
     for described in [false, true] {
@@ -274,7 +274,9 @@ fn recommending_is_predicting_every_item_and_sorting() {
             order.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
             let respelt = format!("{}.0", order[0]);
             let (cx, notes) = listening();
-            let (items, predictions) = ranker.recommend(&format!("U{user}"), 5, &[&respelt, "no such"], &cx).unwrap();
+            let exclude = [&respelt, "no such"];
+            let list = Shortlist::top(5).exclude(&exclude).by_rating(true);
+            let (items, predictions) = ranker.recommend_with(Some(&format!("U{user}")), &list, &cx).unwrap();
             assert_eq!(items, order[1..6].iter().map(usize::to_string).collect::<Vec<_>>());
             let wanted: Vec<f64> =
                 order[1..6].iter().flat_map(|item| all.margins()[4 * item..][..4].to_vec()).collect();
@@ -302,6 +304,48 @@ fn a_column_of_the_row_takes_the_users_usual_value_in_recommending() {
     let (items, recommended) = ranker.recommend("u5", 1, &[], &cx).unwrap();
     let row = [Rating { user: 5, item: items[0].parse().unwrap(), rank: 0 }];
     assert_close(recommended.margins(), &margins(&ranker, &table(&row, age(&row))), 1e-5, "margins");
+}
+
+#[test]
+fn a_new_users_parameters_minimise_the_penalised_loss() {
+    let (world, cx) = (World::new(), Context::default());
+    let (old, settings) = (world.ratings(4000, 0..ITEMS, 16), [("factors", "0"), ("threshold_l2", "inf")]);
+    let mut ranker = plain_fit(&dataset(&old, vec![]), &settings);
+    let new: Vec<Rating> = (0..12).map(|item| Rating { user: 999, item, rank: 2 + item % 3 }).collect();
+    let before = margins(&ranker, &table(&new, vec![]));
+    let data = dataset(&new, vec![]);
+    let mut updater = Updater::new(&mut ranker).unwrap();
+    updater.learn(&data, &cx).unwrap();
+    assert_eq!(updater.finish(&cx).new_levels, [("who".to_owned(), 1)]);
+
+    // Only the bias is free. The loss is in units that give a typical row a Hessian of one, and the penalty is 4 b² / 2.
+    let above = |k: usize| old.iter().filter(|r| r.rank > k).count() as f64 / old.len() as f64;
+    let hessian: f64 = (0..4).map(|k| above(k) * (1.0 - above(k))).sum();
+    let loss = |bias: f64| {
+        let sign = |at: usize| if new[at / 4].rank > at % 4 { -1.0 } else { 1.0 };
+        let losses = before.iter().enumerate().map(|(at, margin)| (sign(at) * (margin + bias)).exp().ln_1p());
+        losses.sum::<f64>() / hessian + 2.0 * bias * bias
+    };
+    let best = (0..3000).map(|step| f64::from(step) / 1000.0).min_by(|a, b| loss(*a).total_cmp(&loss(*b))).unwrap();
+    let wanted: Vec<f64> = before.iter().map(|margin| margin + best).collect();
+    assert_close(&margins(&ranker, data.table()), &wanted, 5e-3, "margins");
+}
+
+#[test]
+fn a_cancelled_update_leaves_the_model_as_it_was() {
+    let (world, cancelled) = (World::new(), Context::default());
+    let (old, new) =
+        (dataset(&world.ratings(500, 0..50, 17), vec![]), dataset(&world.ratings(900, 0..ITEMS, 18), vec![]));
+    cancelled.cancel();
+    for trainer in [trainer(&[]).folds(0), Trainer::new("prank").unwrap()] {
+        let [mut ranker, mut undisturbed] = [(); 2].map(|()| trainer.start(&old, &Context::default()).unwrap());
+        assert!(Updater::new(&mut ranker).unwrap().learn(&new, &cancelled).is_err());
+        assert!(ranker.to_bytes().unwrap() == undisturbed.to_bytes().unwrap());
+        for each in [&mut ranker, &mut undisturbed] {
+            Updater::new(each).unwrap().learn(&new, &Context::default()).unwrap();
+        }
+        assert!(ranker.to_bytes().unwrap() == undisturbed.to_bytes().unwrap());
+    }
 }
 
 #[test]
@@ -343,5 +387,5 @@ fn movielens_is_predicted_as_well_as_promised() {
     };
     let mae = mean(predictions.labels().iter().map(|label| label.parse().unwrap()).collect(), 1);
     let rmse = mean(predictions.expected().unwrap(), 2).sqrt();
-    assert!(mae <= 0.615 && rmse <= 0.842, "MAE {mae}, RMSE {rmse}");
+    assert!(mae <= 0.610 && rmse <= 0.830, "MAE {mae}, RMSE {rmse}");
 }

@@ -137,6 +137,8 @@ fn variants() -> Vec<(String, Trainer, Input)> {
         ("boost-sparse", small("boost"), Input::Sparse),
         ("logistic-transformed", small("logistic"), Input::Transformed),
         ("auto-transformed", small("auto"), Input::Transformed),
+        ("factor-choices", small("factor").set("factors", 4).unwrap(), Input::Named),
+        ("prank-online", small("prank"), Input::Named),
         ("logistic-priced", small("logistic"), Input::Priced),
         ("logistic-plain", small("logistic").folds(0), Input::Dense),
         ("c45-plain", small("c45").folds(0).cost(Cost::matrix(prices)).rank_weights(weights), Input::Dense),
@@ -156,7 +158,8 @@ fn every_learner_has_a_fixture_and_every_fixture_predicts_as_it_did() {
         let in_format = |version: u32| folder().join(format!("v{version}-{name}.model"));
         let path = (1..VERSION).map(in_format).find(|path| path.exists()).unwrap_or_else(|| in_format(VERSION));
         if !path.exists() && std::env::var_os("ORDRANK_WRITE_FIXTURES").is_some() {
-            let ranker = trainer.fit(&dataset(input), &Context::default()).unwrap();
+            let fit = if name.ends_with("-online") { Trainer::start } else { Trainer::fit };
+            let ranker = fit(&trainer, &dataset(input), &Context::default()).unwrap();
             ranker.save(&path).unwrap();
             std::fs::write(path.with_extension("answers"), serde_json::to_string(&answers(&ranker)).unwrap()).unwrap();
         }

@@ -22,6 +22,9 @@ class OrdinalFactor(Recommender):
     factors : int or list, default=64
         The length of each user's and each item's vector; 0 leaves only biases and thresholds. It is a whole number from
         0 to 1024.
+    choice_factors : int or list, default=64
+        The length of the vectors that say who rates what, rounded up to 16, 24, 32 and so on; 0 learns from the
+        ratings' values alone. It is a whole number from 0 to 1024.
     epochs : int or list, default=None
         The passes over the rows. It is a whole number from 1 to 10000. None lets training choose; with folds=0 it is
         20.
@@ -80,6 +83,7 @@ class OrdinalFactor(Recommender):
         user: str | int | None = None,
         item: str | int | None = None,
         factors: int | Sequence[int] = 64,
+        choice_factors: int | Sequence[int] = 64,
         epochs: int | Sequence[int] | None = None,
         l2: float | Sequence[float] | None = None,
         threshold_l2: float | Sequence[float] | None = None,
@@ -98,6 +102,7 @@ class OrdinalFactor(Recommender):
         self.user = user
         self.item = item
         self.factors = factors
+        self.choice_factors = choice_factors
         self.epochs = epochs
         self.l2 = l2
         self.threshold_l2 = threshold_l2

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from .._built_in import BuiltIn
+from .._online import Online
 from .._types import ClassWeight, Cost, Folds, Order, Seed
 
 
-class PRank(BuiltIn):
+class PRank(Online):
     """A linear score with ordered thresholds, learned online by the perceptron rule.
 
     Numbers, categories and missing values, dense or sparse, of any size.

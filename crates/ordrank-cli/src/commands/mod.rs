@@ -11,6 +11,7 @@ mod predict;
 mod recommend;
 mod reduce;
 mod train;
+mod update;
 
 use crate::failure::Result;
 use crate::session::Session;
@@ -19,9 +20,11 @@ use crate::session::Session;
 pub enum Command {
     /// Learn from a labelled table, and estimate the cost on rows held out
     Train(train::Train),
+    /// Teach a model of factor or prank more rows
+    Update(update::Update),
     /// Predict a label for each row of a table, as CSV
     Predict(predict::Predict),
-    /// List the items that a user would rate highest, as CSV
+    /// List the items that a user would choose and like, as CSV
     Recommend(recommend::Recommend),
     /// Judge a model on a labelled table
     Evaluate(evaluate::Evaluate),
@@ -45,6 +48,7 @@ impl Command {
     pub fn run(&self, session: &Session) -> Result {
         match self {
             Self::Train(command) => command.run(session),
+            Self::Update(command) => command.run(session),
             Self::Predict(command) => command.run(session),
             Self::Recommend(command) => command.run(session),
             Self::Evaluate(command) => command.run(session),

@@ -10,3 +10,4 @@ mod report;
 mod safety;
 mod support;
 mod training;
+mod updating;

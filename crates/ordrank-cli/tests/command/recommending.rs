@@ -43,7 +43,7 @@ fn a_new_user_and_a_model_without_probabilities_get_notes() {
     let desk = desk("--folds 0 --cost squared");
     desk.write("seen.csv", "film,who\n1,Ada\n2,ada\n3,7\n,ada\n4,\n");
     let listed = desk.ok("recommend m.json --user ada --top 99 --exclude seen.csv");
-    assert_eq!((listed.header(), listed.column("film").len()), ("film,prediction", 38));
+    assert_eq!((listed.header(), listed.column("film").len()), ("film,prediction", 39));
     says(&listed.err, &["new user", "no probabilities"]);
     says(&desk.ok("recommend m.json --user 8 --exclude seen.csv").err, &["nothing is left out"]);
 }
@@ -85,4 +85,46 @@ fn identifiers_that_differ_in_case_stay_apart() {
     assert_eq!(run.column("prediction")[..2], ["1", "5"]);
     says(&run.err, &["new category", "AB3"]);
     assert_eq!(desk.ok("recommend m.json --user Ab3 --top 1").column("prediction"), ["1"]);
+}
+
+#[test]
+fn a_visitor_gets_the_list_that_an_update_would_give() {
+    let desk = desk("");
+    let ratings: Vec<String> = (0..10).map(|film| format!("{film},{}", [1, 5][film % 2])).collect();
+    desk.write("visitor.csv", format!("film,stars\n{}\n", ratings.join("\n")));
+    desk.write("named.csv", format!("who,film,stars\nada,{}\n", ratings.join("\nada,")));
+    let update = desk.json("update m.json named.csv -o new.json");
+    assert_eq!((&update["update"]["new_levels"], &update["rows"]), (&serde_json::json!({ "who": 1 }), &1930.into()));
+    let wanted = desk.ok("recommend new.json --user ada --exclude named.csv");
+    assert!(wanted.numbers("film").iter().all(|film| film % 2.0 == 1.0 && *film > 10.0));
+    for options in ["--ratings visitor.csv", "--ratings named.csv", "--ratings visitor.csv --user ada"] {
+        let listed = desk.ok(&format!("recommend m.json {options}"));
+        assert_eq!((&listed.out, listed.err.as_str()), (&wanted.out, ""), "{options}");
+    }
+    assert_eq!(desk.ok("recommend new.json --users 7,8").out, desk.ok("recommend m.json --users 7,8").out);
+
+    desk.write("two.csv", "who,film,stars\nada,1,5\nbo,2,5\nada,3,5\n");
+    assert_eq!(desk.ok("recommend m.json --ratings two.csv --top 1").column("who"), ["ada", "bo"]);
+    desk.refused("recommend m.json --ratings two.csv --user cy", &["no rating"]);
+    desk.write("bad.csv", "film,stars\n1,5\n2,7\n");
+    desk.refused("recommend m.json --ratings bad.csv", &["bad.csv", "line 3", "\"7\"", "scale"]);
+    desk.write("bad.csv", "film,stars\n1,5\n2,\n");
+    desk.refused("recommend m.json --ratings bad.csv", &["line 3", "missing"]);
+}
+
+#[test]
+fn candidates_and_similar_items() {
+    let desk = desk("--folds 0");
+    desk.write("stock.csv", "shelf,film\na,2\nb,3\nc,4\n");
+    for options in ["--candidates 2,3,4", "--candidates-file stock.csv", "--candidates 2,3,4 --by rating"] {
+        let films = desk.ok(&format!("recommend m.json --user 9 {options}")).column("film");
+        assert_eq!((films[0].as_str(), films.len()), ("3", 3), "{options}");
+    }
+    says(&desk.ok("recommend m.json --user 9 --candidates 2,77").err, &["1 candidate", "77"]);
+    // These three have the raters of film 3, and were liked by the same ones.
+    let like = desk.ok("recommend m.json --like 3 --top 3");
+    assert_eq!(like.header(), "film,similarity");
+    assert!(like.numbers("film").iter().all(|film| [13.0, 23.0, 33.0].contains(film)), "{}", like.out);
+    desk.refused("recommend m.json --like 77", &["no item", "77"]);
+    desk.refused("recommend m.json --like 3 --user 1", &["--like"]);
 }

@@ -12,7 +12,7 @@ use labels::{Labels, UNLABELLED};
 use crate::cost::Vectors;
 use crate::message::counted;
 use crate::table::{NO_LEVEL, Schema};
-use crate::{Column, Context, Error, Message, Result, Scale, Table};
+use crate::{Column, Context, Error, Message, RankWeights, Result, Scale, Table};
 
 /// Labelled rows, to train or to judge a ranker.
 #[derive(Clone, Debug)]
@@ -238,6 +238,15 @@ impl<'a> Dataset<'a> {
         }
     }
 
+    /// The usable rows of one batch of a stream, which may have none.
+    pub(crate) fn rows_to_learn(&self, rank_weights: &[f64]) -> Result<Vec<u32>> {
+        let counts = |row: &u32| self.truth(*row as usize).is_some_and(|(rank, own)| own * rank_weights[rank] > 0.0);
+        if !self.drop_unlabelled && self.ranks.contains(&UNLABELLED) {
+            self.usable_rows(rank_weights, &Context::default())?;
+        }
+        Ok((0..self.rows() as u32).filter(counts).collect())
+    }
+
     /// The summed weight of the rows of each rank.
     pub(crate) fn rank_totals(&self) -> Vec<f64> {
         let mut totals = vec![0.0; self.scale.ranks()];
@@ -249,9 +258,7 @@ impl<'a> Dataset<'a> {
 
     /// The weight of each rank that makes all ranks count alike, and keeps the total weight.
     pub(crate) fn balancing_weights(&self) -> Vec<f64> {
-        let totals = self.rank_totals();
-        let share = totals.iter().sum::<f64>() / totals.iter().filter(|&&total| total > 0.0).count().max(1) as f64;
-        totals.iter().map(|&total| if total > 0.0 { share / total } else { 1.0 }).collect()
+        RankWeights::Balanced.of_totals(&self.rank_totals())
     }
 
     /// A column of numbers. Rows without a label are never used, so whatever they hold becomes 0.

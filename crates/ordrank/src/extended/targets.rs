@@ -96,6 +96,11 @@ impl<'a> Targets<'a> {
         self.frequency(row) * self.rank_weights[self.rank(row)]
     }
 
+    /// See [`Weights::units`].
+    pub(crate) fn units(&self) -> [f64; 2] {
+        self.units
+    }
+
     /// What a [`frequency`](Self::frequency) of one is in the user's unit.
     pub(crate) fn frequency_unit(&self) -> f64 {
         self.units[0]

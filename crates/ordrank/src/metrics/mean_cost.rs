@@ -10,7 +10,7 @@ pub enum Observation {
 }
 
 /// The sums behind the sandwich estimate of a weighted mean's variance.
-#[derive(Default)]
+#[derive(Clone, Default, serde::Serialize, serde::Deserialize)]
 pub(crate) struct MeanCost {
     weight: f64,
     cost: f64,

@@ -78,6 +78,7 @@ pub struct Case<'a> {
 }
 
 /// Adds up [`Metrics`], row by row.
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Tally {
     labels: Vec<String>,
     /// Where each label lies, in steps.
@@ -115,6 +116,17 @@ impl Tally {
             forecasts: None,
             bound_applies: true,
         }
+    }
+
+    pub(crate) fn rows(&self) -> usize {
+        self.rows
+    }
+
+    /// Whether a loaded tally can count more rows with these labels.
+    pub(crate) fn fits(&self, labels: &[String]) -> bool {
+        let mut lengths = self.confusion.iter().chain([&self.positions, &self.constant_costs]).map(Vec::len);
+        let counted = self.rows < 1 << 60 && self.answers.is_none_or(|(_, rows)| rows <= self.rows);
+        self.labels == labels && self.confusion.len() == labels.len() && lengths.all(|n| n == labels.len()) && counted
     }
 
     /// Counts one row.

@@ -51,6 +51,26 @@ pub(crate) trait Algorithm: Send + Sync {
         cross_fit_plainly(self, examples, folds, candidates, cx)
     }
 
+    /// Whether its models are [`Online`](super::Online).
+    fn is_online(&self) -> bool {
+        false
+    }
+
+    /// If it can take rows one by one: the settings under which a fit meets each once, and in order.
+    fn one_pass(&self, _params: &Params) -> Option<Result<Params>> {
+        None
+    }
+
+    /// A fit under [`one_pass`](Self::one_pass), with the margins that each row had just before it was learned.
+    fn fit_progressively(
+        &self,
+        examples: &Extended<'_>,
+        params: &Params,
+        cx: &Context,
+    ) -> Result<(Box<dyn Model>, Vec<f64>)> {
+        Ok((self.fit(examples, params, cx)?, Vec::new()))
+    }
+
     /// Whether wild values are clipped before it sees them. A learner that only compares values has no need of that.
     fn needs_bounds(&self) -> bool {
         true

@@ -2,6 +2,8 @@
 
 mod algorithm;
 mod classifier;
+mod online;
+mod recommender;
 mod section;
 pub(crate) mod trees;
 
@@ -10,6 +12,8 @@ pub(crate) use algorithm::trial::{Fold, LARGE, Trial, cross_fit_plainly, held_ou
 pub(crate) use algorithm::{Algorithm, Footprint};
 pub(crate) use classifier::{BATCH, margins_of, score};
 pub use classifier::{Classifier, Learner};
+pub(crate) use online::{Online, are_weight_units};
+pub(crate) use recommender::{Appraisal, Recommender};
 pub use section::Section;
 use serde_json::Value;
 
@@ -64,6 +68,11 @@ pub(crate) trait Model: Classifier {
         None
     }
 
+    /// Itself, if it can learn more rows.
+    fn online(&mut self) -> Option<&mut dyn Online> {
+        None
+    }
+
     /// Whether its input is the margins of a classifier that was trained outside the engine.
     fn is_outside(&self) -> bool {
         false
@@ -89,16 +98,4 @@ pub(crate) enum Structure<'a> {
     Blend(Vec<(f64, &'a dyn Model)>, f64),
     /// Nothing is known of it, so its effects are sampled.
     Opaque,
-}
-
-/// A model that scores every item for a user, who is `None` if they are new.
-pub(crate) trait Recommender {
-    /// The columns of the users and of the items.
-    fn identifier_columns(&self) -> [usize; 2];
-
-    /// The user's score for each known item.
-    fn scores(&self, user: Option<usize>) -> Vec<f32>;
-
-    /// The margins of a score under the user's thresholds.
-    fn margins_of_score(&self, user: Option<usize>, score: f32) -> Vec<f64>;
 }

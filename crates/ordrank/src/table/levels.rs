@@ -29,19 +29,29 @@ impl LevelIndex {
         let found = codes.get(&notation.key_of(level)).or_else(|| notation.keeps_spellings.then(loosely)?);
         found.or_else(|| codes.get(&respelt(level)?)).copied()
     }
+
+    /// Enters a new level, if its column has an index yet.
+    pub(super) fn add(&mut self, column: usize, notation: &Notation, level: &str, code: usize) {
+        if let Some(codes) = self.0.get_mut().and_then(|columns| Arc::make_mut(columns)[column].get_mut()) {
+            codes.insert(notation.key_of(level), code);
+            add_other_spellings(codes, notation, level, code);
+        }
+    }
 }
 
 fn index(known: &[String], notation: &Notation) -> Codes {
     let mut codes: Codes = known.iter().map(|level| notation.key_of(level)).zip(0..).collect();
-    for (code, level) in known.iter().enumerate() {
-        if let Some(spelling) = respelt(level) {
-            codes.entry(spelling).or_insert(code);
-        }
-        if notation.keeps_spellings {
-            codes.entry(loose_key(level)).and_modify(|code| *code = SEVERAL).or_insert(code);
-        }
-    }
+    known.iter().enumerate().for_each(|(code, level)| add_other_spellings(&mut codes, notation, level, code));
     codes
+}
+
+fn add_other_spellings(codes: &mut Codes, notation: &Notation, level: &str, code: usize) {
+    if let Some(spelling) = respelt(level) {
+        codes.entry(spelling).or_insert(code);
+    }
+    if notation.keeps_spellings {
+        codes.entry(loose_key(level)).and_modify(|code| *code = SEVERAL).or_insert(code);
+    }
 }
 
 /// Where levels keep their spellings, another case still finds one that it does not tell from a second.

@@ -3,6 +3,7 @@
 mod align;
 mod column;
 mod features;
+mod growth;
 mod input_notes;
 mod levels;
 mod matrix;

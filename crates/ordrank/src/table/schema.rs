@@ -26,7 +26,7 @@ pub enum Kind {
     Date,
     /// Positions in `levels`.
     Category {
-        /// The distinct values, sorted.
+        /// The distinct values, sorted. Those that a model learned after its fit come last.
         levels: Vec<String>,
     },
 }
@@ -139,6 +139,24 @@ impl Schema {
     pub(crate) fn code_of(&self, column: usize, level: &str) -> Option<usize> {
         let known = self.levels(column)?;
         self.index.find([column, self.fields.len()], &self.fields[column].notation, known, level)
+    }
+
+    /// Appends a level that a categorical column lacks, in a time that does not grow with the column.
+    pub(crate) fn add_level(&mut self, column: usize, level: &str) {
+        if let Some(Field { kind: Kind::Category { levels }, notation, .. }) = self.fields.get_mut(column) {
+            self.index.add(column, notation, notation.tidied(level), levels.len());
+            levels.push(notation.tidied(level).to_owned());
+        }
+    }
+
+    /// Takes back the levels that were added after the first `count`.
+    pub(crate) fn truncate_levels(&mut self, column: usize, count: usize) {
+        if let Some(Field { kind: Kind::Category { levels }, .. }) = self.fields.get_mut(column)
+            && levels.len() > count
+        {
+            levels.truncate(count);
+            self.index = LevelIndex::default();
+        }
     }
 
     /// The text that all spellings of one level of a categorical column share, be it a known level or a new one.

@@ -3,6 +3,7 @@
 mod custom;
 mod examples;
 pub(crate) mod memory;
+mod online;
 pub mod outside;
 mod plan;
 mod presets;
@@ -34,6 +35,8 @@ pub struct Trainer {
     cost: Cost,
     rank_weights: RankWeights,
     folds: Folds,
+    /// Whether more rows will follow, so that these need not show every label or any variety.
+    is_first_batch: bool,
 }
 
 #[derive(Clone, PartialEq)]
@@ -97,6 +100,7 @@ impl Trainer {
             cost: Cost::default(),
             rank_weights: RankWeights::Even,
             folds: Folds::Default,
+            is_first_batch: false,
         }
     }
 

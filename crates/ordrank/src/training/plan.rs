@@ -65,8 +65,10 @@ impl Trainer {
             let data: &Dataset<'_> = data.as_ref().unwrap_or(given);
             let usable = usable.as_deref().filter(|_| cases.is_none());
             self.reduce(data, data.table.features(), usable, true, |examples| {
-                check_learnable(data, &examples)?;
-                notes::report(data, &examples, cx);
+                if !self.is_first_batch {
+                    check_learnable(data, &examples)?;
+                    notes::report(data, &examples, cx);
+                }
                 let transform = &self.transform(&examples, given, &found, origins, cx);
                 let (schema, table) = (transform.schema(data.table.schema()), transform.apply(data.table.features()));
                 let examples =

@@ -130,6 +130,7 @@ impl Trainer {
             classifier: model,
             algorithm: self.about().name.to_owned(),
             calibration: None,
+            progressive: None,
             decision: Decision {
                 target: given.target.clone(),
                 scale: given.scale.clone(),

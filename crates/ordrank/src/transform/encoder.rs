@@ -74,6 +74,21 @@ impl Encoder {
         Self { starts, levels, means, spreads, centred, is_unbounded: false }
     }
 
+    /// Gives outputs to the levels that `schema` has gained. Tells where it put how many, in rising order.
+    pub(crate) fn add_levels(&mut self, schema: &Schema) -> Vec<(usize, usize)> {
+        let mut added = Vec::new();
+        for column in 0..schema.fields().len() {
+            let count =
+                schema.levels(column).map_or(0, |levels| (levels.len() as u32).saturating_sub(self.levels[column]));
+            if count > 0 {
+                added.push(((self.starts[column] + self.levels[column]) as usize, count as usize));
+                self.levels[column] += count;
+                self.starts[column + 1..].iter_mut().for_each(|start| *start += count);
+            }
+        }
+        added
+    }
+
     pub(crate) fn is_standardizing(&self) -> bool {
         self.centred
     }

@@ -50,6 +50,11 @@ impl Transform {
         Schema::named(input.fields().iter().cloned().chain(derived).collect())
     }
 
+    /// Whether one of the user's columns reaches the learner in its own place, with nothing derived from it.
+    pub(crate) fn passes_on(&self, column: usize) -> bool {
+        self.derived.iter().all(|&(source, _)| source != column)
+    }
+
     /// The user's column behind each of the learner's.
     pub(crate) fn sources(&self, width: usize) -> impl Iterator<Item = usize> + Clone {
         (0..width).chain(self.derived.iter().map(|&(column, _)| column))

@@ -4,6 +4,7 @@ mod calibration;
 mod cases;
 mod folds;
 mod observations;
+pub(crate) mod progressive;
 mod units;
 
 pub(crate) use calibration::{Calibration, HeldOut};

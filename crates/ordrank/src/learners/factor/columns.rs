@@ -99,6 +99,17 @@ impl Columns {
         Ok(())
     }
 
+    /// Takes in the users and the items that `schema` has gained.
+    pub fn add_levels(&mut self, schema: &Schema) {
+        for ids in [&mut self.user, &mut self.item] {
+            let known = std::mem::replace(&mut ids.known, schema.levels(ids.column).map_or(0, <[String]>::len));
+            // The encoder has an output even for a column without levels.
+            let outputs = ids.known.max(1) - known.max(1);
+            self.others.iter_mut().filter(|other| other.column > ids.column).for_each(|other| other.skipped += outputs);
+        }
+        self.encoder.iter_mut().for_each(|encoder| drop(encoder.add_levels(schema)));
+    }
+
     fn number_inputs(&mut self) {
         for (output, (column, _)) in self.encoder.iter().flat_map(Encoder::outputs).enumerate() {
             if column != self.user.column && column != self.item.column {

@@ -3,14 +3,17 @@
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
+use super::choices::Choices;
 use super::columns::Columns;
 use super::grid::{Grid, Stream};
-use super::lanes::{self, Line};
+use super::item_prior::{DESCRIBING, PriorFit};
+use super::lanes::{self, LANES, Line};
 use super::model::FactorModel;
 use super::questions::LabelStatistics;
 use super::records::{self, Layout};
 use super::rules::Rules;
 use super::shared::Shared;
+use super::spectrum::Spectrum;
 use super::step::{Reach, descend};
 use crate::context::Stage;
 use crate::params::Params;
@@ -22,8 +25,11 @@ const BETWEEN_CHECKS: usize = 4096;
 const DIVERGED: f32 = 1e3;
 
 pub(super) struct Descent<'a> {
-    rules: Rules<'a>,
-    grid: Grid,
+    pub rules: Rules<'a>,
+    pub grid: Grid,
+    /// Of who rated what. A fold keeps none.
+    spectrum: Option<Spectrum>,
+    prior: Option<PriorFit>,
     users: Vec<Line>,
     items: Vec<Line>,
     shared: Shared,
@@ -31,13 +37,19 @@ pub(super) struct Descent<'a> {
 }
 
 impl<'a> Descent<'a> {
-    pub fn new(examples: Extended<'a>, params: &Params, cx: &Context) -> Result<Self> {
+    /// A fold recommends nothing, and so needs only the choice factors that describe the items.
+    pub fn new(examples: Extended<'a>, params: &Params, is_fold: bool, cx: &Context) -> Result<Self> {
         let columns = Columns::new(&examples, params)?;
         let by_rank = examples.targets().depends_on_rank_alone();
         let ranks_suffice = by_rank && columns.others.is_empty();
         let (grid, labels) =
             rayon::join(|| Grid::new(&examples, &columns, ranks_suffice, cx), || LabelStatistics::new(&examples, cx));
         let (grid, labels) = (grid?, labels?);
+        let wanted = params.whole("choice_factors");
+        let width = if is_fold { DESCRIBING } else { wanted.next_multiple_of(LANES).max(DESCRIBING) };
+        let spectrum = (wanted > 0).then(|| Spectrum::new(&grid, width, cx)).transpose()?;
+        let prior = spectrum.as_ref().map(|spectrum| PriorFit::new(spectrum, &grid.items));
+        let spectrum = spectrum.filter(|_| !is_fold);
         let layout = Layout { factors: params.whole("factors"), cuts: examples.cuts() };
         let users = layout.starting_records(&grid.users, layout.user_lines(), Stream::Users, cx);
         let items = layout.starting_records(&grid.items, layout.item_lines(), Stream::Items, cx);
@@ -52,7 +64,7 @@ impl<'a> Descent<'a> {
             units: labels.units,
             by_rank: by_rank.then(|| labels.questions_by_rank(&examples)),
         };
-        Ok(Self { rules, grid, users, items, shared, epochs: 0 })
+        Ok(Self { rules, grid, spectrum, prior, users, items, shared, epochs: 0 })
     }
 
     /// Goes on until `epochs` are done in all. `stage` counts ratings.
@@ -64,6 +76,7 @@ impl<'a> Descent<'a> {
             for diagonal in diagonals {
                 stage.advance(self.run_diagonal(diagonal, cx)?)?;
             }
+            self.prior.iter_mut().for_each(|prior| prior.end_epoch(&mut self.items, self.rules.learning_rate));
         }
         self.epochs = epochs;
         Ok(())
@@ -90,7 +103,13 @@ impl<'a> Descent<'a> {
         Ok((0..grid.groups).map(|group| block(group).len()).sum())
     }
 
-    /// The model as it stands, without a catalogue.
+    /// What the model knows of who rates what. It can be taken once.
+    pub fn take_choices(&mut self) -> Option<Choices> {
+        let prior = self.prior.as_ref()?.prior(self.rules.layout.factors);
+        Some(Choices::new(self.spectrum.take()?, prior, &self.grid, &self.rules.examples))
+    }
+
+    /// The model as it stands, with only what it needs to predict.
     pub fn model(&self) -> Result<FactorModel> {
         let (grid, layout, columns) = (&self.grid, self.rules.layout, self.rules.columns.clone());
         let Layout { factors, cuts } = layout;
@@ -108,7 +127,17 @@ impl<'a> Descent<'a> {
         let inputs = table(columns.inputs, 1 + factors, |input, out| {
             records::unpack(&self.shared.inputs[input * layout.item_lines()..], out);
         });
-        let model = FactorModel { columns, factors, cuts, users, items, inputs, catalogue: None };
+        let model = FactorModel {
+            columns,
+            factors,
+            cuts,
+            users,
+            items,
+            inputs,
+            catalogue: None,
+            choices: None,
+            evidence: None,
+        };
         if !model.is_below(DIVERGED) {
             return Err(Error::input(Message::new("training diverged; lower ").setting("learning_rate")));
         }

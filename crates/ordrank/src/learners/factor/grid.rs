@@ -61,6 +61,11 @@ impl Seating {
         Ok(Self { places, occupants, seats })
     }
 
+    /// The summed weight of each code's rows.
+    pub fn weights(&self) -> Vec<f32> {
+        (0..self.places.len()).map(|code| self.occupants[self.position(code)].1 as f32).collect()
+    }
+
     /// The position of a code when the groups lie one after another.
     pub fn position(&self, code: usize) -> usize {
         let (group, seat) = self.places[code];
@@ -167,6 +172,7 @@ pub(super) enum Stream {
     Users,
     Items,
     Epoch,
+    Spectrum,
 }
 
 impl Stream {

@@ -2,19 +2,25 @@
 //!
 //! g(u, i, x, k) = b_u + b_i + ⟨w, x⟩ + ⟨p_u, q_i + V x⟩ − θ_uk, where x holds the other columns.
 
+mod choices;
 mod columns;
 mod descent;
+mod fold_in;
 mod grid;
 mod inputs;
+mod item_prior;
 mod lanes;
 mod model;
 mod questions;
+mod recommending;
 mod records;
 mod rules;
 mod shared;
+mod spectrum;
 mod step;
 mod stretch;
 mod training;
+mod update;
 
 use model::FactorModel;
 use serde_json::Value;
@@ -37,6 +43,13 @@ static ABOUT: About = About {
             Domain::Whole(0, 1024),
             "64",
             "The length of each user's and each item's vector; 0 leaves only biases and thresholds.",
+        ),
+        Parameter::new(
+            "choice_factors",
+            Domain::Whole(0, 1024),
+            "64",
+            "The length of the vectors that say who rates what, rounded up to 16, 24, 32 and so on; 0 learns from the \
+             ratings' values alone.",
         ),
         Parameter::new("epochs", Domain::Whole(1, 10_000), "20", "The passes over the rows.").tuned(),
         Parameter::new(
@@ -106,9 +119,13 @@ impl Algorithm for Factor {
         candidates.iter().map(trial).collect()
     }
 
+    fn is_online(&self) -> bool {
+        true
+    }
+
     fn footprint(&self, params: &Params) -> Footprint {
         // The factors of a user or an item, in training and in the model.
-        Footprint { per_input: 12 * params.whole("factors"), per_question: 0 }
+        Footprint { per_input: 12 * params.whole("factors") + 8 * params.whole("choice_factors"), per_question: 0 }
     }
 
     fn load(&self, saved: Value, frame: Frame<'_>) -> Result<Box<dyn Model>> {

@@ -6,15 +6,17 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub(super) use self::catalogue::Catalogue;
+use super::choices::Choices;
 use super::columns::{Columns, Other};
+use super::fold_in::Evidence;
 use crate::error::intact;
 use crate::format::{from_value, packed, to_value};
 use crate::message::listing;
-use crate::model::{Frame, Model, Recommender, Section};
+use crate::model::{Frame, Model, Online, Recommender, Section};
 use crate::{Classifier, Features, Result, Row};
 
 /// No sound parameter comes near this, and below it no score overflows.
-const LARGEST: f32 = 1e9;
+pub(super) const LARGEST: f32 = 1e9;
 
 /// Users and items are in the order of their codes, and after them comes the one that stands for any unknown.
 #[derive(Serialize, Deserialize)]
@@ -32,6 +34,11 @@ pub(crate) struct FactorModel {
     #[serde(with = "packed")]
     pub(super) inputs: Vec<f32>,
     pub(super) catalogue: Option<Catalogue>,
+    /// Models of format 1 have neither of these.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) choices: Option<Choices>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) evidence: Option<Evidence>,
 }
 
 /// What an item's bias and factors add to a user's score.
@@ -59,10 +66,13 @@ impl FactorModel {
                 && catalogue.habits.len() == columns.user.known + 1
                 && catalogue.items.iter().chain(&catalogue.habits).all(|value| value.abs() < LARGEST * LARGEST)
         };
+        let sides = [columns.user.known + 1, columns.item.known + 1];
         let sized = model.users.len() == (columns.user.known + 1) * (width + model.cuts)
             && model.items.len() == (columns.item.known + 1) * width
             && model.inputs.len() == columns.inputs * width
-            && model.catalogue.as_ref().is_none_or(catalogue_fits);
+            && model.catalogue.as_ref().is_none_or(catalogue_fits)
+            && model.choices.as_ref().is_none_or(|choices| choices.fits(sides, model.factors, model.cuts))
+            && model.evidence.as_ref().is_none_or(|evidence| evidence.fits(sides, model.factors, model.cuts));
         intact(sized && model.is_below(LARGEST), "its factors do not fit its users and items")?;
         Ok(model)
     }
@@ -73,10 +83,8 @@ impl FactorModel {
         bounded(&self.users) && bounded(&self.items) && bounded(&self.inputs)
     }
 
-    /// The margins of a score under one user's thresholds.
-    fn margins_for(&self, user: Option<usize>, score: f32) -> impl Iterator<Item = f64> {
-        let thresholds = &self.user(user.unwrap_or(self.columns.user.known))[1 + self.factors..];
-        thresholds.iter().map(move |&theta| f64::from(score) - f64::from(theta))
+    pub(super) fn item(&self, code: usize) -> &[f32] {
+        &self.items[code * (1 + self.factors)..][..=self.factors]
     }
 
     pub(super) fn user(&self, code: usize) -> &[f32] {
@@ -97,36 +105,23 @@ impl Classifier for FactorModel {
     fn margins(&self, x: Features<'_>, out: &mut [f64]) -> Result<()> {
         let mut item = vec![0.0; 1 + self.factors];
         for (row, out) in (0..x.rows()).map(|row| x.row(row)).zip(out.chunks_mut(self.cuts)) {
-            item.copy_from_slice(&self.items[self.columns.item.code(row) * (1 + self.factors)..][..=self.factors]);
+            item.copy_from_slice(self.item(self.columns.item.code(row)));
             self.add_inputs(row, &self.columns.others, &mut item);
-            let code = self.columns.user.code(row);
-            let score = self.user(code)[0] + appeal(self.user(code), &item);
-            out.iter_mut().zip(self.margins_for(Some(code), score)).for_each(|(out, margin)| *out = margin);
+            let user = self.user(self.columns.user.code(row));
+            let score = f64::from(user[0] + appeal(user, &item));
+            out.iter_mut().zip(&user[item.len()..]).for_each(|(out, &theta)| *out = score - f64::from(theta));
         }
         Ok(())
-    }
-}
-
-impl Recommender for FactorModel {
-    fn identifier_columns(&self) -> [usize; 2] {
-        [self.columns.user.column, self.columns.item.column]
-    }
-
-    fn scores(&self, user: Option<usize>) -> Vec<f32> {
-        let code = user.unwrap_or(self.columns.user.known);
-        let (items, habit) = self.catalogue.as_ref().map_or((&self.items, 0.0), |all| (&all.items, all.habits[code]));
-        let (user, items) = (self.user(code), items.chunks(1 + self.factors).take(self.columns.item.known));
-        items.map(|item| user[0] + habit + appeal(user, item)).collect()
-    }
-
-    fn margins_of_score(&self, user: Option<usize>, score: f32) -> Vec<f64> {
-        self.margins_for(user, score).collect()
     }
 }
 
 impl Model for FactorModel {
     fn recommender(&self) -> Option<&dyn Recommender> {
         Some(self)
+    }
+
+    fn online(&mut self) -> Option<&mut dyn Online> {
+        self.evidence.is_some().then_some(self)
     }
 
     fn save(&self) -> Result<Value> {
@@ -137,6 +132,10 @@ impl Model for FactorModel {
         let Columns { user, item, others, .. } = &self.columns;
         let mut facts =
             vec![("users", user.known.into()), ("items", item.known.into()), ("factors", self.factors.into())];
+        if let Some(choices) = &self.choices {
+            let liked = frame.scale.labels()[choices.liked + 1].as_str();
+            facts.extend([("choice factors", choices.width().into()), ("liked from", liked.into())]);
+        }
         let remembered =
             |other: &Other| self.catalogue.as_ref().is_some_and(|all| all.item_columns.contains(&other.column));
         for (title, of_items) in [("columns of the item", true), ("columns of the row", false)] {

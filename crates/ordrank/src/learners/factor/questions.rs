@@ -47,7 +47,7 @@ impl Questions {
 #[derive(Clone, Copy)]
 pub(super) struct Units {
     per_weight: f64,
-    per_step: f64,
+    pub per_step: f64,
 }
 
 /// What the labels alone say.

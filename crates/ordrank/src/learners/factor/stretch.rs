@@ -72,6 +72,7 @@ impl Stretch {
     pub fn apply_to_model(self, model: &mut FactorModel) {
         let [gaps, score, shift] = [self.gaps, self.score, self.shift].map(|value| value as f32);
         model.items.iter_mut().chain(&mut model.inputs).for_each(|value| *value *= score);
+        model.choices.iter_mut().flat_map(|choices| &mut choices.prior.effects).for_each(|value| *value *= score);
         for user in model.users.chunks_mut(1 + model.factors + model.cuts) {
             user[0] *= score;
             let thresholds = &mut user[1 + model.factors..];

@@ -57,7 +57,7 @@ impl LinearModel {
         Ok(model)
     }
 
-    fn encoder(&self) -> &Encoder {
+    pub fn encoder(&self) -> &Encoder {
         &self.inputs.encoder
     }
 

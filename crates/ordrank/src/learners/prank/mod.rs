@@ -2,6 +2,7 @@
 
 mod model;
 mod online;
+mod perceptron;
 mod rows;
 
 use serde_json::Value;
@@ -36,7 +37,25 @@ impl Algorithm for PRank {
     }
 
     fn fit(&self, examples: &Extended<'_>, params: &Params, cx: &Context) -> Result<Box<dyn Model>> {
-        Ok(Box::new(online::fit(examples, params, cx)?))
+        Ok(Box::new(online::fit(examples, params, None, cx)?))
+    }
+
+    fn is_online(&self) -> bool {
+        true
+    }
+
+    fn one_pass(&self, params: &Params) -> Option<Result<Params>> {
+        Some(params.with("epochs", 1).and_then(|params| params.with("shuffle", false)))
+    }
+
+    fn fit_progressively(
+        &self,
+        examples: &Extended<'_>,
+        params: &Params,
+        cx: &Context,
+    ) -> Result<(Box<dyn Model>, Vec<f64>)> {
+        let mut margins = Vec::new();
+        Ok((Box::new(online::fit(examples, params, Some(&mut margins), cx)?), margins))
     }
 
     fn load(&self, saved: Value, frame: Frame<'_>) -> Result<Box<dyn Model>> {

@@ -3,11 +3,15 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::perceptron::Perceptron;
+use super::rows::Scaling;
+use crate::error::intact;
 use crate::format::{from_value, to_value};
 use crate::learners::linear::LinearModel;
-use crate::model::{Frame, Model, Section, Structure};
+use crate::model::{Frame, Model, Online, Section, Structure, are_weight_units};
+use crate::numeric::vectors::dot;
 use crate::onnx::Tensor;
-use crate::{Classifier, Features, Result};
+use crate::{Classifier, Encoder, Features, Result};
 
 /// In the model file, `L` is what the linear model saves.
 #[derive(Serialize, Deserialize)]
@@ -17,12 +21,40 @@ pub(super) struct PRankModel<L = LinearModel> {
     pub norm: f64,
     /// The cost of the online predictions.
     pub paid: f64,
+    /// Models of format 1 have none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub state: Option<State>,
+}
+
+/// What it takes to go on learning.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct State {
+    pub perceptron: Perceptron,
+    pub scaling: Scaling,
+    pub weight_units: [f64; 2],
 }
 
 impl PRankModel {
+    pub(super) fn new(encoder: Encoder, state: State, paid: f64) -> Self {
+        let State { perceptron, scaling, .. } = &state;
+        let weights = || (0..encoder.width()).map(|at| perceptron.weight(at));
+        let norm = weights().chain(perceptron.thresholds()).map(|value| value * value).sum::<f64>().sqrt();
+        let weights: Vec<f64> = weights().zip(&scaling.factors).map(|(weight, factor)| weight * factor).collect();
+        // The rows were centred in the perceptron's own way, and the model centres them as its encoder does.
+        let shift = dot(&weights, &scaling.centres) + dot(&weights, &encoder.offsets());
+        let thresholds = perceptron.thresholds().map(|threshold| threshold + shift).collect();
+        Self { linear: LinearModel::new(encoder, weights, thresholds, false), norm, paid, state: Some(state) }
+    }
+
     pub(super) fn load(saved: Value, frame: Frame<'_>) -> Result<Self> {
-        let PRankModel { linear, norm, paid } = from_value(saved)?;
-        Ok(Self { linear: LinearModel::load(linear, frame, false)?, norm, paid })
+        let PRankModel { linear, norm, paid, state } = from_value(saved)?;
+        let linear = LinearModel::load(linear, frame, false)?;
+        let fits = |State { perceptron, scaling, weight_units }: &State| {
+            let width = linear.encoder().width();
+            perceptron.fits(width, frame.cuts()) && scaling.fits(width) && are_weight_units(*weight_units)
+        };
+        intact(state.as_ref().is_none_or(fits), "its perceptron does not fit its columns")?;
+        Ok(Self { linear, norm, paid, state })
     }
 }
 
@@ -38,7 +70,12 @@ impl Classifier for PRankModel {
 
 impl Model for PRankModel {
     fn save(&self) -> Result<Value> {
-        to_value(&PRankModel { linear: self.linear.save()?, norm: self.norm, paid: self.paid })
+        let (linear, state) = (self.linear.save()?, self.state.clone());
+        to_value(&PRankModel { linear, norm: self.norm, paid: self.paid, state })
+    }
+
+    fn online(&mut self) -> Option<&mut dyn Online> {
+        self.state.is_some().then_some(self)
     }
 
     fn onnx<'g>(&self, x: Tensor<'g>, frame: Frame<'_>) -> Result<Tensor<'g>> {

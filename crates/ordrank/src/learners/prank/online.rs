@@ -1,92 +1,80 @@
-//! The online rule: for each wrong answer of a row, add wₖzₖx to v and subtract wₖzₖ from θₖ.
+//! Passes over the training rows, and over the rows that come later.
 
 use rand::seq::SliceRandom;
 
-use super::model::PRankModel;
-use super::rows::Rows;
-use crate::learners::linear::LinearModel;
-use crate::numeric::thresholds::nearest_rising;
-use crate::numeric::vectors::dot;
+use super::model::{PRankModel, State};
+use super::perceptron::Perceptron;
+use super::rows::{Reader, Rows, Scaling};
+use crate::model::Online;
 use crate::params::Params;
-use crate::{Context, Extended, Result};
+use crate::table::Schema;
+use crate::{Context, Encoder, Error, Extended, Result};
 
 const ROWS_A_REPORT: usize = 1024;
+/// A column gains no categories beyond this many, so that one of identifiers cannot fill the memory.
+const MOST_LEVELS: usize = 10_000;
 
-struct Perceptron {
-    weights: Vec<f64>,
-    thresholds: Vec<f64>,
-    /// The rows seen so far.
-    seen: f64,
-    /// Each update of the weights times the rows seen before it, from which their mean follows with no dense work.
-    late_weights: Vec<f64>,
-    summed_thresholds: Vec<f64>,
-    /// The cost of the predictions made before each update.
-    paid: f64,
-}
-
-impl Perceptron {
-    fn learn(&mut self, examples: &Extended<'_>, rows: &Rows, row: usize) {
-        let score: f64 = rows.entries(row).map(|(at, value)| self.weights[at] * value).sum();
-        let prediction = self.thresholds.partition_point(|&theta| score > theta);
-        self.paid += examples.weight(row) * examples.costs(row)[prediction];
-        let mut push = 0.0;
-        for (question, theta) in examples.questions(row).zip(&mut self.thresholds) {
-            let answer = if question.above { 1.0 } else { -1.0 };
-            let step = if answer * (score - *theta) <= 0.0 { answer * question.weight } else { 0.0 };
-            *theta -= step;
-            push += step;
-        }
-        if push != 0.0 {
-            for (at, value) in rows.entries(row) {
-                self.weights[at] += push * value;
-                self.late_weights[at] += self.seen * push * value;
-            }
-        }
-        // Pooling is the projection onto ordered thresholds, so it keeps the mistake bound.
-        if !self.thresholds.is_sorted() {
-            self.thresholds = nearest_rising(self.thresholds.iter().copied());
-        }
-        self.summed_thresholds.iter_mut().zip(&self.thresholds).for_each(|(sum, theta)| *sum += theta);
-        self.seen += 1.0;
-    }
-
-    fn average(&mut self) {
-        self.weights.iter_mut().zip(&self.late_weights).for_each(|(weight, late)| *weight -= late / self.seen);
-        self.thresholds = self.summed_thresholds.iter().map(|sum| sum / self.seen).collect();
-    }
-}
-
-pub(super) fn fit(examples: &Extended<'_>, params: &Params, cx: &Context) -> Result<PRankModel> {
-    let rows = Rows::new(examples, params.flag("standardize"), cx)?;
-    let (width, cuts, epochs) = (rows.encoder.width(), examples.cuts(), params.whole("epochs"));
-    let mut perceptron = Perceptron {
-        weights: vec![0.0; width],
-        thresholds: vec![0.0; cuts],
-        seen: 0.0,
-        late_weights: vec![0.0; width],
-        summed_thresholds: vec![0.0; cuts],
-        paid: 0.0,
-    };
+/// Each row's margins just before it is learned are appended to `margins`, if there are any.
+pub(super) fn fit(
+    examples: &Extended<'_>,
+    params: &Params,
+    mut margins: Option<&mut Vec<f64>>,
+    cx: &Context,
+) -> Result<PRankModel> {
+    let encoder = Encoder::fit(examples, params.flag("standardize"));
+    let mut scaling = Scaling::new(examples, &encoder, params.flag("standardize"));
+    let rows = Rows::new(examples, &encoder, &mut scaling, cx)?;
+    let (mut perceptron, mut paid) = (Perceptron::new(encoder.width(), examples.cuts(), params.flag("average")), 0.0);
     let (mut order, mut rng): (Vec<usize>, _) = ((0..examples.rows()).collect(), cx.rng(0));
-    let stage = cx.stage("learning online", epochs * order.len());
-    for _ in 0..epochs {
+    let stage = cx.stage("learning online", params.whole("epochs") * order.len());
+    for _ in 0..params.whole("epochs") {
         if params.flag("shuffle") {
             order.shuffle(&mut rng);
         }
         for batch in order.chunks(ROWS_A_REPORT) {
-            batch.iter().for_each(|&row| perceptron.learn(examples, &rows, row));
+            for &row in batch {
+                if let Some(margins) = &mut margins {
+                    perceptron.predict(rows.entries(row), margins);
+                }
+                paid += perceptron.learn(examples, row, rows.entries(row));
+            }
             stage.advance(batch.len())?;
         }
     }
-    if params.flag("average") {
-        perceptron.average();
+    Ok(PRankModel::new(encoder, State { perceptron, scaling, weight_units: examples.targets().units() }, paid))
+}
+
+impl Online for PRankModel {
+    fn weight_units(&self) -> [f64; 2] {
+        self.state.as_ref().map_or([1.0; 2], |state| state.weight_units)
     }
 
-    let Perceptron { weights, thresholds, paid, .. } = perceptron;
-    let norm = weights.iter().chain(&thresholds).map(|value| value * value).sum::<f64>().sqrt();
-    let weights: Vec<f64> = weights.iter().zip(&rows.factors).map(|(weight, factor)| weight * factor).collect();
-    // The rows were centred in the perceptron's own way, and the model centres them as its encoder does.
-    let shift = dot(&weights, &rows.centres) + dot(&weights, &rows.encoder.offsets());
-    let thresholds = thresholds.iter().map(|threshold| threshold + shift).collect();
-    Ok(PRankModel { linear: LinearModel::new(rows.encoder, weights, thresholds, false), norm, paid })
+    fn open_columns(&self, schema: &Schema) -> Vec<(usize, usize)> {
+        let categories = (0..schema.fields().len()).filter(|&column| schema.levels(column).is_some());
+        categories.map(|column| (column, MOST_LEVELS)).collect()
+    }
+
+    fn learn(&mut self, examples: &Extended<'_>, _: bool, cx: &Context) -> Result<Option<Vec<f64>>> {
+        let Some(mut state) = self.state.clone() else { return Ok(None) };
+        let (State { perceptron, scaling, .. }, mut encoder) = (&mut state, self.linear.encoder().clone());
+        for (at, count) in encoder.add_levels(examples.features().schema()) {
+            perceptron.insert(at, count);
+            scaling.insert(at, count);
+        }
+        let (mut reader, mut paid) = (Reader::new(&encoder, scaling), self.paid);
+        let mut margins = Vec::with_capacity(examples.rows() * examples.cuts());
+        for row in 0..examples.rows() {
+            cx.check()?;
+            let deviations = reader.read(examples.features().row(row), &scaling.centres);
+            perceptron.predict(scaling.scaled(deviations), &mut margins);
+            scaling.refine(deviations);
+            paid += perceptron.learn(examples, row, scaling.scaled(deviations));
+        }
+        let learned = Self::new(encoder, state, paid);
+        if !(learned.norm + learned.paid).is_finite() || margins.iter().any(|margin| !margin.is_finite()) {
+            return Err(Error::input("these rows leave the model no finite answers; check their weights and costs"));
+        }
+        *self = learned;
+        Ok(Some(margins))
+    }
 }
