@@ -43,6 +43,7 @@ nav:
   - Guide:
       - docs/method.md
       - docs/costs.md
+      - docs/decisions.md
       - docs/validation.md
       - docs/explanations.md
       - docs/input.md

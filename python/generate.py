@@ -38,8 +38,8 @@ SHARED = [
         "Cost",
         '"absolute"',
         "str, dict, array or frame",
-        '"absolute", "squared", "classification", "under=5,over=1", or a K×K matrix with a row for each truth. '
-        "An array follows `order_`, and a frame is matched by label.",
+        '"absolute", "squared", "classification", "kappa", "under=5,over=1", or a K×K matrix with a row for each '
+        "truth. An array follows `order_`, and a frame is matched by label.",
     ),
     Argument(
         "class_weight",
@@ -84,6 +84,7 @@ ATTRIBUTES = {
     "thresholds_ : array of shape (K−1,) or None": "Where `predict_score` is cut into labels, if it is.",
     "held_out_ : dict or None": "The metrics on rows that the folds did not see.",
     "hold_out_ : str or None": "How those rows were held out, and why.",
+    "oof_prediction_, oof_score_, oof_proba_ : arrays": "What the folds said of each row that they did not see.",
     "search_ : list of dict": "Each setting that was tried, with its held-out cost.",
 }
 
@@ -223,6 +224,8 @@ def reference_page(all_learners: list[Learner]) -> str:
             for learner in all_learners[1:]
         ),
         *map(entry, ["Reduction", "Explanation", "OrdrankWarning"]),
+        "## Plots",
+        *map(entry, ["ConfusionDisplay", "CalibrationDisplay", "ProbabilityDisplay"]),
         "## Functions",
         *map(entry, ["load", "questions", "decode", "metrics"]),
         "## Dask",

@@ -4,6 +4,7 @@ from typing import Any
 
 import lightgbm as lgb
 import numpy as np
+from scipy.optimize import minimize
 from sklearn.model_selection import PredefinedSplit
 
 from .data import Array, Split
@@ -36,6 +37,29 @@ def regression(split: Split, objective: str) -> Array:
     train, test = _matrices(split)
     model = _tune(split, train, split.y_train, inner_folds(split), objective=objective)
     return nearest_rank(np.asarray(model.predict(test, num_threads=1)), split.ranks)
+
+
+def for_kappa(split: Split) -> tuple[Array, Array]:
+    """Ranks from the L2 regressor: by rounding, and by the thresholds of the best out-of-fold kappa."""
+    (train, test), folds = _matrices(split), inner_folds(split)
+    params, dataset, rounds = _choose(split, train, split.y_train, folds, objective="l2")
+    held_out = np.empty(len(train))
+    for fit, held in folds:
+        held_out[held] = lgb.train(params, dataset.subset(list(fit)), rounds).predict(train[held], num_threads=1)
+    scores = np.asarray(lgb.train(params, dataset, rounds).predict(test, num_threads=1))
+    return nearest_rank(scores, split.ranks), np.searchsorted(_thresholds(held_out, split.y_train, split.ranks), scores)
+
+
+def _thresholds(scores: Array, y: Array, ranks: int) -> Array:
+    """Nelder-Mead, from rounding and from the quantiles of the ranks; the better of the two."""
+
+    def disagreement(thresholds: Array) -> float:
+        found = np.searchsorted(np.sort(thresholds), scores)
+        return float(np.mean((y - found) ** 2) / (y.var() + found.var() + (y.mean() - found.mean()) ** 2))
+
+    starts = [np.arange(ranks - 1) + 0.5, np.quantile(scores, np.cumsum(np.bincount(y, minlength=ranks))[:-1] / len(y))]
+    best = min((minimize(disagreement, start, method="Nelder-Mead") for start in starts), key=lambda found: found.fun)
+    return np.sort(best.x)
 
 
 def multiclass(split: Split) -> Array:

@@ -2,20 +2,20 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from typing import Any, ClassVar
 
 import numpy as np
 
-from . import _engine, _settings, _wrappers
-from ._estimator import OrdinalEstimator, Validation
+from . import _engine, _policy, _settings, _shap, _wrappers
+from ._estimator import OrdinalEstimator, Trained, Validation
 from ._features import Features, Given
 from ._layout import Layout, for_training
 from ._registry import learners
 from ._settings import Job, Settings
 from ._targets import Targets
-from ._types import Array, Data, Floats
+from ._types import Array, Cost, Coverage, Data, Floats, Recall
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +30,12 @@ class Explanation:
     """One row for each row explained, and one column for each of `columns`."""
     exact: bool
     """Whether the effects are exact Shapley values, and not sampled estimates."""
+    # The rows that were explained, and where each of `columns` is in them.
+    _cells: tuple[Given, list[int]] | None = field(default=None, repr=False)
+
+    def to_shap(self) -> Any:
+        """The same as a `shap.Explanation`, with the rows' values, for `shap.plots.beeswarm` and the others."""
+        return _shap.explanation(self.columns, self.baseline, self.effects, self._cells)
 
 
 class BuiltIn(OrdinalEstimator):
@@ -48,9 +54,7 @@ class BuiltIn(OrdinalEstimator):
                 identifiers.update(parameter.spelt(value))
         return for_training(given, identifiers), replace(settings, learner=self._learner, params=params), identifiers
 
-    def _train(
-        self, given: Given, known: Targets, settings: Settings, job: Job, validation: Validation
-    ) -> _engine.Ranker:
+    def _train(self, given: Given, known: Targets, settings: Settings, job: Job, validation: Validation) -> Trained:
         features, settings, identifiers = self._for_engine(given, settings)
         if validation is None:
             return _engine.train(features, known, settings, job)
@@ -105,7 +109,12 @@ class BuiltIn(OrdinalEstimator):
         """Each column's effect on each row's score. With the baseline, a row's effects add up to `predict_score`."""
         rows = self._input(X)
         columns, baseline, effects, exact = self._ranker.explain(*rows)
-        return Explanation(columns, baseline, effects.reshape(-1, len(columns)), exact)
+        given, layout = Given(X), self._layout
+        if layout.names is not None and given.names is not None:
+            positions = layout.locate(given, columns, type(self).__name__) or []
+        else:
+            positions = [at for at, _ in layout.used.values()] if layout.used else list(range(len(columns)))
+        return Explanation(columns, baseline, effects.reshape(-1, len(columns)), exact, (given, positions))
 
     def importance(self) -> dict[str, float]:
         """The mean size of each column's effect on typical rows, the most important column first."""
@@ -127,14 +136,22 @@ class BuiltIn(OrdinalEstimator):
         self._check_fitted()
         self._ranker.save(path)
 
-    def to_onnx(self) -> bytes:
+    def to_onnx(
+        self,
+        *,
+        cost: Cost | None = None,
+        recall: Recall = None,
+        level: float | None = None,
+        coverage: Coverage = "overall",
+    ) -> bytes:
         """The contents of an ONNX file that predicts as this model does, from the raw columns.
 
         It has one input for each named column, or the matrix `X` for an array of numbers. Its labels are strings, and
-        the columns of its probabilities follow `order_`, not `classes_`.
+        the columns of its probabilities follow `order_`, not `classes_`. It decides as `predict` does with `cost` and
+        `recall`, and its intervals are those of `predict_interval`, by default at 0.9.
         """
         self._check_fitted()
-        return self._ranker.to_onnx()
+        return self._ranker.to_onnx(_policy.policy(self._labels, cost, recall, level, coverage))
 
 
 def _contents(section: dict[str, Any]) -> Any:

@@ -12,17 +12,21 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import Pipeline
 
-from . import _labels, _settings
+from . import _labels, _policy, _settings
 from ._engine import Ranker
 from ._features import Features, Given
 from ._labels import Labels
 from ._layout import Layout
 from ._notes import Progress
-from ._settings import Job, Price, Settings
+from ._out_of_fold import OutOfFold
+from ._policy import Coded, Policy
+from ._settings import Job, Settings
 from ._targets import Targets, column_or_values, targets
-from ._types import Array, ClassWeight, Cost, Data, Floats, Folds, Order, Seed
+from ._types import Array, ClassWeight, Cost, Coverage, Data, Floats, Folds, Order, Recall, Seed
 
 Validation: TypeAlias = tuple[Given, Targets] | None
+# The model, and the fields of `OutOfFold` unless it is of one plain fit.
+Trained: TypeAlias = tuple[Ranker, tuple[int, Array, Array, Floats, Floats] | None]
 
 
 class OrdinalEstimator(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
@@ -42,9 +46,10 @@ class OrdinalEstimator(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
     random_state: Seed
     n_jobs: int | None
     verbose: bool | int
+    _out_of_fold: OutOfFold | None
 
     @abstractmethod
-    def _train(self, given: Given, known: Targets, settings: Settings, job: Job, validation: Validation) -> Ranker:
+    def _train(self, given: Given, known: Targets, settings: Settings, job: Job, validation: Validation) -> Trained:
         """Train the engine's model."""
 
     @abstractmethod
@@ -93,7 +98,7 @@ class OrdinalEstimator(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         X: Data,
         y: Data,
         declared: Order,
-        train: Callable[[Given, Targets, Settings, Job, Validation], Ranker],
+        train: Callable[[Given, Targets, Settings, Job, Validation], Trained],
         sample_weight: Data,
         sample_cost: Data,
         groups: Data = None,
@@ -123,7 +128,7 @@ class OrdinalEstimator(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         job = Job(_settings.seed(self.random_state), _settings.threads(self.n_jobs), progress)
         class_weight = _labels.weights_of_present(self.class_weight, cells) if order is None else self.class_weight
         settings = _settings.settings(self.cost, class_weight, folds)
-        ranker = train(given, known, settings, job, self._validation(validation))
+        ranker, held_out = train(given, known, settings, job, self._validation(validation))
 
         parts = json.loads(ranker.parts())
         if order is not None and decoded is not None:
@@ -135,7 +140,9 @@ class OrdinalEstimator(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
             own["numbering"] = given.numbering
         ranker.annotate("python", json.dumps(own))
         layout = Layout.of(given.width, given.names, parts["schema"]["fields"], given.numbering)
-        return self._adopt(ranker, parts, labels, layout)
+        self._adopt(ranker, parts, labels, layout)
+        self._out_of_fold = held_out and OutOfFold(*held_out)
+        return self
 
     def _validation(self, given: tuple[Data, ...] | None) -> Validation:
         if given is None:
@@ -148,6 +155,7 @@ class OrdinalEstimator(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
     def _adopt(self, ranker: Ranker, parts: dict[str, Any], labels: Labels, layout: Layout) -> Self:
         """Take on a trained model, from `fit` or from a file."""
         self._ranker, self._labels, self._layout = ranker, labels, layout
+        self._out_of_fold = None
         self.order_: Array = labels.values
         self.classes_: Array = labels.values[labels.ranks_of_classes]
         self.n_features_in_ = layout.width
@@ -163,6 +171,40 @@ class OrdinalEstimator(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         self._group_column: str | None = record.get("group_column")
         return self
 
+    @property
+    def oof_prediction_(self) -> Array:
+        """The label that each row of `fit` got from the fold that did not see it.
+
+        With `validation`, the rows are those of the validation set. A row that was never held out has NaN, or None
+        among words: one without a label, an early one in time order, or most of a large table without `folds`.
+        """
+        found = self._held_out_rows()
+        return found.spread(self.order_[found.ranks])
+
+    @property
+    def oof_score_(self) -> Floats:
+        """The `predict_score` of the rows of `oof_prediction_`."""
+        found = self._held_out_rows()
+        return found.spread(found.scores)
+
+    @property
+    def oof_proba_(self) -> Floats:
+        """The `predict_proba` of the rows of `oof_prediction_`, following `classes_`."""
+        found = self._held_out_rows()
+        return found.spread(found.probabilities.reshape(-1, len(self.order_)).take(self._labels.ranks_of_classes, 1))
+
+    def _held_out_rows(self) -> OutOfFold:
+        self._check_fitted()
+        if self._out_of_fold is None:
+            raise AttributeError(
+                "out-of-fold results need a new `fit` with folds, on one machine; no model file or pickle holds them"
+            )
+        return self._out_of_fold
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A model is passed around, and what it said of each training row is not to go with it.
+        return {name: None if name == "_out_of_fold" else value for name, value in super().__getstate__().items()}
+
     def _input(self, X: Data) -> tuple[Features, int]:
         """The first arguments of every question to the engine's model."""
         self._check_fitted()
@@ -172,14 +214,26 @@ class OrdinalEstimator(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         if not self.__sklearn_is_fitted__():
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet; call `fit` first")
 
-    def predict(self, X: Data, *, cost: Cost | None = None) -> Array:
-        """The label of each row.
+    def predict(self, X: Data, *, cost: Cost | None = None, recall: Recall = None) -> Array:
+        """The label of each row. Neither option needs a new fit.
 
-        With a `cost`, it is the label of least expected cost under the probabilities, the lower one on a tie. That
-        cost may have any shape, and needs no new fit.
+        Parameters
+        ----------
+        X : array, sparse matrix or data frame
+            The features.
+        cost : str, dict, array or frame, optional
+            Takes the label of least expected cost under the probabilities, the lower one on a tie. The cost may have
+            any shape, or be "kappa".
+        recall : dict, optional
+            `{label: 0.8}` predicts the lowest or the highest label for the fewest rows that hold 80% of its own.
         """
         rows = self._input(X)
-        return self.order_[self._ranker.ranks(*rows, None if cost is None else _settings.price(cost))]
+        return self.order_[self._ranker.ranks(*rows, _policy.policy(self._labels, cost, recall))]
+
+    def predict_risk(self, X: Data, *, cost: Cost | None = None, recall: Recall = None) -> Floats:
+        """The expected cost of each label that `predict` gives with the same options: which rows to refer."""
+        rows = self._input(X)
+        return self._ranker.risks(*rows, _policy.policy(self._labels, cost, recall))
 
     def predict_proba(self, X: Data) -> Floats:
         """The probabilities of the labels in sorted order (`classes_`, not `order_`), of shape (n, K).
@@ -195,10 +249,23 @@ class OrdinalEstimator(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         rows = self._input(X)
         return self._ranker.scores(*rows)
 
-    def predict_interval(self, X: Data, level: float = 0.9) -> Array:
-        """The lowest and the highest label, of shape (n, 2), of ranges that cover the truth at the rate `level`."""
+    def predict_interval(
+        self,
+        X: Data,
+        level: float = 0.9,
+        *,
+        coverage: Coverage = "overall",
+        cost: Cost | None = None,
+        recall: Recall = None,
+    ) -> Array:
+        """The lowest and the highest label, of shape (n, 2), of ranges that cover the truth at the rate `level`.
+
+        That rate is over all rows, or with `coverage="rank"` among the rows of each true label. A range holds what
+        `predict` gives with the same `cost` and `recall`.
+        """
         rows = self._input(X)
-        return self.order_[self._ranker.intervals(*rows, level).reshape(-1, 2)]
+        ends = self._ranker.intervals(*rows, _policy.policy(self._labels, cost, recall, level, coverage))
+        return self.order_[ends.reshape(-1, 2)]
 
     def decision_function(self, X: Data) -> Floats:
         """How far each row lies inside each label's range of margins. It is positive for the predicted label alone.
@@ -207,7 +274,7 @@ class OrdinalEstimator(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         """
         rows = self._input(X)
         # Sorting changes no count of yeses, and a margin of zero is a no.
-        margins = np.sort(self._ranker.margins(*rows).reshape(-1, len(self.order_) - 1))[:, ::-1]
+        margins = np.sort(self._ranker.decision_values(*rows).reshape(-1, len(self.order_) - 1))[:, ::-1]
         margins[margins == 0] = -np.finfo(float).tiny
         edges = np.pad(margins, ((0, 0), (1, 1)), constant_values=((0, 0), (np.inf, -np.inf)))
         depths: Floats = np.minimum(edges[:, :-1], -edges[:, 1:]).take(self._labels.ranks_of_classes, axis=1)
@@ -223,14 +290,23 @@ class OrdinalEstimator(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         cost: Cost | None = None,
         sample_count: Data = None,
         groups: Data = None,
+        recall: Recall = None,
+        level: float | None = None,
+        coverage: Coverage = "overall",
+        against: Any = None,
     ) -> dict[str, Any]:
         """Every metric on labelled rows, as the command's `evaluate` has them.
 
-        With a `cost`, it decides as `predict` does with it, and judges by it. The standard error and the bound count
-        observations, as in `fit`.
+        With a `cost` or a `recall` it decides as `predict` does, and it judges by that cost. `level` (0.9 by default)
+        and `coverage` are those of the intervals that it judges. The standard error and the bound count observations,
+        as in `fit`.
+
+        `against` is any other fitted model, or its predictions for X. The key of that name then has the paired
+        difference in cost, with its interval. One of ordrank's models gets the same `cost` and `recall`.
         """
-        judging = self._judging(X, y, sample_weight, sample_cost, cost, sample_count, groups)
-        return with_arrays(json.loads(self._ranker.evaluate(*judging)), self._labels)
+        judging = self._judging(X, y, sample_weight, sample_cost, sample_count, groups, against)
+        deciding = self._deciding(X, sample_cost, cost, recall, level, coverage, against)
+        return with_arrays(json.loads(self._ranker.evaluate(*judging, *deciding)), self._labels)
 
     def report(
         self,
@@ -242,6 +318,10 @@ class OrdinalEstimator(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         cost: Cost | None = None,
         sample_count: Data = None,
         groups: Data = None,
+        recall: Recall = None,
+        level: float | None = None,
+        coverage: Coverage = "overall",
+        against: Any = None,
         path: str | PathLike[str] | None = None,
         show_cells: bool = False,
     ) -> str:
@@ -251,13 +331,15 @@ class OrdinalEstimator(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         The costliest rows are named by position; `show_cells` adds their three most important cells.
         """
         self._check_fitted()
-        if all(given is None for given in (X, y, sample_weight, sample_cost, cost, sample_count, groups)):
+        options = (X, y, sample_weight, sample_cost, cost, sample_count, groups, recall, level, against)
+        if all(given is None for given in options) and coverage == "overall":
             html = self._ranker.short_report()
         elif X is None or y is None:
             raise ValueError("give `report` both X and y, or neither; the name of a file goes in `path`")
         else:
-            judging = self._judging(X, y, sample_weight, sample_cost, cost, sample_count, groups)
-            html = self._ranker.report(*judging, bool(show_cells))
+            judging = self._judging(X, y, sample_weight, sample_cost, sample_count, groups, against)
+            deciding = self._deciding(X, sample_cost, cost, recall, level, coverage, against)
+            html = self._ranker.report(*judging, *deciding, bool(show_cells))
         if path is not None:
             Path(path).write_text(html, "utf-8")
         return html
@@ -268,17 +350,16 @@ class OrdinalEstimator(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         y: Data,
         sample_weight: Data,
         sample_cost: Data,
-        cost: Cost | None,
         sample_count: Data,
         groups: Data,
-    ) -> tuple[Features, int, Targets, Price | None]:
+        against: Any,
+    ) -> tuple[Features, int, Targets]:
         """The arguments with which the engine's model judges labelled rows."""
-        if cost is not None and sample_cost is not None:
-            raise ValueError("give either `cost` or `sample_cost`, not both")
         rows = self._input(X)
         given = Given(X)
-        if groups is None and self.detect and self._group_column in (given.names or ()):
-            groups = self._group_column
+        if groups is None and self.detect:
+            grouped = (getattr(model, "_group_column", None) for model in (self, estimator_in(against)))
+            groups = next((name for name in grouped if name in (given.names or ())), None)
         groups = column_or_values(given, "groups", groups)
         known = targets(
             self._labels.read(y),
@@ -290,7 +371,26 @@ class OrdinalEstimator(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
             sample_count=sample_count,
             detect=self.detect,
         )
-        return *rows, known, None if cost is None else _settings.price(cost)
+        return *rows, known
+
+    def _deciding(
+        self,
+        X: Data,
+        sample_cost: Data,
+        cost: Cost | None,
+        recall: Recall,
+        level: float | None,
+        coverage: Coverage,
+        against: Any,
+    ) -> tuple[Policy | None, Coded | None]:
+        """The arguments that follow those: how to decide, and what another model predicts."""
+        if cost is not None and sample_cost is not None:
+            raise ValueError("give either `cost` or `sample_cost`, not both")
+        if isinstance(against, str | PathLike):
+            raise TypeError("`against` takes a fitted model or its predictions; `ordrank.load` reads a model file")
+        policy = _policy.policy(self._labels, cost, recall, level, coverage)
+        theirs = predictions_of(against, X, cost, recall) if hasattr(against, "predict") else against
+        return policy, None if theirs is None else _policy.coded(self._labels, theirs)
 
     def score(
         self, X: Data, y: Data, sample_weight: Data = None, *, sample_cost: Data = None, sample_count: Data = None
@@ -318,15 +418,32 @@ def estimator_in(model: Any) -> OrdinalEstimator | None:
     return model if isinstance(model, OrdinalEstimator) else None
 
 
+def predictions_of(model: Any, X: Data, cost: Cost | None, recall: Recall) -> Data:
+    """What any model predicts; under `cost` and `recall`, if it ends in one of ours."""
+    if estimator_in(model) is None or (cost is None and recall is None):
+        return model.predict(X)
+    if isinstance(model, Pipeline):
+        return predictions_of(model[-1], model[:-1].transform(X) if len(model) > 1 else X, cost, recall)
+    if hasattr(model, "best_estimator_"):
+        return predictions_of(model.best_estimator_, X, cost, recall)
+    return model.predict(X, cost=cost, recall=recall)
+
+
 def with_arrays(metrics: dict[str, Any], labels: Labels) -> dict[str, Any]:
-    """The engine's metrics with the user's own labels, and the confusion matrix as an array."""
+    """The engine's metrics with the user's own labels, and the matrices as arrays."""
     own = dict(zip(labels.spelt, labels.values.tolist(), strict=True))
     if metrics["labels"] != labels.spelt:
         own = dict(zip(metrics["labels"], Labels.saved(metrics["labels"], None).values.tolist(), strict=True)) | own
+    scale, confusion = [own[label] for label in metrics["labels"]], np.array(metrics["confusion"])
+    is_missed = (confusion.sum(axis=1) > 0) & (confusion.sum(axis=0) == 0)
     return metrics | {
-        "labels": [own[label] for label in metrics["labels"]],
+        "labels": scale,
         "baseline_label": own[metrics["baseline_label"]],
-        "confusion": np.array(metrics["confusion"]),
+        "confusion": confusion,
+        "confusion_cost": np.array(metrics["confusion_cost"]) if "confusion_cost" in metrics else None,
+        "per_rank": [rank | {"label": label} for label, rank in zip(scale, metrics.get("per_rank", []), strict=False)],
+        "never_predicted": [label for label, missed in zip(scale, is_missed, strict=True) if missed],
+        "intervals": metrics.get("intervals"),
     }
 
 

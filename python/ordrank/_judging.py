@@ -35,9 +35,9 @@ def judge(
     spelt = [spell(predicted.values[code]) for code in used]
     labels = model.order_.tolist() if model is not None else scale
     known = targets(truth, scale, sample_weight, sample_cost, None, model is not None and model.drop_unlabelled)
-    by_rank = None if y_proba is None else _by_rank(y_proba, labels or _engine.scale_of(known)[0])
+    chances = None if y_proba is None else by_rank(y_proba, labels or _engine.scale_of(known)[0])
     judged_by, ranker = None if cost is None else price(cost), None if model is None else model._ranker
-    found = json.loads(_engine.judge(known, (spelt, codes.astype(np.uint32)), by_rank, judged_by, ranker))
+    found = json.loads(_engine.judge(known, (spelt, codes.astype(np.uint32)), chances, judged_by, ranker))
     return with_arrays(found, model._labels if model is not None else Labels.fitted(found["labels"], truth, scale))
 
 
@@ -90,7 +90,8 @@ def _words(known: list[Cells]) -> list[Any] | None:
     return list(scale) if is_ordered else None
 
 
-def _by_rank(y_proba: Data, labels: list[Any]) -> Floats:
+def by_rank(y_proba: Data, labels: list[Any], may_be_missing: bool = False) -> Floats:
+    """Probabilities that follow the sorted `labels`, in the order of the scale."""
     if set(getattr(y_proba, "columns", ())) == set(labels):
         y_proba = y_proba[[labels[at] for at in _labels.sorting(labels)]]
     given = np.asarray(y_proba, float)
@@ -100,7 +101,8 @@ def _by_rank(y_proba: Data, labels: list[Any]) -> Floats:
         raise ValueError(
             f"`y_proba` needs a column for each of {labels!r}, but has the shape {given.shape}; see `order`"
         )
-    if len(odd := np.flatnonzero(~((given >= 0).all(axis=1) & (np.abs(given.sum(axis=1) - 1) < 1e-3)))):
+    is_sound = (given >= 0).all(axis=1) & (np.abs(given.sum(axis=1) - 1) < 1e-3)
+    if len(odd := np.flatnonzero(~(is_sound | (may_be_missing & np.isnan(given).all(axis=1))))):
         raise ValueError(f"row {odd[0]} (counted from 0) of `y_proba` is not probabilities that sum to 1")
     return np.ascontiguousarray(given[:, np.argsort(_labels.sorting(labels))])
 

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 from . import _engine, _labels
 from ._built_in import BuiltIn
 from ._columns import Cells, listed, spell
-from ._estimator import Validation
+from ._estimator import Trained, Validation
 from ._features import Given
 from ._notes import Progress
 from ._settings import Job, Settings
@@ -72,11 +72,9 @@ class Online(BuiltIn):
             self._adopt(self._ranker, json.loads(self._ranker.parts()), self._labels, self._layout)
         return self
 
-    def _start(
-        self, given: Given, known: Targets, settings: Settings, job: Job, validation: Validation
-    ) -> _engine.Ranker:
+    def _start(self, given: Given, known: Targets, settings: Settings, job: Job, validation: Validation) -> Trained:
         features, settings, _ = self._for_engine(given, settings)
-        return _engine.start(features, known, settings, job)
+        return _engine.start(features, known, settings, job), None
 
     def _order_with(self, classes: Data, y: Cells) -> Any:
         """The `order` of the first fit. scikit-learn's `classes` are a set, so sorted words tell no order."""

@@ -5,8 +5,10 @@ from ._built_in import Explanation
 from ._learners import *
 from ._loading import load
 from ._notes import OrdrankWarning
+from ._plots import CalibrationDisplay, ConfusionDisplay, ProbabilityDisplay
 from ._questions import decode, questions
 from ._reduction import Reduction
 
 __all__ = ["Explanation", "OrdrankWarning", "Reduction", "decode", "load", "metrics", "questions"]
+__all__ += ["CalibrationDisplay", "ConfusionDisplay", "ProbabilityDisplay"]
 __all__ += _learners.__all__

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _engine, _labels
-from ._settings import settings
+from ._settings import is_kappa, settings
 from ._targets import targets
 from ._types import Array, ClassWeight, Cost, Data, Floats, Order
 
@@ -45,6 +45,11 @@ def questions(
     >>> questions([2], cost="squared", order=[1, 2, 3, 4])
     (array([[1., 0., 0.]]), array([[1., 1., 3.]]))
     """
+    if is_kappa(cost):
+        raise ValueError(
+            "kappa is no weight of a question; leave out `cost` here, and then fit an estimator with cost='kappa' on "
+            "the network's scores"
+        )
     cells = _labels.read(y)
     known = targets(cells, _labels.order_of(cells, order), sample_weight, sample_cost)
     if known.order is None and not (scale := _engine.scale_of(known))[1]:

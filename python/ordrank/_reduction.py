@@ -12,11 +12,12 @@ from sklearn.utils import get_tags
 from sklearn.utils.parallel import Parallel, delayed
 
 from . import _classifiers, _engine
-from ._estimator import OrdinalEstimator, Validation
+from ._estimator import OrdinalEstimator, Trained, Validation
 from ._extended import Extended
 from ._features import Features, Given
 from ._notes import warn
 from ._outline import Outline, observed, sets_a_penalty
+from ._ranges import Ranges
 from ._recoding import Recoding
 from ._settings import Job, Settings
 from ._targets import Targets
@@ -43,7 +44,7 @@ class Reduction(OrdinalEstimator):
     order : sequence, optional
         The labels, lowest first. Numbers, bands and ordered categories need none.
     cost : str, dict, array or frame, default="absolute"
-        "absolute", "squared", "classification", "under=5,over=1", or a K×K matrix with a row for each truth.
+        "absolute", "squared", "classification", "kappa", "under=5,over=1", or a K×K matrix with a row for each truth.
     class_weight : "balanced" or dict, optional
         Makes every rank count alike, or gives labels their weights.
     folds : int or splitter, optional
@@ -72,7 +73,11 @@ class Reduction(OrdinalEstimator):
         The metrics on rows that the folds did not see.
     hold_out_ : str or None
         How those rows were held out, and why.
+    oof_prediction_, oof_score_, oof_proba_ : arrays
+        What the folds said of each row that they did not see.
     """
+
+    _ranges: Ranges | None = None
 
     def __init__(
         self,
@@ -103,9 +108,7 @@ class Reduction(OrdinalEstimator):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def _train(
-        self, given: Given, known: Targets, settings: Settings, job: Job, validation: Validation
-    ) -> _engine.Ranker:
+    def _train(self, given: Given, known: Targets, settings: Settings, job: Job, validation: Validation) -> Trained:
         self._check()
         # A pipeline picks its own columns, by name or by position.
         prepares = _classifiers.prepares_its_input(self.classifier)
@@ -116,7 +119,8 @@ class Reduction(OrdinalEstimator):
             outline = replace(outline, weights=outline.weights * outline.rules.unit)
         cuts, one_hot, name = outline.answers.shape[1], self.k_encoding == "one-hot", type(self).__name__
         recoding = Recoding.of(given, outline.rules.kept(given.width), prepares, known.labels)
-        examples = Extended(recoding.rows(given, name), cuts, one_hot)
+        rows = recoding.rows(given, name)
+        examples = Extended(rows, cuts, one_hot)
         unfitted, stopping = _classifiers.prepared(self.classifier, job.seed, recoding.has_categories), {}
 
         if other is None or other_known is None:
@@ -144,9 +148,10 @@ class Reduction(OrdinalEstimator):
                 raise ValueError(f"{problem}; give a ColumnTransformer remainder='passthrough'")
             warn(f"{problem}; let it fit more closely")
         settings = replace(settings, log_odds=hasattr(classifier, "predict_proba"))
-        ranker = _engine.calibrate(x, known, other_known, settings, replace(job, progress=None), np.vstack(margins))
+        trained = _engine.calibrate(x, known, other_known, settings, replace(job, progress=None), np.vstack(margins))
         self.classifier_, self._one_hot, self._recoding = classifier, one_hot, recoding
-        return ranker
+        self._ranges = Ranges.of(rows, recoding)
+        return trained
 
     def _check(self) -> None:
         if self.k_encoding not in ("ordered", "one-hot"):
@@ -157,6 +162,8 @@ class Reduction(OrdinalEstimator):
 
     def _features(self, X: Data) -> Features:
         given = self._recoding.rows(Given(X), type(self).__name__)
+        if self._ranges is not None:
+            self._ranges.check(given)
         return margins_of(self.classifier_, Extended(given, len(self.order_) - 1, self._one_hot), np.arange(given.rows))
 
     def __sklearn_tags__(self) -> Any:

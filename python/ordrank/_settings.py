@@ -83,12 +83,16 @@ def price(cost: Cost) -> Price:
         rows: list[list[float]] = np.array([given.column(k) for k in range(first, given.width)], float).T.tolist()
     except (TypeError, ValueError):
         raise ValueError(
-            "`cost` must be 'absolute', 'squared', 'classification', like 'under=5,over=1', "
+            "`cost` must be 'absolute', 'squared', 'classification', 'kappa', like 'under=5,over=1', "
             f"or a matrix of numbers with a row for each truth, not {cost!r}"
         ) from None
     if truths is None:
         return rows
     return [spell(truth) for truth in truths], [spell(header) for header in given.headers[first:]], rows
+
+
+def is_kappa(cost: Cost) -> bool:
+    return isinstance(cost, str) and cost.strip().lower() in ("kappa", "qwk")
 
 
 def seed(random_state: Seed) -> int:

@@ -12,6 +12,8 @@ Floats: TypeAlias = NDArray[np.float64]
 Data: TypeAlias = Any
 Order: TypeAlias = ArrayLike | None
 Cost: TypeAlias = str | Mapping[str, float] | ArrayLike
+Recall: TypeAlias = Mapping[Any, float] | None
+Coverage: TypeAlias = Literal["overall", "rank"]
 ClassWeight: TypeAlias = Literal["balanced"] | Mapping[Any, float] | None
 # A number of folds, a scikit-learn splitter, or pairs of the rows to train on and to hold out.
 Folds: TypeAlias = Any

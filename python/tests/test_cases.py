@@ -151,6 +151,7 @@ def test_a_cost_that_is_not_ordinal() -> None:
 
 
 @pytest.mark.parametrize("name", GENERAL)
+@pytest.mark.filterwarnings("ignore:a value is far outside")
 def test_awkward_rows_at_prediction(name: str) -> None:
     X, y = ranked()
     frame = pd.DataFrame(X, columns=["dose", "age", "noise"]).assign(site=np.where(X[:, 2] > 0, "a", "b"))

@@ -57,6 +57,7 @@ def test_a_kernel_learner_says_once_that_it_holds_rows(name: str) -> None:
     assert len(notes) == 1
 
 
+@pytest.mark.filterwarnings("ignore:a value is far outside")
 def test_the_report_shows_cells_only_when_asked() -> None:
     X, y = ranked()
     X[0], y[0] = [4321, 0, 0], 0

@@ -59,6 +59,7 @@ def test_wild_values_of_every_kind(container: Any, shift: int, zeros: int, wild:
     assert_allclose(model.predict_score(sparse.csr_array(X)), model.predict_score(X))
 
 
+@pytest.mark.filterwarnings("ignore:a value is far outside")
 def test_the_same_bounds_hold_in_prediction_explanations_and_onnx(tmp_path: Path) -> None:
     X, y = ladder()
     X[0], X[1] = 1e9, np.nan
@@ -74,6 +75,7 @@ def test_the_same_bounds_hold_in_prediction_explanations_and_onnx(tmp_path: Path
         assert_same(model, pd.DataFrame({"income": [50, 1e7, np.nan, -1e4]}))
 
 
+@pytest.mark.filterwarnings("ignore:a value is far outside")
 def test_heavy_tails_are_left_as_they_are() -> None:
     rng, y = np.random.default_rng(0), ranked(3000)[1]
     tails = [rng.lognormal(10, sigma, 3000) for sigma in (0.5, 1, 1.5, 2, 3)]

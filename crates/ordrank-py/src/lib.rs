@@ -4,10 +4,12 @@ mod columns;
 mod features;
 mod online;
 mod outside;
+mod policy;
 mod ranker;
 mod registry;
 mod settings;
 mod targets;
+mod trained;
 mod work;
 
 /// The engine of ordrank. Its types are in `_engine.pyi`.
@@ -18,7 +20,9 @@ mod _engine {
     #[pymodule_export]
     use super::online::{recommend, similar_items, start, update};
     #[pymodule_export]
-    use super::outside::{calibrate, decode, judge, outline, questions, ranks_of, scale_of, times};
+    use super::outside::{
+        calibrate, decode, judge, note_far_rows, outline, questions, ranges_of, ranks_of, scale_of, times,
+    };
     #[pymodule_export]
     use super::ranker::{Ranker, train};
     #[pymodule_export]

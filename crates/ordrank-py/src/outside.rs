@@ -1,7 +1,7 @@
 //! The reduction and the metrics, for classifiers that Python trains.
 
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
-use ordrank::{Dataset, Error, Rule, Scale, Table, outside};
+use ordrank::{Dataset, Error, Ranges, Rule, Scale, Table, outside};
 use pyo3::prelude::*;
 use serde_json::json;
 
@@ -9,6 +9,7 @@ use crate::features::{Cells, Features, Rows, row_major};
 use crate::ranker::Ranker;
 use crate::settings::{Price, Settings, rank_on};
 use crate::targets::Targets;
+use crate::trained::{Returned, Trained};
 use crate::work::Job;
 
 type Array<'py, T> = Bound<'py, PyArray1<T>>;
@@ -50,20 +51,39 @@ pub fn outline<'py>(
 
 /// The ranker of an outside classifier, from its margins for the rows that `outline` held out, fold after fold.
 #[pyfunction]
-pub fn calibrate(
-    py: Python<'_>,
+pub fn calibrate<'py>(
+    py: Python<'py>,
     mut x: Features<'_>,
     targets: Targets,
     validation: Option<Targets>,
     settings: Settings,
     job: Job,
     margins: PyReadonlyArray2<'_, f64>,
-) -> PyResult<Ranker> {
+) -> PyResult<Returned<'py>> {
     let (rows, margins) = (x.rows()?, (row_major(&margins)?.to_vec(), settings.log_odds));
-    job.long(py, |cx| {
+    let trained = job.long(py, |cx| {
         // `outline` has sent the notes.
         let ((data, validation), cx) = (datasets(rows, targets, validation)?, cx.clone().on_note(|_| ()));
-        settings.trainer(data.scale())?.calibrated(&data, validation.as_ref(), margins, &cx).map(Ranker)
+        let outcome = settings.trainer(data.scale())?.calibrated(&data, validation.as_ref(), margins, &cx)?;
+        Ok(Trained::new(outcome, validation.as_ref().unwrap_or(&data).table().rows()))
+    });
+    Ok(trained?.returned(py))
+}
+
+/// The range of each column of numbers, as JSON.
+#[pyfunction]
+pub fn ranges_of(py: Python<'_>, mut x: Features<'_>) -> PyResult<String> {
+    let rows = x.rows()?;
+    Job::default().brief(py, |_| Ok(json!(Ranges::of(rows.whole_table()?.features())).to_string()))
+}
+
+/// Warns of the rows that lie far outside those `ranges`.
+#[pyfunction]
+pub fn note_far_rows(py: Python<'_>, ranges: &str, mut x: Features<'_>) -> PyResult<()> {
+    let rows = x.rows()?;
+    Job::default().brief(py, |cx| {
+        let ranges: Ranges = serde_json::from_str(ranges).map_err(|error| Error::input(error.to_string()))?;
+        ranges.report(rows.whole_table()?.features(), cx)
     })
 }
 

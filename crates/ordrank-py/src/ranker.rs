@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use numpy::{IntoPyArray, PyArray1};
-use ordrank::{Context, Predictions, Result};
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
+use ordrank::{Context, Evaluator, Predictions, Result};
 use ordrank_report::Report;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -11,8 +11,10 @@ use pyo3::types::PyBytes;
 use serde_json::json;
 
 use crate::features::Features;
-use crate::settings::{Price, Settings};
+use crate::policy::Policy;
+use crate::settings::Settings;
 use crate::targets::Targets;
+use crate::trained::{Returned, Trained};
 use crate::work::Job;
 
 /// So few rows are predicted sooner than a thread is started to watch over them.
@@ -24,6 +26,14 @@ type Flat<'py, T> = PyResult<Bound<'py, PyArray1<T>>>;
 /// The columns, the baseline, the effects, and whether they are exact.
 type Explained<'py> = (Vec<String>, f64, Bound<'py, PyArray1<f64>>, bool);
 
+/// Another model's predictions: its distinct labels, and which of them each row has.
+type Against<'py> = Option<(Vec<String>, PyReadonlyArray1<'py, u32>)>;
+
+fn labels_of<'a>(against: &'a Against<'_>) -> Option<Vec<&'a str>> {
+    let label = |labels: &'a [String], code: u32| labels.get(code as usize).map_or("", String::as_str);
+    against.as_ref().map(|(labels, codes)| codes.as_array().iter().map(|&code| label(labels, code)).collect())
+}
+
 /// The class and its arguments. skops, with which MLflow saves, takes no other function.
 type Pickled<'py> = (Bound<'py, PyAny>, (Bound<'py, PyBytes>, bool));
 
@@ -34,26 +44,32 @@ pub struct Ranker(pub ordrank::Ranker);
 /// Trains a model.
 #[pyfunction]
 #[pyo3(signature = (x, targets, settings, job, validation=None))]
-pub fn train(
-    py: Python<'_>,
+pub fn train<'py>(
+    py: Python<'py>,
     mut x: Features<'_>,
     targets: Targets,
     settings: Settings,
     job: Job,
     validation: Option<(Features<'_>, Targets)>,
-) -> PyResult<Ranker> {
+) -> PyResult<Returned<'py>> {
     let (mut other_x, other_targets) = validation.unzip();
     let (rows, validation) = (x.rows()?, other_x.as_mut().map(Features::rows).transpose()?.zip(other_targets));
-    job.long(py, |cx| {
+    let trained = job.long(py, |cx| {
         // The margins of an outside classifier are not the user's columns, and get no notes.
         let cx = &if settings.learner.is_some() { cx.clone() } else { cx.clone().on_note(|_| ()) };
         let table = rows.table(None, Some(&targets.labels), cx)?;
         let data = targets.dataset(table, None)?;
         let (trainer, schema) = (settings.trainer(data.scale())?, data.table().schema());
-        let Some((rows, targets)) = validation else { return trainer.fit(&data, cx).map(Ranker) };
-        let validation = targets.validating(rows.within(schema).table(Some(schema), None, cx)?, &data)?;
-        trainer.fit_validated(&data, &validation, cx).map(Ranker)
-    })
+        let validation = match validation {
+            Some((rows, targets)) => {
+                Some(targets.validating(rows.within(schema).table(Some(schema), None, cx)?, &data)?)
+            }
+            None => None,
+        };
+        let count = validation.as_ref().unwrap_or(&data).table().rows();
+        Ok(Trained::new(trainer.run(&data, validation.as_ref(), cx)?, count))
+    });
+    Ok(trained?.returned(py))
 }
 
 impl Ranker {
@@ -79,7 +95,20 @@ impl Ranker {
         threads: usize,
         read: impl FnOnce(Predictions<'_>) -> Result<Vec<T>> + Send,
     ) -> Flat<'py, T> {
-        Ok(self.with_table(py, x, threads, FEW_ROWS, |table, cx| read(self.0.predict(&table, cx)?))?.into_pyarray(py))
+        self.decided(py, x, threads, None, read)
+    }
+
+    fn decided<'py, T: numpy::Element>(
+        &self,
+        py: Python<'py>,
+        x: Features<'_>,
+        threads: usize,
+        policy: Option<Policy>,
+        read: impl FnOnce(Predictions<'_>) -> Result<Vec<T>> + Send,
+    ) -> Flat<'py, T> {
+        let work =
+            |table: ordrank::Table<'_>, cx: &Context| read(Policy::apply(policy, self.0.predict(&table, cx)?, cx)?);
+        Ok(self.with_table(py, x, threads, FEW_ROWS, work)?.into_pyarray(py))
     }
 }
 
@@ -92,11 +121,16 @@ impl Ranker {
         Job::default().brief(py, |_| read(contents).map(Self))
     }
 
-    fn ranks<'py>(&self, py: Python<'py>, x: Features<'_>, threads: usize, cost: Option<Price>) -> Flat<'py, usize> {
-        self.answer(py, x, threads, |predictions| match cost {
-            Some(price) => predictions.decide(&price.cost()?),
-            None => Ok(predictions.ranks()),
-        })
+    fn ranks<'py>(&self, py: Python<'py>, x: Features<'_>, threads: usize, policy: Option<Policy>) -> Flat<'py, usize> {
+        self.decided(py, x, threads, policy, |predictions| Ok(predictions.ranks()))
+    }
+
+    fn risks<'py>(&self, py: Python<'py>, x: Features<'_>, threads: usize, policy: Option<Policy>) -> Flat<'py, f64> {
+        self.decided(py, x, threads, policy, |predictions| predictions.risks())
+    }
+
+    fn decision_values<'py>(&self, py: Python<'py>, x: Features<'_>, threads: usize) -> Flat<'py, f64> {
+        self.answer(py, x, threads, |predictions| predictions.decision_values())
     }
 
     fn margins<'py>(&self, py: Python<'py>, x: Features<'_>, threads: usize) -> Flat<'py, f64> {
@@ -111,9 +145,15 @@ impl Ranker {
         self.answer(py, x, threads, |predictions| predictions.probabilities())
     }
 
-    fn intervals<'py>(&self, py: Python<'py>, x: Features<'_>, threads: usize, level: f64) -> Flat<'py, usize> {
-        self.answer(py, x, threads, |predictions| {
-            Ok(predictions.intervals(level)?.iter().flat_map(|range| [*range.start(), *range.end()]).collect())
+    fn intervals<'py>(
+        &self,
+        py: Python<'py>,
+        x: Features<'_>,
+        threads: usize,
+        policy: Option<Policy>,
+    ) -> Flat<'py, usize> {
+        self.decided(py, x, threads, policy, |predictions| {
+            Ok(predictions.ranges()?.iter().flat_map(|range| [*range.start(), *range.end()]).collect())
         })
     }
 
@@ -124,15 +164,14 @@ impl Ranker {
         x: Features<'_>,
         threads: usize,
         targets: Targets,
-        cost: Option<Price>,
+        policy: Option<Policy>,
+        against: Against<'_>,
     ) -> PyResult<String> {
+        let theirs = labels_of(&against);
         self.with_table(py, x, threads, FEW_ROWS, |table, cx| {
             let data = targets.dataset(table, Some(&self.0))?;
-            let metrics = match cost {
-                Some(price) => self.0.evaluate_under(&data, &price.cost()?, cx),
-                None => self.0.evaluate(&data, cx),
-            };
-            Ok(json!(metrics?).to_string())
+            let predictions = Policy::apply(policy, self.0.predict(data.table(), cx)?, cx)?;
+            Ok(json!(Evaluator::new(&data).against(theirs.as_deref()).judge(&predictions, cx)?).to_string())
         })
     }
 
@@ -146,20 +185,23 @@ impl Ranker {
     }
 
     /// The HTML report on labelled rows.
+    #[expect(clippy::too_many_arguments, reason = "they are those of `evaluate`, and one more")]
     fn report(
         &self,
         py: Python<'_>,
         x: Features<'_>,
         threads: usize,
         targets: Targets,
-        cost: Option<Price>,
+        policy: Option<Policy>,
+        against: Against<'_>,
         show_cells: bool,
     ) -> PyResult<String> {
+        let theirs = labels_of(&against);
         self.with_table(py, x, threads, 0, |table, cx| {
             let data = targets.dataset(table, Some(&self.0))?;
-            let (predictions, cost) = (self.0.predict(data.table(), cx)?, cost.map(|price| price.cost()).transpose()?);
+            let predictions = Policy::apply(policy, self.0.predict(data.table(), cx)?, cx)?;
             Report::of_test(&self.0, &data, &predictions)
-                .cost(cost.as_ref())
+                .against(theirs.as_deref())
                 .show_cells(show_cells)
                 .source("X", |row| format!("position {row}"))
                 .html(cx)
@@ -237,8 +279,8 @@ impl Ranker {
         Job::default().brief(py, |_| self.0.save(path))
     }
 
-    fn to_onnx<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
-        Ok(PyBytes::new(py, &Job::default().brief(py, |_| self.0.to_onnx())?))
+    fn to_onnx<'py>(&self, py: Python<'py>, policy: Option<Policy>) -> PyResult<Bound<'py, PyBytes>> {
+        Ok(PyBytes::new(py, &Job::default().brief(py, |cx| self.0.to_onnx_following(&Policy::read(policy)?, cx))?))
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Pickled<'py>> {

@@ -1,6 +1,6 @@
 //! What the charts need, gathered in the same pass that computes the metrics.
 
-use ordrank::{Case, Context, Evaluator, HeldOutRow, Metrics, Predictions, Result};
+use ordrank::{Case, Context, Cost, Evaluator, HeldOutRow, Metrics, Predictions, Result};
 
 use crate::Report;
 use crate::bands::Bands;
@@ -10,10 +10,10 @@ const BINS: usize = 10;
 
 pub struct Findings {
     pub metrics: Metrics,
+    /// Whether the cost is 1 − κ. A row then pays its squared error over that of chance.
+    pub is_by_kappa: bool,
     pub bands: Bands,
     pub rows: Vec<Judged>,
-    /// The weighted cost paid for each truth (down) and prediction (across).
-    pub paid: Vec<Vec<f64>>,
     /// For each cut, the rows by their predicted probability of lying above it. Empty without probabilities.
     pub calibration: Vec<[Bin; BINS]>,
 }
@@ -28,6 +28,8 @@ pub struct Judged {
     pub score: f64,
     /// The probability that the truth was given.
     pub chance: Option<f64>,
+    /// The cost that the model expected.
+    pub risk: Option<f64>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -48,13 +50,14 @@ impl Findings {
         cx: &Context,
     ) -> Result<Self> {
         let (ranks, scores) = (report.data.scale().ranks(), predictions.scores());
-        let (mut rows, mut paid, mut calibration) = (Vec::new(), vec![vec![0.0; ranks]; ranks], Vec::new());
+        let (risks, given) = (predictions.risks().ok(), predictions.policy().given_cost());
+        let (mut rows, mut calibration) = (Vec::new(), Vec::new());
         let each = |at: usize, known: HeldOutRow, case: &Case<'_>| {
             let &Case { truth, prediction, weight, probabilities, .. } = case;
             let (row, cost) = (known.row as usize, case.costs[prediction]);
             let chance = probabilities.map(|probabilities| probabilities[truth]);
-            rows.push(Judged { row, truth, prediction, weight, cost, score: scores[at], chance });
-            paid[truth][prediction] += weight * cost;
+            let risk = risks.as_ref().map(|risks| risks[at]);
+            rows.push(Judged { row, truth, prediction, weight, cost, score: scores[at], chance, risk });
             // Probabilities speak of the rows as they come, so the weights that balance the ranks stay out.
             if let Some(probabilities) = probabilities {
                 calibration.resize(ranks - 1, [Bin::default(); BINS]);
@@ -63,10 +66,14 @@ impl Findings {
         };
         // Whoever trained or evaluated has already sent the notes.
         let cx = cx.clone().on_note(|_| {});
-        let evaluator = Evaluator::new(report.data).cost(report.cost).balanced(report.balanced).held_out(chosen);
+        let evaluator = Evaluator::new(report.data).against(report.against).balanced(report.balanced).held_out(chosen);
         let metrics = evaluator.judge_each(predictions, &cx, each)?;
+        let is_by_kappa = given.map_or(report.ranker.cost().is_kappa() && !report.data.has_own_costs(), Cost::is_kappa);
+        if is_by_kappa && metrics.mse > 0.0 {
+            rows.iter_mut().for_each(|row| row.cost *= metrics.cost / metrics.mse);
+        }
         let is_test = matches!(report.evidence, crate::Evidence::Test(_));
-        let mut findings = Self { bands: Bands::new(&metrics.labels), metrics, rows, paid, calibration };
+        let mut findings = Self { bands: Bands::new(&metrics.labels), metrics, is_by_kappa, rows, calibration };
         findings.metrics.cost_upper_95 = findings.metrics.cost_upper_95.filter(|_| is_test);
         findings.metrics.rows = chosen.and(report.ranker.held_out()).map_or(findings.metrics.rows, |own| own.rows);
         Ok(findings)

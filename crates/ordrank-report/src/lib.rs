@@ -15,8 +15,8 @@ use findings::Findings;
 use influence::Influence;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use ordrank::text::{counted, is_control};
-use ordrank::{Context, Cost, Dataset, Metrics, Outcome, Predictions, Ranker, Result};
-use sections::{bound, calibration, columns, confusion, rank_costs, rivals, rows, scores, verdict};
+use ordrank::{Context, Dataset, Difference, Metrics, Outcome, Predictions, Ranker, Result};
+use sections::{bound, calibration, columns, confusion, rank_costs, ranks, referral, rivals, rows, scores, verdict};
 
 const STYLE: PreEscaped<&str> = PreEscaped(include_str!("style.css"));
 
@@ -25,7 +25,7 @@ pub struct Report<'a> {
     ranker: &'a Ranker,
     data: &'a Dataset<'a>,
     evidence: Evidence<'a>,
-    cost: Option<&'a Cost>,
+    against: Option<&'a [&'a str]>,
     balanced: bool,
     show_cells: bool,
     place: Box<dyn Fn(usize) -> String + 'a>,
@@ -50,6 +50,8 @@ pub struct Rival {
     pub metrics: Metrics,
     /// How long that took.
     pub seconds: f64,
+    /// Its cost less that of the best, row by row.
+    pub against_best: Option<Difference>,
 }
 
 impl<'a> Report<'a> {
@@ -71,7 +73,7 @@ impl<'a> Report<'a> {
             ranker,
             data,
             evidence,
-            cost: None,
+            against: None,
             balanced: false,
             show_cells: false,
             place,
@@ -80,10 +82,10 @@ impl<'a> Report<'a> {
         }
     }
 
-    /// Decides by the least expected `cost`, and judges by it.
+    /// Compares with the `labels` that another model predicts for the same rows.
     #[must_use]
-    pub fn cost(self, cost: Option<&'a Cost>) -> Self {
-        Self { cost, ..self }
+    pub fn against(self, labels: Option<&'a [&'a str]>) -> Self {
+        Self { against: labels, ..self }
     }
 
     /// Whether every rank counts alike.
@@ -130,20 +132,27 @@ impl<'a> Report<'a> {
         let metrics = &findings.metrics;
         let flattered = matches!(self.evidence, Evidence::Training(_)) && chosen.is_none();
         let source = self.source.map(|name| format!(" of {name}")).unwrap_or_default();
-        let cost = words::cost(self.cost.unwrap_or(ranker.cost()), self.cost.is_none() && self.data.has_own_costs());
+        let given = predictions.policy().given_cost();
+        let cost = words::cost(given.unwrap_or(ranker.cost()), given.is_none() && self.data.has_own_costs());
+        let recall = predictions.policy().given_recall();
+        let recall = recall
+            .map(|(label, share)| format!(" The predictions aim to catch {} of “{label}”.", words::percent(share)));
         let balanced = if self.balanced { ", with every rank counting alike" } else { "" };
-        let basis = format!("Judged on {}{source}, by {cost}{balanced}.", counted(metrics.rows, noun));
+        let basis = format!("Judged on {}{source}, by {cost}{balanced}.", counted(metrics.rows, noun))
+            + &recall.unwrap_or_default();
         let body = html! {
             (verdict::heading(ranker))
-            (verdict::section(metrics, &basis, flattered))
+            (verdict::section(metrics, &basis, flattered, findings.is_by_kappa))
             @if let Some((entries, skipped)) = self.rivals { (rivals::section(entries, skipped, metrics)) }
             div.pair[metrics.labels.len() <= 8 && metrics.labels.iter().all(|label| label.chars().count() <= 6)] {
-                (confusion::section(metrics, Some(&findings.paid)))
+                (confusion::section(metrics, Some(&metrics.confusion_cost)))
                 (rank_costs::section(&findings))
             }
-            (scores::section(&findings, ranker))
+            (ranks::section(metrics))
+            (referral::section(&findings))
+            (scores::section(&findings, ranker, predictions.counts_yeses()))
             (calibration::section(&findings))
-            (bound::section(metrics, margin_curve, self.cost.is_some(), flattered))
+            (bound::section(metrics, margin_curve, !predictions.counts_yeses(), flattered))
             @if let Some(influence) = &influence { (columns::section(influence, ranker.scale())) }
             (rows::section(&findings, influence.as_ref().filter(|_| self.show_cells), self)?)
             (verdict::model(ranker))
@@ -167,8 +176,9 @@ fn short_body(ranker: &Ranker) -> Markup {
     html! {
         (verdict::heading(ranker))
         @if let Some(metrics) = ranker.held_out() {
-            (verdict::section(metrics, &format!("Judged on {}, by {cost}.", counted(metrics.rows, "held-out row")), false))
+            (verdict::section(metrics, &format!("Judged on {}, by {cost}.", counted(metrics.rows, "held-out row")), false, ranker.cost().is_kappa() && ranker.cost_columns().is_empty()))
             (confusion::section(metrics, confusion::paid_under(ranker, metrics).as_deref()))
+            (ranks::section(metrics))
         } @else {
             p { "One plain fit: no rows were held out, so there is no estimate of the cost." }
         }

@@ -16,6 +16,11 @@ pub fn figure(number: f64) -> String {
     }
 }
 
+/// A difference, with its sign.
+pub fn signed(number: f64) -> String {
+    if number > 0.0 { format!("+{}", figure(number)) } else { figure(number).replacen('-', "−", 1) }
+}
+
 pub fn optional(number: Option<f64>) -> String {
     number.map_or_else(|| "–".to_owned(), figure)
 }
@@ -40,6 +45,7 @@ pub fn percent(share: f64) -> String {
 pub fn cost(cost: &Cost, rows_have_their_own: bool) -> String {
     match cost.to_string() {
         _ if rows_have_their_own => "each row’s own costs".to_owned(),
+        _ if cost.is_kappa() => "quadratic kappa".to_owned(),
         name if name == "matrix" => "a cost matrix".to_owned(),
         name if name.contains('=') => format!("the cost {name}"),
         name => format!("the {name} cost"),

@@ -1,12 +1,13 @@
 //! Judges predictions against labelled rows, whose numbers need not be on the predictions' scale.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 
 use crate::cost::Vectors;
 use crate::message::listing;
-use crate::metrics::{Case, Tally};
+use crate::metrics::{Case, Tally, difference};
 use crate::validation::{HeldOutRow, Units};
-use crate::{Context, Cost, Dataset, Error, Metrics, Predictions, Result, Scale};
+use crate::{Context, Cost, Dataset, Error, Metrics, Policy, Predictions, Result, Scale};
 
 /// Labelled rows, and how to judge predictions of them.
 #[derive(Clone, Copy)]
@@ -15,12 +16,13 @@ pub struct Evaluator<'a> {
     cost: Option<&'a Cost>,
     balanced: bool,
     held_out: Option<&'a [HeldOutRow]>,
+    against: Option<&'a [&'a str]>,
 }
 
 impl<'a> Evaluator<'a> {
-    /// Judges by the rows' own costs if they have any, and otherwise by the ranker's cost.
+    /// Judges by the cost of the predictions' [`Policy`], or else by the rows' own costs, or else by the ranker's.
     pub fn new(data: &'a Dataset<'a>) -> Self {
-        Self { data, cost: None, balanced: false, held_out: None }
+        Self { data, cost: None, balanced: false, held_out: None, against: None }
     }
 
     /// Decides by the least expected `cost`, and judges by it.
@@ -41,6 +43,12 @@ impl<'a> Evaluator<'a> {
         Self { held_out, ..self }
     }
 
+    /// Compares with the `labels` that another model predicts for the same rows, under the same cost.
+    #[must_use]
+    pub fn against(self, labels: Option<&'a [&'a str]>) -> Self {
+        Self { against: labels, ..self }
+    }
+
     /// The metrics of a ranker's predictions.
     pub fn judge(self, predictions: &Predictions<'_>, cx: &Context) -> Result<Metrics> {
         self.judge_each(predictions, cx, |_, _, _| {})
@@ -53,9 +61,13 @@ impl<'a> Evaluator<'a> {
         cx: &Context,
         mut each: impl FnMut(usize, HeldOutRow, &Case<'_>),
     ) -> Result<Metrics> {
-        let (Self { data, cost, balanced, held_out: chosen }, own) = (self, predictions.decision);
-        let (ranks, own_costs) = (own.scale.ranks(), data.costs.as_ref().filter(|_| cost.is_none()));
-        let (truths, mut tally) = Truths::new(data, &own.scale, cost.unwrap_or(&own.cost), own_costs, balanced, cx)?;
+        let (Self { data, balanced, held_out: chosen, .. }, own) = (self, predictions.decision);
+        let policy = |cost: &Cost| -> Policy { predictions.policy().clone().cost(cost.clone()) };
+        let under = self.cost.map(|cost| predictions.decider_for(&policy(cost), cx)).transpose()?;
+        let decider = under.as_ref().unwrap_or(&predictions.decider);
+        let (cost, aim) = (decider.policy.given_cost(), decider.policy.interval());
+        let own_costs = data.costs.as_ref().filter(|_| cost.is_none());
+        let truths = Truths::new(data, &own.scale, cost.unwrap_or(&own.cost), own_costs, balanced, cx)?;
         if cost.is_none() && own_costs.is_none() && !own.cost_columns.is_empty() {
             cx.note(format!(
                 "the model was trained on each row's own costs; without them, these rows are judged by the {} cost",
@@ -65,28 +77,56 @@ impl<'a> Evaluator<'a> {
         let usable = data.usable_rows(&truths.rank_weights, cx)?.filter(|_| chosen.is_none());
         let units =
             if chosen.is_none() { cx.run(|| Ok(Units::found_in(data, usable.as_deref())))? } else { Units::default() };
-        let decided = cost.map_or_else(|| Ok(predictions.ranks()), |cost| predictions.decide(cost))?;
-        let calibration = predictions.calibration.filter(|_| truths.knows_every_label());
+        let theirs = self.against.map(|labels| ranks_of(labels, predictions.len(), &data.scale)).transpose()?;
+        let [mut tally, mut other] = [(); 2].map(|()| truths.tally(theirs.is_some()));
+        let bars = decider.bars(aim.0, aim.1).ok();
 
         // Beyond the model's scale, the answer is always yes below and no above.
         let answer = |k: usize| if k < truths.known[0] { 1.0 } else { -1.0 };
         let mut margins: Vec<f64> = (0..data.scale.ranks() - 1).map(answer).collect();
-        let mut probabilities = vec![0.0; ranks];
-        for at in positions(usable, decided.len()) {
-            let own = &predictions.margins()[at * (ranks - 1)..][..ranks - 1];
+        predictions.for_each(positions(usable, predictions.len()), |at, own, probabilities| {
             truths.known.windows(2).zip(own).for_each(|(pair, &margin)| margins[pair[0]..pair[1]].fill(margin));
-            calibration.inspect(|calibration| calibration.probabilities(own, &mut probabilities));
             let known = chosen.map_or_else(|| whole_row(data, &units, at), |rows| rows[at]);
+            let decided = decider.decide(own, probabilities.unwrap_or_default());
             let case = Case {
                 margins: Some(&margins),
-                probabilities: calibration.map(|_| &probabilities[..]),
-                ..truths.case(known, decided[at])
+                probabilities: probabilities.filter(|_| truths.knows_every_label()),
+                ..truths.case(known, decided)
             };
             tally.add(&case);
+            if let Some((bars, probabilities)) = bars.as_ref().zip(probabilities) {
+                tally.add_interval(&case, bars.range(own, probabilities, decided).map(|end| truths.known[end]), aim);
+            }
+            if let Some(theirs) = &theirs {
+                other.add(&Case { prediction: theirs[at], margins: None, probabilities: None, ..case });
+            }
             each(at, known, &case);
-        }
-        Ok(truths.finish(tally))
+        });
+        let (metrics, losses) = tally.finish_with_losses();
+        let against = theirs.map(|_| difference(&losses, &other.finish_with_losses().1));
+        Ok(truths.finish(Metrics { against, ..metrics }))
     }
+}
+
+/// The ranks on `scale` of the labels that another model predicts for so many `rows`.
+fn ranks_of(labels: &[&str], rows: usize, scale: &Scale) -> Result<Vec<usize>> {
+    if labels.len() != rows {
+        return Err(Error::input(format!(
+            "there are {rows} rows, but the other model has {} predictions",
+            labels.len()
+        )));
+    }
+    let mut found = HashMap::new();
+    let rank = |&label| {
+        found.entry(label).or_insert_with(|| scale.rank_of(label)).ok_or_else(|| {
+            Error::input(format!(
+                "the other model predicts {label:?}, which is not on the scale {}; both must predict the same target, \
+                 and the one with the longer scale must come first",
+                listing(scale.labels())
+            ))
+        })
+    };
+    labels.iter().map(rank).collect()
 }
 
 /// Judges the ranks that anything has predicted, and its probabilities, on `scale`.
@@ -106,14 +146,15 @@ pub fn judge_ranks(
     if probabilities.is_some_and(|probabilities| probabilities.len() != data.rows() * ranks) {
         return Err(Error::input(format!("each of the {} rows needs {ranks} probabilities", data.rows())));
     }
-    let (truths, mut tally) = Truths::new(data, scale, cost, data.costs.as_ref(), false, cx)?;
+    let truths = Truths::new(data, scale, cost, data.costs.as_ref(), false, cx)?;
+    let mut tally = truths.tally(false);
     let probabilities = probabilities.filter(|_| truths.knows_every_label());
     let units = Units::given(data);
     for row in positions(data.usable_rows(&truths.rank_weights, cx)?, data.rows()) {
         let probabilities = probabilities.map(|all| &all[row * ranks..][..ranks]);
         tally.add(&Case { probabilities, ..truths.case(whole_row(data, &units, row), predicted[row]) });
     }
-    Ok(truths.finish(tally))
+    Ok(truths.finish(tally.finish()))
 }
 
 /// The truth, the costs and the weight of each row.
@@ -122,7 +163,10 @@ struct Truths<'a> {
     /// The ranks of the rows' scale that can be predicted.
     known: Vec<usize>,
     costs: Cow<'a, Vectors>,
+    is_for_kappa: bool,
     rank_weights: Vec<f64>,
+    /// Where each rank of the rows' scale lies.
+    steps: Vec<f64>,
 }
 
 impl<'a> Truths<'a> {
@@ -133,7 +177,7 @@ impl<'a> Truths<'a> {
         own_costs: Option<&'a Vectors>,
         balanced: bool,
         cx: &Context,
-    ) -> Result<(Self, Tally)> {
+    ) -> Result<Self> {
         let wide = data.scale.labels();
         let known: Vec<usize> = (0..wide.len()).filter(|&rank| scale.labels().contains(&wide[rank])).collect();
         let is_widened = known.len() == wide.len() || data.scale.numbers().is_some();
@@ -153,7 +197,12 @@ impl<'a> Truths<'a> {
         }
         let costs = own_costs.map_or(Cow::Owned(by_rank), Cow::Borrowed);
         let rank_weights = if balanced { data.balancing_weights() } else { vec![1.0; data.scale.ranks()] };
-        Ok((Self { data, known, costs, rank_weights }, Tally::spaced(data.scale.labels(), steps)))
+        Ok(Self { data, known, costs, is_for_kappa: cost.is_kappa() && own_costs.is_none(), rank_weights, steps })
+    }
+
+    fn tally(&self, paired: bool) -> Tally {
+        Tally::spaced(self.data.scale.labels(), self.steps.clone())
+            .judging(self.is_for_kappa, self.is_for_kappa || paired)
     }
 
     fn knows_every_label(&self) -> bool {
@@ -174,8 +223,7 @@ impl<'a> Truths<'a> {
         }
     }
 
-    fn finish(&self, tally: Tally) -> Metrics {
-        let metrics = tally.finish();
+    fn finish(&self, metrics: Metrics) -> Metrics {
         // A label beyond the scale shows that the highest cost is unknown, and the bound needs it.
         let has_both_ends = self.known[0] == 0 && self.known.last() == Some(&(self.data.scale.ranks() - 1));
         Metrics { cost_upper_95: metrics.cost_upper_95.filter(|_| has_both_ends), ..metrics }

@@ -24,6 +24,7 @@
 //! | train | [`Trainer`], [`Cost`], [`Context`] |
 //! | predict, judge, explain, save | [`Ranker`], [`Predictions`], [`Metrics`], [`Explanation`] |
 //! | learn more rows, recommend | [`Updater`], [`Shortlist`] |
+//! | decide for kappa, a recall or every rank | [`Policy`], [`Predictions::following`] |
 //! | look inside a model | [`Schema`], [`Record`], [`Section`] |
 //! | list the learners | [`learners()`], [`PRESETS`], [`Parameter`] |
 //! | plug in a binary classifier | [`Learner`], [`Classifier`], [`Extended`], [`Features`], [`Encoder`] |
@@ -44,6 +45,7 @@ mod model;
 mod numeric;
 mod onnx;
 mod params;
+mod policy;
 mod predictions;
 mod ranker;
 mod recommendation;
@@ -67,9 +69,10 @@ pub use extended::Extended;
 pub use format::WholeFile;
 pub use learners::{DEFAULT_LEARNER, learners};
 pub use message::Message;
-pub use metrics::{Case, Metrics, Observation, Tally};
+pub use metrics::{Case, Coverage, Difference, IntervalMetrics, Metrics, Observation, RankMetrics, Tally};
 pub use model::{About, Classifier, Learner, Section};
 pub use params::{Domain, Parameter};
+pub use policy::Policy;
 pub use predictions::Predictions;
 pub use ranker::Ranker;
 pub use recommendation::Shortlist;
@@ -78,7 +81,7 @@ pub use reduction::{Question, Rule, is_consistent};
 pub use scale::{MAX_RANKS, Scale, even_step};
 pub use table::{
     Aligned, Clock, Column, ColumnNames, DateOrder, Decimal, Features, Field, InputNotes, Kind, MAX_COLUMNS,
-    MissingCodes, NO_LEVEL, Notation, Percent, Row, Schema, Table, TimeStyle,
+    MissingCodes, NO_LEVEL, Notation, Percent, Ranges, Row, Schema, Table, TimeStyle,
 };
 pub use training::memory::has_memory_for;
 pub use training::{Estimate, Outcome, PRESETS, Preset, Trainer, outside};

@@ -12,12 +12,13 @@ use crate::model::{Algorithm, BATCH, Frame, Model, Recommender, Section, margins
 use crate::predictions::Decision;
 use crate::recommendation::{Adviser, Shortlist};
 use crate::record::Record;
-use crate::table::{InputNotes, Schema};
+use crate::table::{InputNotes, Ranges, Schema};
 use crate::transform::Transform;
 use crate::validation::Calibration;
 use crate::validation::progressive::Progressive;
 use crate::{
-    Column, Context, Cost, Dataset, Error, ErrorKind, Features, Message, Metrics, Predictions, Result, Scale, Table,
+    Column, Context, Cost, Dataset, Error, ErrorKind, Features, Message, Metrics, Policy, Predictions, Result, Scale,
+    Table,
 };
 use crate::{format, learners};
 
@@ -25,6 +26,8 @@ use crate::{format, learners};
 pub struct Ranker {
     /// The user's columns, to which a new table is matched.
     pub(crate) schema: Schema,
+    /// What their numbers spanned in training.
+    pub(crate) ranges: Ranges,
     /// From those to the learner's columns, `features`.
     pub(crate) transform: Transform,
     pub(crate) features: Schema,
@@ -90,9 +93,9 @@ impl Ranker {
         self.record.held_out.as_ref()
     }
 
-    /// The thresholds on the score, if the model has one score.
+    /// The thresholds that cut the score into ranks, if the model has one score and does not decide for kappa.
     pub fn thresholds(&self) -> Option<&[f64]> {
-        self.classifier.thresholds()
+        self.classifier.thresholds().filter(|_| !self.decision.is_for_kappa())
     }
 
     /// Whether its columns are the margins of an [outside](crate::outside) classifier, and not the user's.
@@ -111,7 +114,7 @@ impl Ranker {
         let table = |thresholds: &[f64]| {
             Section::table("Thresholds", &["between", "threshold"], thresholds.iter().enumerate().map(threshold))
         };
-        self.thresholds().map(table).into_iter().chain(self.classifier.describe(self.frame())).collect()
+        self.classifier.thresholds().map(table).into_iter().chain(self.classifier.describe(self.frame())).collect()
     }
 
     /// What programs keep in the model file, each under a key of its own.
@@ -227,15 +230,21 @@ impl Ranker {
     ///
     /// It has one input for each named column: doubles with NaN for a missing value, or strings for categories.
     /// Unnamed columns are one matrix, `X`. The outputs are `label`, `probabilities` if the ranker has any, `rank`,
-    /// `score` and `margins`. The learner `factor` and learners of your own cannot be exported.
+    /// `score`, `margins`, and `lower` and `upper` if it has intervals. The learner `factor` and learners of your own
+    /// cannot be exported.
     pub fn to_onnx(&self) -> Result<Vec<u8>> {
-        let Self { schema, transform, classifier, calibration, .. } = self;
+        self.to_onnx_following(&Policy::default(), &Context::default())
+    }
+
+    /// As [`to_onnx`](Self::to_onnx), with the decision and the intervals of `policy` in the graph.
+    pub fn to_onnx_following(&self, policy: &Policy, cx: &Context) -> Result<Vec<u8>> {
+        let Self { schema, transform, classifier, .. } = self;
         let export = Export {
             schema,
             transform,
             classifier: &**classifier,
             frame: self.frame(),
-            calibration: calibration.as_ref(),
+            decider: self.no_predictions().decider_for(policy, cx)?,
         };
         export.to_bytes(self.learner(), self.target())
     }
@@ -257,6 +266,9 @@ impl Ranker {
         });
         if let Some(progressive) = &self.progressive {
             model["progressive"] = format::to_value(progressive)?;
+        }
+        if !self.ranges.is_empty() {
+            model["ranges"] = json!(self.ranges);
         }
         model["classifier"] = self.classifier.save()?;
         Ok(format::wrap(model))
@@ -289,6 +301,7 @@ impl Ranker {
             cost_columns: format::from_value(take("cost_columns"))?,
         };
         let transform = format::from_value::<Option<Transform>>(take("transform"))?.unwrap_or_default();
+        let ranges = format::from_value::<Option<Ranges>>(take("ranges"))?.unwrap_or_default();
         let calibration: Option<Calibration> = format::from_value(take("calibration"))?;
         let progressive: Option<Progressive> = format::from_value(take("progressive"))?;
         let (background, record): (Background, Record) =
@@ -297,17 +310,21 @@ impl Ranker {
 
         let scale = &decision.scale;
         schema.validate()?;
+        ranges.validate(&schema)?;
         transform.validate(&schema)?;
         let features = transform.schema(&schema);
         background.validate(&features)?;
         decision.cost.vectors(scale).map_err(Error::damaged)?;
         calibration.iter().try_for_each(|calibration| calibration.validate(scale.ranks()))?;
         progressive.iter().try_for_each(|progressive| progressive.validate(scale))?;
+        let has_kappa = calibration.as_ref().is_some_and(|calibration| calibration.kappa.is_some());
+        intact(has_kappa || !decision.is_for_kappa(), "its decision for kappa is missing")?;
         intact(record.fits(scale.ranks()), "its training record does not fit its scale")?;
         let reader = find(&algorithm).ok_or_else(|| format::newer(format!("the learner {algorithm:?}")))?;
         let classifier = reader.load(take("classifier"), Frame { schema: &features, scale })?;
         Ok(Self {
             schema,
+            ranges,
             transform,
             features,
             classifier,
@@ -322,12 +339,7 @@ impl Ranker {
     }
 
     pub(crate) fn predictions(&self, margins: Vec<f64>) -> Predictions<'_> {
-        Predictions {
-            decision: &self.decision,
-            calibration: self.calibration.as_ref(),
-            thresholds: self.thresholds(),
-            margins,
-        }
+        Predictions::new(&self.decision, self.calibration.as_ref(), self.classifier.thresholds(), margins)
     }
 
     /// Calls `work` with the rows of `table` as the classifier sees them.
@@ -337,7 +349,7 @@ impl Ranker {
         input_notes: &mut InputNotes,
         work: impl FnOnce(Features<'_>) -> Result<T>,
     ) -> Result<T> {
-        with_features(&self.schema, &self.transform, &self.features, table, input_notes, work)
+        with_features((&self.schema, &self.ranges), &self.transform, &self.features, table, input_notes, work)
     }
 
     pub(crate) fn explainer(&self) -> Explainer<'_> {
@@ -366,7 +378,7 @@ impl Ranker {
 
 /// [`Ranker::with_features`] on the parts that it needs, so that `work` may change the others.
 pub(crate) fn with_features<T>(
-    schema: &Schema,
+    (schema, ranges): (&Schema, &Ranges),
     transform: &Transform,
     features: &Schema,
     table: &Table<'_>,
@@ -374,6 +386,7 @@ pub(crate) fn with_features<T>(
     work: impl FnOnce(Features<'_>) -> Result<T>,
 ) -> Result<T> {
     let aligned = table.aligned(schema, input_notes)?;
+    ranges.count(aligned.features(), &mut input_notes.far);
     let transformed = transform.apply(aligned.features());
     work(transformed.as_ref().map_or(aligned.features(), |table| table.features_as(features)))
 }

@@ -111,7 +111,8 @@ impl<'a> Adviser<'a> {
         let items: Vec<&str> = list.ratings.iter().map(|rating| rating.0).collect();
         self.note_unknown(&items, "rated item", "such a rating tells only how high the user rates", cx);
         let codes = items.iter().map(|item| self.code(item).map_or(f64::NAN, |code| code as f64));
-        let (table, costs) = (Table::dense(codes.collect::<Vec<_>>(), 1)?, self.decision.cost.vectors(scale)?);
+        let (table, costs) =
+            (Table::dense(codes.collect::<Vec<_>>(), 1)?, self.decision.cost.of_questions().vectors(scale)?);
         let weights =
             Weights { by_row: None, by_rank: record.rank_weights.of_totals(&record.rank_totals), units: [1.0; 2] };
         let targets = Targets::new(&ranks, &weights, &costs, &costs);

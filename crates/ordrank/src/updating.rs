@@ -9,10 +9,12 @@ use crate::model::Online;
 use crate::record::MarginCurve;
 use crate::table::InputNotes;
 use crate::validation::progressive::{self, Progressive};
-use crate::{Context, Dataset, Error, Extended, Features, Message, Metrics, Ranker, Result};
+use crate::{Context, Dataset, Error, Extended, Features, Message, Metrics, Ranges, Ranker, Result};
 
 /// From this many rows on, the typical rows of explanations are good enough to keep.
 const SETTLED_BACKGROUND: usize = 2048;
+/// Before this many rows, a stream has not shown its range, and a value far outside is no news.
+const SETTLED_RANGES: usize = 200;
 
 /// Teaches a ranker of `prank` or `factor` more rows, in one batch or in many.
 ///
@@ -141,33 +143,40 @@ impl<'a> Updater<'a> {
 
     fn learn_rows(&mut self, data: &Dataset<'_>, usable: &[u32], by_rank: Vec<f64>, cx: &Context) -> Result<()> {
         let ranker = &mut *self.ranker;
-        let of_ranks = ranker.cost().vectors(ranker.scale())?;
-        let costs = data.costs.as_ref().unwrap_or(&of_ranks);
+        let of_ranks = [ranker.cost().vectors(ranker.scale())?, ranker.cost().of_questions().vectors(ranker.scale())?];
+        let [costs, of_questions] = of_ranks.each_ref().map(|of_ranks| data.costs.as_ref().unwrap_or(of_ranks));
         costs.check_trainable(&data.ranks, &data.scale)?;
         let units = online(ranker.classifier.online(), &ranker.record.learner)?.weight_units();
         let weights = weights_in(units, data, by_rank);
-        let targets = Targets::new(&data.ranks, &weights, costs, costs);
+        let is_for_kappa = ranker.decision.is_for_kappa();
+        let mut targets = Targets::new(&data.ranks, &weights, costs, of_questions);
+        targets.is_for_kappa = is_for_kappa;
 
-        let Ranker { schema, transform, features, classifier, record, background, decision, .. } = ranker;
+        let Ranker { schema, ranges, transform, features, classifier, record, background, decision, .. } = ranker;
         let (revise_items, tally) = (self.revise_items, &mut self.tally);
         let (state, calibration) = (&mut ranker.progressive, &mut ranker.calibration);
+        let known = if record.rows < SETTLED_RANGES { Ranges::default() } else { ranges.clone() };
         let learn = |x: Features<'_>| {
             let examples = Extended::new(x, &targets).choose(usable);
             let learned = online(classifier.online(), &record.learner)?.learn(&examples, revise_items, cx)?;
+            ranges.widen(examples.features());
             let Some(margins) = learned else { return Ok(()) };
             let scale = &decision.scale;
-            progressive::tally_rows(tally.get_or_insert_with(|| Tally::new(scale.labels())), &examples, &margins);
+            let tally = tally.get_or_insert_with(|| Tally::new(scale.labels()).judging(is_for_kappa, false));
+            progressive::tally_rows(tally, &examples, &margins, calibration.as_ref());
             let judged = record.held_out.as_ref().map_or(0, |metrics| metrics.rows).min(record.rows);
             let state = state.get_or_insert_with(|| Progressive::new(scale, judged));
             *calibration = state.add(&examples, &margins, scale).or(calibration.take());
-            record.judge_progressively(state.metrics());
+            if let Some(metrics) = state.metrics(is_for_kappa) {
+                record.judge_progressively(metrics);
+            }
             record.margin_curve = MarginCurve::of_batch(&**classifier, &examples);
             if record.rows < SETTLED_BACKGROUND && examples.rows() > record.rows / 2 {
                 *background = Background::of(&examples, cx);
             }
             Ok(())
         };
-        crate::ranker::with_features(schema, transform, features, &data.table, &mut self.input_notes, learn)
+        crate::ranker::with_features((schema, &known), transform, features, &data.table, &mut self.input_notes, learn)
     }
 }
 

@@ -13,7 +13,10 @@ use std::time::Duration;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use ordrank::{Column, Context, Cost, Domain, ErrorKind, Ranker, Shortlist, Table, Trainer, Updater, model_checksum};
+use ordrank::{
+    Column, Context, Cost, Coverage, Domain, ErrorKind, Policy, Ranker, Shortlist, Table, Trainer, Updater,
+    model_checksum,
+};
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 use serde_json::{Value, json};
@@ -107,6 +110,8 @@ fn use_model(bytes: &[u8], saved: &Saved) -> bool {
         assert_eq!(predictions.labels().len(), saved.table.rows());
         let _ = (predictions.scores(), predictions.expected(), predictions.intervals(0.9));
         let _ = predictions.decide(&Cost::squared());
+        let policy = Policy::default().cost(Cost::kappa()).recall(2, 0.5).coverage(Coverage::Rank);
+        let _ = predictions.clone().following(&policy, &cx).map(|followed| (followed.ranges(), followed.risks()));
         let data = ranker.dataset(saved.table.clone(), saved.sample.target());
         let _ = data.and_then(|data| ordrank::Evaluator::new(&data).cost(None).judge(&predictions, &cx));
     }

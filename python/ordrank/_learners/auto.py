@@ -21,8 +21,8 @@ class AutoOrdinal(BuiltIn):
     order : sequence, default=None
         The labels, lowest first. Numbers, bands and ordered categories need none.
     cost : str, dict, array or frame, default="absolute"
-        "absolute", "squared", "classification", "under=5,over=1", or a K×K matrix with a row for each truth. An array
-        follows `order_`, and a frame is matched by label.
+        "absolute", "squared", "classification", "kappa", "under=5,over=1", or a K×K matrix with a row for each truth.
+        An array follows `order_`, and a frame is matched by label.
     class_weight : "balanced" or dict, default=None
         Makes every rank count alike, or gives labels their weights.
     folds : int or splitter, default=None
@@ -53,6 +53,8 @@ class AutoOrdinal(BuiltIn):
         The metrics on rows that the folds did not see.
     hold_out_ : str or None
         How those rows were held out, and why.
+    oof_prediction_, oof_score_, oof_proba_ : arrays
+        What the folds said of each row that they did not see.
     search_ : list of dict
         Each setting that was tried, with its held-out cost.
     """

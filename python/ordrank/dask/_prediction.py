@@ -27,9 +27,9 @@ def predict(model: Any, data: Data, method: str = "predict", **options: Any) -> 
     data : Dask frame or array
         The features. A frame's columns are matched by name.
     method : str, default="predict"
-        Or "predict_proba", "predict_score", "predict_interval" or "decision_function".
+        Or "predict_proba", "predict_score", "predict_risk", "predict_interval" or "decision_function".
     **options
-        For the method, such as `cost` or `level`.
+        For the method, such as `cost`, `recall` or `level`.
 
     Returns
     -------
@@ -82,6 +82,7 @@ class Answer:
             "predict": (model.order_, "prediction"),
             "predict_proba": (numbers, classes),
             "predict_score": (numbers, "score"),
+            "predict_risk": (numbers, "risk"),
             "predict_interval": (model.order_, ["lower", "upper"]),
             "decision_function": (numbers, classes if len(classes) > 2 else "decision"),
         }

@@ -155,6 +155,6 @@ def calibrate(held_out: list[Rows], plan: Plan) -> _engine.Ranker:
         if rows.time is not None:
             rows = replace(rows, groups=_observations.runs(rows.time), time=None)
         # These margins are held out already, and with any fixed number of folds the engine uses them all.
-        return _engine.train(rows.X, plan.targets(rows), replace(plan.settings, folds=2), Job(plan.seed, 1, None))
+        return _engine.train(rows.X, plan.targets(rows), replace(plan.settings, folds=2), Job(plan.seed, 1, None))[0]
     except ValueError as error:
         raise ValueError(f"the held-out rows cannot calibrate the model ({error}); set `folds` to 0 or to 5") from None

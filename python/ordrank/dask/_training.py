@@ -18,7 +18,7 @@ from .._notes import Progress, warn
 from .._outline import sets_a_penalty
 from .._recoding import Recoding
 from .._settings import Job
-from .._types import ClassWeight, Cost, Data, Order, Seed
+from .._types import ClassWeight, Cost, Coverage, Data, Order, Recall, Seed
 from . import _observations, _tasks
 from ._partitions import Rows, collection, partitions
 from ._prediction import predict
@@ -107,7 +107,10 @@ class Reduction(_reduction.Reduction):
         summary = Summary.of(
             tallies, None if isinstance(y, dask.array.Array) else y.name, self.order, self.drop_unlabelled
         )
-        ranker = _uncalibrated(summary, replace(settings, folds=0), seed, has_row_costs=sample_cost is not None)
+        # The decision for kappa comes with the held-out rows, and its questions are those of the absolute cost.
+        is_later = _settings.is_kappa(self.cost) and (self.folds != 0 or sample_cost is not None)
+        plain = replace(settings, folds=0, cost="absolute" if is_later else settings.cost)
+        ranker = _uncalibrated(summary, plain, seed, has_row_costs=sample_cost is not None)
         scale = json.loads(ranker.parts())["scale"]
 
         folds = 1 if self.folds is None else self.folds
@@ -167,9 +170,13 @@ class Reduction(_reduction.Reduction):
             raise TypeError("this would gather all rows on the client; pass rows that fit there, with `.compute()`")
         return super()._features(X)
 
-    def predict(self, X: Data, *, cost: Cost | None = None) -> Data:
-        """The label of each row; with a `cost`, the one of least expected cost."""
-        return self._answer("predict", X, cost=cost)
+    def predict(self, X: Data, *, cost: Cost | None = None, recall: Recall = None) -> Data:
+        """The label of each row; decided for a `cost` or a `recall`, if one is given."""
+        return self._answer("predict", X, cost=cost, recall=recall)
+
+    def predict_risk(self, X: Data, *, cost: Cost | None = None, recall: Recall = None) -> Data:
+        """The expected cost of each of those labels."""
+        return self._answer("predict_risk", X, cost=cost, recall=recall)
 
     def predict_proba(self, X: Data) -> Data:
         """The probability of each label. The columns follow `classes_`, not `order_`."""
@@ -179,9 +186,17 @@ class Reduction(_reduction.Reduction):
         """One number for each row that rises with the rank."""
         return self._answer("predict_score", X)
 
-    def predict_interval(self, X: Data, level: float = 0.9) -> Data:
+    def predict_interval(
+        self,
+        X: Data,
+        level: float = 0.9,
+        *,
+        coverage: Coverage = "overall",
+        cost: Cost | None = None,
+        recall: Recall = None,
+    ) -> Data:
         """The lowest and the highest label of ranges that cover the truth at the rate `level`."""
-        return self._answer("predict_interval", X, level=level)
+        return self._answer("predict_interval", X, level=level, coverage=coverage, cost=cost, recall=recall)
 
     def decision_function(self, X: Data) -> Data:
         """How far each row lies inside each label's range of margins."""
@@ -200,7 +215,7 @@ def _uncalibrated(summary: Summary, settings: _settings.Settings, seed: int, has
     margins = np.zeros((summary.labels.rows, cuts))
     # Under costs of each row's own, the classifier's probabilities are not those of the ranks.
     settings = replace(settings, log_odds=settings.log_odds and not has_row_costs)
-    return _engine.train(margins, known, settings, Job(seed, 1, None))
+    return _engine.train(margins, known, settings, Job(seed, 1, None))[0]
 
 
 def _examples(client: Any, asked: list[Any], fold: int | None, plan: Plan) -> list[Data]:

@@ -5,7 +5,7 @@ use std::time::Instant;
 use ordrank::text::{counted, suggestion};
 use ordrank::{Estimate, Trainer, learners};
 use ordrank_report::{Report, Rival};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use crate::failure::{Failure, Locate, Result, spell};
 use crate::options::Reading;
@@ -14,7 +14,7 @@ use crate::options::report::ReportOption;
 use crate::options::training::{Fitting, Problem};
 use crate::output::page::Page;
 use crate::output::paths::check_paths;
-use crate::output::{self, text};
+use crate::output::{self, summary, text};
 use crate::session::Session;
 
 #[derive(clap::Args)]
@@ -35,8 +35,7 @@ pub struct Compare {
 /// A learner that took the data.
 struct Entry {
     rival: Rival,
-    params: Map<String, Value>,
-    hold_out: String,
+    estimate: Estimate,
     trainer: Trainer,
 }
 
@@ -63,9 +62,10 @@ impl Compare {
             let titled = move |stage: &str, done, total| outer.progress(&format!("{title}: {stage}"), done, total);
             let (cx, started) = (training.cx.clone().on_progress(titled), Instant::now());
             match trainer.estimate(&training.data, held_out, &cx) {
-                Ok(Estimate { metrics, params, hold_out }) => {
-                    let rival = Rival { learner, metrics, seconds: started.elapsed().as_secs_f64() };
-                    entries.push(Entry { rival, params, hold_out, trainer: trainer.clone() });
+                Ok(estimate) => {
+                    let (metrics, seconds) = (estimate.metrics.clone(), started.elapsed().as_secs_f64());
+                    let rival = Rival { learner, metrics, seconds, against_best: None };
+                    entries.push(Entry { rival, estimate, trainer: trainer.clone() });
                 }
                 Err(error) => {
                     refusals.push((learner, spell(error.message(), Some(&training.places))));
@@ -77,6 +77,9 @@ impl Compare {
             return Err(errors.swap_remove(0)).rows_of(&training.places);
         }
         entries.sort_by(|a, b| a.rival.metrics.cost.total_cmp(&b.rival.metrics.cost));
+        if let Some((best, others)) = entries.split_first_mut() {
+            others.iter_mut().for_each(|entry| entry.rival.against_best = entry.estimate.against(&best.estimate));
+        }
         if self.report.path().is_some() {
             let best = entries[0].trainer.run(&training.data, held_out, &training.cx).rows_of(&training.places)?;
             let rivals: Vec<Rival> = entries.iter().map(|entry| entry.rival.clone()).collect();
@@ -111,19 +114,20 @@ impl Compare {
 }
 
 fn json(entries: &[Entry], refusals: &[Refusal]) -> Value {
-    let entry = |Entry { rival: Rival { learner, metrics, seconds }, params, .. }: &Entry| {
+    let entry = |Entry { rival: Rival { learner, metrics, seconds, against_best }, estimate, .. }: &Entry| {
         json!({
             "learner": learner,
-            "params": params,
+            "params": estimate.params,
             "held_out_cost": metrics.cost,
             "held_out": output::json::metrics(metrics),
+            "against_best": against_best,
             "fit_seconds": seconds,
         })
     };
     let best = &entries[0].rival.metrics;
     json!({
         "rows": best.rows,
-        "hold_out": entries[0].hold_out,
+        "hold_out": entries[0].estimate.hold_out,
         "labels": best.labels,
         "baseline_cost": best.baseline_cost,
         "baseline_label": best.baseline_label,
@@ -134,16 +138,25 @@ fn json(entries: &[Entry], refusals: &[Refusal]) -> Value {
 
 fn page(entries: &[Entry], refusals: &[Refusal], cost_name: &str) -> Page {
     let (mut page, best) = (Page::default(), &entries[0].rival.metrics);
-    let row = |Entry { rival: Rival { learner, metrics, seconds }, .. }: &Entry| {
+    let row = |Entry { rival: Rival { learner, metrics, seconds, against_best }, .. }: &Entry| {
         let figures = [Some(metrics.cost), metrics.cost_standard_error, Some(metrics.mae), metrics.qwk];
-        [learner.clone()].into_iter().chain(figures.map(text::optional)).chain([text::seconds(*seconds)]).collect()
+        let paired =
+            against_best.iter().flat_map(|paired| [summary::signed(paired.difference), summary::interval(paired)]);
+        let cells = [learner.clone()].into_iter().chain(figures.map(text::optional)).chain([text::seconds(*seconds)]);
+        cells.chain(paired).collect()
     };
     let mut rows: Vec<Vec<String>> = entries.iter().map(row).collect();
     let constant = vec![format!("constant guess ({})", best.baseline_label), text::figure(best.baseline_cost)];
     rows.insert(entries.partition_point(|entry| entry.rival.metrics.cost <= best.baseline_cost), constant);
-    page.facts([("Held out", entries[0].hold_out.clone())]);
+    page.facts([("Held out", entries[0].estimate.hold_out.clone())]);
     page.heading(&format!("Cost ({cost_name}) on the same {} held out, best first", counted(best.rows, "row")));
-    page.table(&["learner", "cost", "standard error", "MAE", "kappa", "time"], rows);
+    let header = ["learner", "cost", "standard error", "MAE", "kappa", "time", "against the best", "95% interval"];
+    page.table(&header[..if entries.len() > 1 { 8 } else { 6 }], rows);
+    let is_level = |entry: &&Entry| entry.rival.against_best.as_ref().is_some_and(|own| own.is_better().is_none());
+    let level: Vec<&str> = entries.iter().filter(is_level).map(|entry| entry.rival.learner.as_str()).collect();
+    if !level.is_empty() {
+        page.prose(0, &format!("These rows do not tell {} from {}.", entries[0].rival.learner, level.join(", ")));
+    }
     if !refusals.is_empty() {
         page.heading("Could not take the data");
         page.facts(refusals.iter().map(|(learner, reason)| (learner.as_str(), reason.clone())));

@@ -1,26 +1,26 @@
 //! `ordrank evaluate`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use ordrank::text::counted;
-use ordrank::{Evaluator, Metrics, Ranker};
-use ordrank_input::{Roles, Source};
+use ordrank::{Evaluator, InputNotes, Metrics, Policy, Predictions, Ranker};
+use ordrank_input::{Roles, Source, is_dash, name_of};
 use ordrank_report::Report;
 
-use crate::failure::{Locate, Result};
+use crate::failure::{Failure, Locate, Result};
 use crate::input::{self, Input, Rows};
 use crate::options::Reading;
-use crate::options::cost::{self, CostOption};
+use crate::options::cost;
 use crate::options::lists::{self, List};
+use crate::options::policy::Deciding;
 use crate::options::report::ReportOption;
+use crate::output::file::is_stream;
 use crate::output::page::Page;
 use crate::output::paths::check_paths;
-use crate::output::{self, summary, text};
+use crate::output::summary::{self, MOST_RANKS_SHOWN};
+use crate::output::{self, text};
 use crate::session::Session;
-
-/// A confusion matrix with more ranks than this is too wide to read.
-const MOST_RANKS_SHOWN: usize = 30;
 
 #[derive(clap::Args)]
 pub struct Evaluate {
@@ -28,6 +28,9 @@ pub struct Evaluate {
     model: PathBuf,
     /// The labelled table; - is standard input
     data: PathBuf,
+    /// Compare with this model on the same rows, under the same cost
+    #[arg(long, value_name = "OTHER")]
+    against: Option<PathBuf>,
     #[command(flatten)]
     report: ReportOption,
     /// The column of the true labels [default: as in training]
@@ -36,10 +39,8 @@ pub struct Evaluate {
     /// Skip the rows that have no target; without this they are an error
     #[arg(long)]
     drop_unlabelled: bool,
-    /// Decide by the least expected cost under this cost, and judge by it [default: count the yeses, and judge by the
-    /// model's cost]
-    #[arg(long, help_heading = "Costs")]
-    cost: Option<CostOption>,
+    #[command(flatten)]
+    deciding: Deciding,
     /// The columns of each row's own costs [default: those of training, if the table has them]
     #[arg(long, value_name = "COLS", conflicts_with = "cost", help_heading = "Costs")]
     cost_columns: Vec<List>,
@@ -65,25 +66,27 @@ pub struct Evaluate {
 
 impl Evaluate {
     pub fn run(&self, session: &Session) -> Result {
-        let matrix = self.cost.as_ref().and_then(CostOption::file);
-        check_paths([&*self.model, &self.data].into_iter().chain(matrix), &[self.report.path()])?;
-        let ranker = input::model(&self.model)?;
-        let cost = self.cost.as_ref().map(|cost| cost.read(&self.reading, session)).transpose()?;
+        let inputs = [Some(&*self.model), Some(&self.data), self.against.as_deref(), self.deciding.file()];
+        check_paths(inputs.into_iter().flatten(), &[self.report.path()])?;
+        let (ranker, other) = (input::model(&self.model)?, self.against.as_deref().map(input::model).transpose()?);
+        let policy = self.deciding.policy(&self.reading, session)?;
+        // What the model cannot give is refused before the table is read.
+        ranker.no_predictions().following(&policy, &session.cx)?;
         let Input { source, places, cx } = Input::open(&self.data, &self.reading, &ranker.schema().names(), session)?;
         let label = |table, target| ranker.dataset(table, target);
-        let roles = self.roles(&ranker, &source);
+        let roles = self.roles(&ranker, other.as_ref(), &policy, &source);
         let data = source.into_dataset_like(ranker.schema(), &roles, label, &cx).reading(&places)?;
+        let rows = Rows { data, places, cx };
+        let Rows { data, places, cx } = &rows;
 
         let started = Instant::now();
-        let predictions = ranker.predict(data.table(), &cx).reading(&places)?;
+        let predictions = ranker.predict(data.table(), cx).reading(places)?.following(&policy, cx)?;
         let seconds = started.elapsed().as_secs_f64();
-        let metrics = Evaluator::new(&data)
-            .cost(cost.as_ref())
-            .balanced(self.balanced)
-            .judge(&predictions, &cx)
-            .rows_of(&places)?;
-        let rows = Rows { data, places, cx };
-        let report = Report::of_test(&ranker, &rows.data, &predictions).cost(cost.as_ref()).balanced(self.balanced);
+        let other = self.against.as_deref().zip(other.as_ref());
+        let theirs = other.map(|other| self.labels_of(other, &policy, &rows, session)).transpose()?;
+        let evaluator = Evaluator::new(data).balanced(self.balanced).against(theirs.as_deref());
+        let metrics = evaluator.judge(&predictions, cx).rows_of(places)?;
+        let report = Report::of_test(&ranker, data, &predictions).balanced(self.balanced).against(theirs.as_deref());
         self.report.write(report, &rows)?;
 
         let json = || {
@@ -91,20 +94,52 @@ impl Evaluate {
             json["predict_seconds"] = seconds.into();
             json
         };
-        let cost_name = cost::name(cost.as_ref().unwrap_or(ranker.cost()), &roles.cost_columns);
-        output::print(session, json, || self.page(&metrics, &cost_name))
+        let cost_name = cost::name(policy.given_cost().unwrap_or(ranker.cost()), &roles.cost_columns);
+        output::print(session, json, || self.page(&metrics, &cost_name, &predictions))
     }
 
-    fn roles(&self, ranker: &Ranker, source: &Source) -> Roles {
+    /// What the `other` model predicts for the rows. If it reads other columns, the table is read again.
+    fn labels_of<'r>(
+        &self,
+        (path, other): (&Path, &'r Ranker),
+        policy: &Policy,
+        rows: &Rows,
+        session: &Session,
+    ) -> Result<Vec<&'r str>> {
+        let (policy, mut labels, mut notes) = (policy.clone().without_intervals(), Vec::new(), InputNotes::default());
+        let mut add = |table: &_, places: &_| -> Result {
+            let predictions = other.predict_batch(table, &mut notes, &rows.cx).reading(places)?;
+            let followed = predictions.following(&policy, &rows.cx);
+            labels.extend(followed.map_err(|error| Failure::in_file(name_of(path), &error, None))?.labels());
+            Ok(())
+        };
+        if other.schema() == rows.schema() {
+            add(rows.data.table(), &rows.places)?;
+        } else if is_dash(&self.data) || is_stream(&self.data) {
+            return Err(Failure::new(
+                "the two models read other columns, so the table is read twice; give it as a file",
+            ));
+        } else {
+            let Input { source, places, cx } =
+                Input::open(&self.data, &self.reading, &other.schema().names(), session)?;
+            for batch in source.into_batches(other.schema(), &[], &cx).reading(&places)? {
+                add(&batch.reading(&places)?.table, &places)?;
+            }
+        }
+        notes.report(&rows.cx);
+        Ok(labels)
+    }
+
+    fn roles(&self, ranker: &Ranker, other: Option<&Ranker>, policy: &Policy, source: &Source) -> Roles {
         let mut cost_columns = lists::columns(&self.cost_columns, source);
         // With only some of them there, the reader names one that is missing.
-        if cost_columns.is_empty() && self.cost.is_none() && ranker.cost_columns().iter().any(|c| source.has_column(c))
-        {
+        let has_own = ranker.cost_columns().iter().any(|column| source.has_column(column));
+        if cost_columns.is_empty() && policy.given_cost().is_none() && has_own {
             cost_columns = ranker.cost_columns().to_vec();
         }
         let by_name = source.has_column(ranker.target()) || !ranker.schema().fields().is_empty();
-        let of_training =
-            ranker.record().group_column.clone().filter(|name| !self.no_detect && source.has_column(name));
+        let mut grouped = [ranker].into_iter().chain(other).filter_map(|model| model.record().group_column.clone());
+        let of_training = grouped.find(|name| !self.no_detect && source.has_column(name));
         Roles {
             count: self.count.clone(),
             group: self.group.clone().or(of_training),
@@ -118,20 +153,49 @@ impl Evaluate {
         }
     }
 
-    fn page(&self, metrics: &Metrics, cost_name: &str) -> Page {
-        let mut page = Page::default();
+    fn page(&self, metrics: &Metrics, cost_name: &str, predictions: &Predictions<'_>) -> Page {
+        let (mut page, policy) = (Page::default(), predictions.policy());
         let weighted = if self.weight.is_some() || self.balanced { ", weighted" } else { "" };
         let observations = metrics.observations.map(|count| count as usize).filter(|&count| count != metrics.rows);
         let observations = observations.map(|count| format!(" ({})", counted(count, "independent observation")));
         let rows = counted(metrics.rows, "row") + &observations.unwrap_or_default();
-        page.heading(&format!("Cost ({cost_name}) on {rows}{weighted}"));
+        let recall =
+            policy.given_recall().map(|(label, recall)| format!(", deciding for a recall of {recall} on {label:?}"));
+        page.heading(&format!("Cost ({cost_name}) on {rows}{weighted}{}", recall.unwrap_or_default()));
         let bound = |bound| format!("{}  (on the expected cost of new rows like these)", text::figure(bound));
         page.facts([
             ("Mean cost", summary::cost_with_error(metrics)),
             ("Best constant guess", summary::baseline(metrics)),
             ("95% upper bound", metrics.cost_upper_95.map_or_else(|| text::optional(None), bound)),
-            ("Binary error", format!("{}  ({})", text::optional(metrics.binary_error), self.condition(metrics))),
+            (
+                "Binary error",
+                format!(
+                    "{}  ({})",
+                    text::optional(metrics.binary_error),
+                    condition(metrics, predictions.counts_yeses())
+                ),
+            ),
         ]);
+        if let Some((path, paired)) = self.against.as_deref().zip(metrics.against.as_ref()) {
+            page.heading(&format!("Against {}, on the same rows", name_of(path)));
+            let verdict = match paired.is_better() {
+                Some(true) => format!("{} is better", name_of(&self.model)),
+                Some(false) => format!("{} is better", name_of(path)),
+                None => "these rows do not tell the two apart".to_owned(),
+            };
+            page.facts([
+                ("Its mean cost", text::figure(paired.other_cost)),
+                (
+                    "Difference",
+                    format!(
+                        "{}  (standard error {})",
+                        summary::signed(paired.difference),
+                        text::optional(paired.standard_error)
+                    ),
+                ),
+                ("95% interval", format!("{}  ({verdict})", summary::interval(paired))),
+            ]);
+        }
         page.heading("Other measures, with distances in steps of the scale");
         page.facts([
             ("Mean absolute error", summary::mean_error(metrics)),
@@ -144,24 +208,24 @@ impl Evaluate {
             ("Ranked probability score", text::optional(metrics.rps)),
             ("Log loss", text::optional(metrics.log_loss)),
         ]);
+        summary::ranks(metrics, &mut page);
         page.heading("Confusion: the truth down, the prediction across");
         confusion(metrics, &mut page);
         page
     }
+}
 
-    /// Whether the binary error bounds the cost, and why.
-    fn condition(&self, metrics: &Metrics) -> String {
-        let inconsistent = metrics.inconsistent_rows.unwrap_or(0);
-        let rows = counted(inconsistent, "row");
-        match (metrics.bound_applies, inconsistent) {
-            (true, 0) => "the condition holds, so this bounds the cost: all answers are consistent".to_owned(),
-            (true, _) => format!("the condition holds, so this bounds the cost: convex costs; {rows} inconsistent"),
-            (false, _) if self.cost.is_some() => {
-                "no bound: --cost decides by probabilities, not by counting".to_owned()
-            }
-            (false, 0) => "no bound: the condition fails, since a right prediction has a cost".to_owned(),
-            (false, _) => format!("no bound: the condition fails, with {rows} inconsistent and a cost not convex"),
-        }
+/// Whether the binary error bounds the cost, and why.
+fn condition(metrics: &Metrics, by_counting: bool) -> String {
+    let inconsistent = metrics.inconsistent_rows.unwrap_or(0);
+    let rows = counted(inconsistent, "row");
+    match (metrics.bound_applies, inconsistent) {
+        (true, 0) => "the condition holds, so this bounds the cost: all answers are consistent".to_owned(),
+        (true, _) => format!("the condition holds, so this bounds the cost: convex costs; {rows} inconsistent"),
+        (false, _) if metrics.binary_error.is_none() => "no bound: kappa is no sum over the questions".to_owned(),
+        (false, _) if !by_counting => "no bound: the predictions come from probabilities, not from counting".to_owned(),
+        (false, 0) => "no bound: the condition fails, since a right prediction has a cost".to_owned(),
+        (false, _) => format!("no bound: the condition fails, with {rows} inconsistent and a cost not convex"),
     }
 }
 

@@ -57,7 +57,7 @@ impl Command {
             Self::Learners(command) => command.run(session),
             Self::Reduce(command) => command.run(session),
             Self::Decode(command) => command.run(session),
-            Self::Export(command) => command.run(),
+            Self::Export(command) => command.run(session),
             Self::Completions(command) => command.run(),
         }
     }

@@ -3,14 +3,15 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use ordrank::{Cost, Explanation, InputNotes, Predictions, Ranker, Scale};
+use ordrank::{Explanation, InputNotes, Predictions, Ranker, Scale};
 
 use crate::failure::{Failure, Locate, Result};
 use crate::input::{self, Input};
 use crate::options::Reading;
-use crate::options::cost::CostOption;
 use crate::options::lists::{self, List};
+use crate::options::policy::Deciding;
 use crate::output::paths::check_paths;
+pub use crate::output::records::probability_columns;
 use crate::output::records::{Destination, Records};
 use crate::session::Session;
 
@@ -29,17 +30,16 @@ pub struct Predict {
     /// Add the probability of each label, and the expected label
     #[arg(long)]
     proba: bool,
-    /// Add a range of labels that covers the truth at this rate, such as 0.9
-    #[arg(long, value_name = "LEVEL")]
-    interval: Option<f64>,
+    /// Add the expected cost of each prediction, by which to pick the rows that a person should see
+    #[arg(long)]
+    risk: bool,
     /// Add each column's effect on the score; with the baseline they add up to it
     #[arg(long)]
     explain: bool,
-    /// Predict the label of least expected cost under this cost, without training again
-    #[arg(long)]
-    cost: Option<CostOption>,
     #[command(flatten)]
     destination: Destination,
+    #[command(flatten)]
+    deciding: Deciding,
     #[command(flatten)]
     reading: Reading,
 }
@@ -52,12 +52,11 @@ enum Block {
 
 impl Predict {
     pub fn run(&self, session: &Session) -> Result {
-        let matrix = self.cost.as_ref().and_then(CostOption::file);
-        check_paths([&*self.model, &self.data].into_iter().chain(matrix), &[self.destination.path()])?;
+        check_paths([&*self.model, &self.data].into_iter().chain(self.deciding.file()), &[self.destination.path()])?;
         let ranker = input::model(&self.model)?;
-        let cost = self.cost.as_ref().map(|cost| cost.read(&self.reading, session)).transpose()?;
+        let policy = self.deciding.policy(&self.reading, session)?;
         // What the model cannot give is refused before a line is written.
-        self.blocks(&ranker.no_predictions(), cost.as_ref())?;
+        self.blocks(&ranker.no_predictions().following(&policy, &session.cx)?)?;
 
         let Input { source, places, cx } = Input::open(&self.data, &self.reading, &ranker.schema().names(), session)?;
         let keep = lists::columns(&self.keep, &source);
@@ -68,7 +67,7 @@ impl Predict {
         for batch in batches {
             let batch = batch.reading(&places)?;
             let predictions = ranker.predict_batch(&batch.table, &mut input_notes, &cx).reading(&places)?;
-            let mut blocks = self.blocks(&predictions, cost.as_ref())?;
+            let mut blocks = self.blocks(&predictions.following(&policy, &cx)?)?;
             if self.explain {
                 blocks.extend(Block::of_explanation(&ranker.explain(&batch.table, &cx).reading(&places)?));
             }
@@ -97,8 +96,11 @@ impl Predict {
         if self.proba {
             header.extend(probability_columns(ranker.scale()));
         }
-        if self.interval.is_some() {
+        if self.deciding.asks_for_intervals() {
             header.extend(["lower", "upper"].map(str::to_owned));
+        }
+        if self.risk {
+            header.push("risk".to_owned());
         }
         if self.explain {
             let schema = ranker.schema();
@@ -115,8 +117,8 @@ impl Predict {
     }
 
     /// The columns after the kept ones, in the order of [`header`](Self::header).
-    fn blocks(&self, predictions: &Predictions<'_>, cost: Option<&Cost>) -> Result<Vec<Block>> {
-        let ranks = cost.map_or_else(|| Ok(predictions.ranks()), |cost| predictions.decide(cost))?;
+    fn blocks(&self, predictions: &Predictions<'_>) -> Result<Vec<Block>> {
+        let ranks = predictions.ranks();
         let numbers = |values: Vec<f64>| Block::Numbers { width: values.len() / ranks.len().max(1), values };
         let mut blocks = Vec::new();
         if self.score {
@@ -125,11 +127,12 @@ impl Predict {
         if self.proba {
             blocks.extend([predictions.probabilities()?, predictions.expected()?].map(numbers));
         }
-        if let Some(level) = self.interval {
-            // Another cost may decide on a label outside the range, which then grows to hold it.
-            let ends = predictions.intervals(level)?.into_iter().zip(&ranks);
-            let ends = ends.flat_map(|(range, &rank)| [rank.min(*range.start()), rank.max(*range.end())]);
+        if self.deciding.asks_for_intervals() {
+            let ends = predictions.ranges()?.into_iter().flat_map(|range| [*range.start(), *range.end()]);
             blocks.push(Block::Labels { ranks: ends.collect(), width: 2 });
+        }
+        if self.risk {
+            blocks.push(numbers(predictions.risks()?));
         }
         blocks.insert(0, Block::Labels { ranks, width: 1 });
         Ok(blocks)
@@ -155,11 +158,6 @@ impl Block {
             }
         }
     }
-}
-
-/// The names of the columns that `--proba` adds.
-pub fn probability_columns(scale: &Scale) -> impl Iterator<Item = String> {
-    scale.labels().iter().map(|label| format!("p_{label}")).chain(["expected".to_owned()])
 }
 
 /// The header waits for the first batch, so that a file that is refused leaves no output.

@@ -6,13 +6,14 @@ use std::time::Instant;
 use ordrank::{DEFAULT_LEARNER, Trainer};
 use ordrank_report::Report;
 
-use crate::failure::{Locate, Result};
+use crate::failure::{Failure, Locate, Result};
 use crate::options::Reading;
 use crate::options::report::ReportOption;
 use crate::options::training::{Fitting, Problem};
 use crate::output::file::Output;
 use crate::output::paths::{check_paths, named_file};
-use crate::output::{self, summary, text};
+use crate::output::records::Destination;
+use crate::output::{self, out_of_fold, summary, text};
 use crate::session::Session;
 
 #[derive(clap::Args)]
@@ -20,6 +21,9 @@ pub struct Train {
     /// Save the model in this file
     #[arg(long, short, value_name = "MODEL", value_parser = named_file)]
     output: Option<PathBuf>,
+    /// Write each row's out-of-fold prediction, score and probabilities to this CSV file
+    #[arg(long, value_name = "FILE", value_parser = named_file)]
+    out_of_fold: Option<PathBuf>,
     #[command(flatten)]
     report: ReportOption,
     #[command(flatten)]
@@ -36,7 +40,14 @@ pub struct Train {
 impl Train {
     pub fn run(&self, session: &Session) -> Result {
         let Self { problem, fitting, .. } = self;
-        check_paths(problem.files().chain(fitting.files()), &[self.output.as_deref(), self.report.path()])?;
+        let outputs = [self.output.as_deref(), self.out_of_fold.as_deref(), self.report.path()];
+        check_paths(problem.files().chain(fitting.files()), &outputs)?;
+        if self.out_of_fold.is_some() && fitting.folds == Some(0) {
+            return Err(Failure::new(
+                "--out-of-fold needs held-out rows, and --folds 0 has none; leave one of them out",
+            ));
+        }
+        let records = self.out_of_fold.as_deref().map(|path| Destination::file(path).records(session)).transpose()?;
         let trainer = fitting.configure(Trainer::new(&self.learner)?, |_| true)?;
         let trainer = problem.weighed(trainer, &problem.cost(&self.reading, session)?);
         let (training, validation) = fitting.read(problem, &[&trainer], &self.reading, session)?;
@@ -49,6 +60,9 @@ impl Train {
             Output::save(Some(path), &ranker.to_bytes()?)?;
         }
         let judged = validation.as_ref().unwrap_or(&training);
+        if let Some(records) = records {
+            out_of_fold::write(&outcome, judged, records, session)?;
+        }
         self.report.write(Report::of_training(&outcome, &judged.data).balanced(problem.balanced), judged)?;
 
         let json = || {

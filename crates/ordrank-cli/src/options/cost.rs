@@ -64,5 +64,9 @@ pub fn of_model(ranker: &Ranker) -> String {
 
 /// The name of a cost, unless `columns` give each row its own.
 pub fn name(cost: &Cost, columns: &[String]) -> String {
-    if columns.is_empty() { cost.to_string() } else { format!("each row's own, from {}", columns.join(", ")) }
+    match columns {
+        [] if cost.is_kappa() => "1 − kappa".to_owned(),
+        [] => cost.to_string(),
+        _ => format!("each row's own, from {}", columns.join(", ")),
+    }
 }

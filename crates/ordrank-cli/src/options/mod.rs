@@ -2,6 +2,7 @@
 
 pub mod cost;
 pub mod lists;
+pub mod policy;
 mod reading;
 pub mod report;
 pub mod training;

@@ -35,7 +35,7 @@ pub struct Problem {
     /// Skip the rows that have no target; without this they are an error
     #[arg(long, help_heading = "Columns")]
     drop_unlabelled: bool,
-    /// absolute (the default), squared, classification, under=5,over=1, or a file with a matrix by label
+    /// absolute (the default), squared, classification, kappa, under=5,over=1, or a file with a matrix by label
     #[arg(long, help_heading = "Costs")]
     cost: Option<CostOption>,
     /// The columns of each row's own costs, in the order of the scale

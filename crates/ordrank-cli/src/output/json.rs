@@ -24,6 +24,10 @@ pub fn text(value: &Value) -> String {
 pub fn metrics(metrics: &Metrics) -> Value {
     let mut value = json!(metrics);
     value["confusion"] = metrics.confusion.iter().map(|row| counts(row)).collect();
+    value["confusion_cost"] = json!(Some(&metrics.confusion_cost).filter(|cells| !cells.is_empty()));
+    value["per_rank"] = json!(metrics.per_rank);
+    value["never_predicted"] = json!(metrics.never_predicted());
+    value["intervals"] = json!(metrics.intervals);
     value
 }
 

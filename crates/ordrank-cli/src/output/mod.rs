@@ -2,6 +2,7 @@
 
 pub mod file;
 pub mod json;
+pub mod out_of_fold;
 pub mod page;
 pub mod paths;
 pub mod progress;

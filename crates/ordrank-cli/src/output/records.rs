@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
+use ordrank::Scale;
 use ordrank::text::{counted, is_control};
 use ordrank_input::guard_formula;
 
@@ -23,6 +24,11 @@ pub struct Destination {
 }
 
 impl Destination {
+    /// A file that is written beside the command's own result.
+    pub fn file(path: &Path) -> Self {
+        Self { output: Some(path.to_owned()), raw: false }
+    }
+
     pub fn path(&self) -> Option<&Path> {
         self.output.as_deref()
     }
@@ -31,6 +37,10 @@ impl Destination {
         if session.json {
             return Err(Failure::new("this command writes rows of text, not JSON; leave out --json"));
         }
+        self.records(session)
+    }
+
+    pub fn records(&self, session: &Session) -> Result<Records> {
         let extension =
             self.path().and_then(Path::extension).map(|extension| extension.to_string_lossy().to_lowercase());
         if let Some(other @ ("xlsx" | "xls" | "ods" | "parquet" | "gz")) = extension.as_deref() {
@@ -111,6 +121,11 @@ impl Records {
         }
         Ok(())
     }
+}
+
+/// The names of the columns of probabilities, and of the mean label under them.
+pub fn probability_columns(scale: &Scale) -> impl Iterator<Item = String> {
+    scale.labels().iter().map(|label| format!("p_{label}")).chain(["expected".to_owned()])
 }
 
 /// To four digits, or to three decimals if that is more.

@@ -80,3 +80,54 @@ fn a_libsvm_file_needs_no_target() {
     desk.ok(&format!("train base.csv --target y {PLAIN} -o m.json"));
     assert_eq!(desk.json("evaluate sparse.json t.libsvm")["mae"], desk.json("evaluate m.json base.csv")["mae"]);
 }
+
+#[test]
+fn another_model_is_compared_row_by_row_on_its_own_columns() {
+    let desk = desk();
+    desk.write("other.csv", desk.read("base.csv").replacen('x', "z", 1));
+    desk.ok(&format!("train other.csv --target y {PLAIN} -o other.json"));
+    desk.write("t.csv", "x,z,y,g\n0,11,0,a\n0,6,0,a\n11,11,2,b\n6,11,2,b\n");
+    // The two pay 0, 0, 0, 1 and 2, 1, 0, 0.
+    for (groups, error) in [("", (5.0_f64 / 12.0).sqrt()), ("--group g", 1.0)] {
+        let found = desk.json(&format!("evaluate m.json t.csv --against other.json {groups}"))["against"].take();
+        let figures = ["other_cost", "difference", "standard_error"].map(|name| number(&found[name]));
+        close(&figures, &[0.75, -0.5, error], 1e-12);
+    }
+    says(&desk.ok("evaluate m.json t.csv --against other.json --report r.html").out, &["do not tell the two apart"]);
+    says(&desk.read("r.html"), &["The other model costs 0.750"]);
+    desk.refused("evaluate m.json base.csv --against other.json", &["base.csv", "\"z\""]);
+}
+
+#[test]
+fn compare_pairs_each_learner_with_the_best() {
+    let desk = Desk::with_split();
+    let problem = "train.csv -t quality --validation test.csv --cost kappa";
+    let found = desk.json(&format!("compare {problem} -l logistic,c45"))["learners"].take();
+    for (at, name) in ["best", "next"].into_iter().enumerate() {
+        desk.ok(&format!("train {problem} -l {} -o {name}.json", found[at]["learner"].as_str().unwrap()));
+    }
+    let wanted = desk.json("evaluate next.json test.csv --against best.json")["against"].take();
+    let figures = |paired: &serde_json::Value| ["difference", "standard_error"].map(|name| number(&paired[name]));
+    close(&figures(&found[1]["against_best"]), &figures(&wanted), 0.003);
+    assert!(found[0]["against_best"].is_null() && number(&wanted["difference"]) > 0.0);
+}
+
+#[test]
+fn a_rare_rank_shows_and_can_be_caught() {
+    let desk = Desk::with_split();
+    let trained = desk.ok("train train.csv -t quality -l logistic -o m.json --report r.html");
+    says(&trained.out, &["recall", "precision", "coverage", "Never predicted: \"3\"", "--recall"]);
+    says(&desk.read("r.html"), &["Never predicted: “3”", "Cases to refer", "cost of the rest"]);
+    let options = "m.json test.csv --recall 8=0.8 --interval 0.8 --coverage rank";
+    let run = desk.ok(&format!("predict {options} --risk --keep quality"));
+    assert_eq!(run.header(), "quality,prediction,lower,upper,risk");
+    says(&run.err, &["too few to be sure of a recall"]);
+    let [truths, predictions] = ["quality", "prediction"].map(|name| run.numbers(name));
+    let top: Vec<f64> = truths.iter().zip(predictions).filter(|pair| *pair.0 == 8.0).map(|pair| pair.1).collect();
+    let recall = top.iter().filter(|&&prediction| prediction == 8.0).count() as f64 / top.len() as f64;
+    assert!(recall >= 0.5 && desk.json(&format!("evaluate {options}"))["per_rank"][5]["recall"] == recall);
+    desk.refused("predict m.json test.csv --recall 8", &["LABEL=SHARE"]);
+    desk.refused("export m.json --onnx m.onnx --recall 3=0.99", &["too few to promise"]);
+    desk.refused("train train.csv -t quality --folds 0 --out-of-fold o.csv", &["--folds 0"]);
+    desk.refused("reduce train.csv -t quality --cost kappa", &["kappa"]);
+}

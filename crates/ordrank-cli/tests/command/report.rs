@@ -6,8 +6,19 @@ use serde_json::Value;
 
 use crate::support::*;
 
-const PARTS: [&str; 9] =
-    ["verdict", "confusion", "ranks", "scores", "calibration", "bound", "columns", "rows", "model"];
+const PARTS: [&str; 11] = [
+    "verdict",
+    "confusion",
+    "ranks",
+    "recall",
+    "referral",
+    "scores",
+    "calibration",
+    "bound",
+    "columns",
+    "rows",
+    "model",
+];
 const MARKUP: &str = "<img src=x onerror=alert(1)>";
 
 /// Writes `name`.csv, whose labels follow a number, a date and a category, and gives the options to learn from it.

@@ -25,6 +25,7 @@ pub fn section(metrics: &Metrics, curve: Option<&MarginCurve>, by_probabilities:
             p.aside {
                 "The model asks of each label whether a row lies above it. The binary error is the weight of its wrong answers. "
                 @match (metrics.bound_applies, inconsistent) {
+                    _ if metrics.binary_error.is_none() => { "Kappa is no sum over those answers, so it has no such bound." }
                     (true, 0) => { "Every row’s answers are consistent, so the cost cannot exceed it." }
                     (true, rows) => { "A yes follows a no in " (counted(rows, "row")) ", but the costs are convex, so the cost cannot exceed it." }
                     _ if by_probabilities => { "It is no bound here, since the predictions come from probabilities." }
@@ -32,7 +33,7 @@ pub fn section(metrics: &Metrics, curve: Option<&MarginCurve>, by_probabilities:
                 }
                 @if metrics.cost_upper_95.is_some() {
                     " With 95% confidence, the expected cost of new rows like these is below the upper bound."
-                } @else if !flattered {
+                } @else if !flattered && metrics.binary_error.is_some() {
                     " An upper bound on the expected cost needs test rows on the model’s scale that took no part in training."
                 }
             }

@@ -5,6 +5,8 @@ pub mod calibration;
 pub mod columns;
 pub mod confusion;
 pub mod rank_costs;
+pub mod ranks;
+pub mod referral;
 pub mod rivals;
 pub mod rows;
 pub mod scores;

@@ -5,7 +5,7 @@ use ordrank::Metrics;
 
 use crate::Rival;
 use crate::charts::{Axis, Strip, at, dot, rule, strips};
-use crate::words::{figure, optional};
+use crate::words::{figure, optional, signed};
 
 pub fn section(rivals: &[Rival], skipped: &[(String, String)], best: &Metrics) -> Markup {
     let ends =
@@ -29,19 +29,25 @@ pub fn section(rivals: &[Rival], skipped: &[(String, String)], best: &Metrics) -
             h2 { "The learners" }
             p.aside {
                 "Mean cost on the same held-out rows, with one standard error on each side. Lower is better. "
+                "Learners err on the same rows, so the paired difference in the table is what tells two apart. "
                 "The rest of this report is about the first."
             }
             (strips("", rivals.iter().map(strip).chain([constant]), Some(&axis)))
             div.scroll {
                 table.list {
-                    tr { th { "learner" } th { "cost" } th { "standard error" } th { "MAE" } th { "kappa" } th { "seconds" } }
-                    @for Rival { learner, metrics, seconds } in rivals {
+                    tr {
+                        th { "learner" } th { "cost" } th { "standard error" } th { "MAE" } th { "kappa" } th { "seconds" }
+                        th { "against the best" } th { "95% interval" }
+                    }
+                    @for Rival { learner, metrics, seconds, against_best } in rivals {
                         tr {
                             th { (learner) }
                             @for value in [Some(metrics.cost), metrics.cost_standard_error, Some(metrics.mae), metrics.qwk] {
                                 td { (optional(value)) }
                             }
                             td { (format!("{seconds:.2}")) }
+                            td { @if let Some(paired) = against_best { (signed(paired.difference)) } }
+                            td.place { @if let Some(ends) = against_best.as_ref().and_then(|paired| paired.interval_95) { (ends.map(signed).join(" to ")) } }
                         }
                     }
                 }

@@ -11,12 +11,14 @@ use crate::words::figure;
 const TAIL: f64 = 0.005;
 const MOST_THRESHOLDS: usize = 30;
 
-pub fn section(findings: &Findings, ranker: &Ranker) -> Markup {
+/// The ranker's thresholds are drawn only if the predictions come `by_counting` those below the score.
+pub fn section(findings: &Findings, ranker: &Ranker, by_counting: bool) -> Markup {
+    let own = ranker.thresholds().filter(|_| by_counting);
     let mut sorted: Vec<f64> = findings.rows.iter().map(|row| row.score).collect();
     sorted.sort_unstable_by(f64::total_cmp);
     let tail = (sorted.len() as f64 * TAIL) as usize;
     let (low, high) = (sorted[tail], sorted[sorted.len() - 1 - tail]);
-    let thresholds = ranker.thresholds().map_or_else(|| boundaries(findings, &sorted), <[f64]>::to_vec);
+    let thresholds = own.map_or_else(|| boundaries(findings, &sorted), <[f64]>::to_vec);
     let near = |theta: &&f64| (low - (high - low) / 2.0..=high + (high - low) / 2.0).contains(*theta);
     let axis = Axis::over(thresholds.iter().filter(near).copied().chain([low, high])).padded();
 
@@ -28,7 +30,7 @@ pub fn section(findings: &Findings, ranker: &Ranker) -> Markup {
         *rows += 1;
     }
     let every = thresholds.len().div_ceil(MOST_THRESHOLDS).max(1);
-    let class = if ranker.thresholds().is_some() { "threshold" } else { "threshold dashed" };
+    let class = if own.is_some() { "threshold" } else { "threshold dashed" };
     let drawn = || thresholds.iter().skip(every - 1).step_by(every);
     let lines =
         html! { @for &theta in drawn().filter(|&&theta| axis.holds(theta)) { (rule(class, axis.across(theta))) } };
@@ -43,8 +45,10 @@ pub fn section(findings: &Findings, ranker: &Ranker) -> Markup {
             h2 { "Scores and thresholds" }
             p.aside {
                 "The scores of the rows of each true label, each drawn to its own height. "
-                @if ranker.thresholds().is_some() {
+                @if own.is_some() {
                     "The prediction rises by one rank at each threshold, shown as an upright line."
+                } @else if !by_counting {
+                    "The predictions come from probabilities, and the dashed lines show about where they rise."
                 } @else {
                     "This model has no single score, so this is the mean of its margins, and the dashed lines show about where the prediction rises."
                 }
@@ -52,7 +56,7 @@ pub fn section(findings: &Findings, ranker: &Ranker) -> Markup {
                 @if beyond > 0 { " " (beyond) " of them " (if beyond == 1 { "lies" } else { "lie" }) " beyond the chart." }
             }
             (strips("tall", findings.bands.names.iter().zip(&histograms).map(strip), Some(&axis)))
-            @if let Some(thresholds) = ranker.thresholds() {
+            @if let Some(thresholds) = own {
                 details {
                     summary { "The thresholds" }
                     table.list {

@@ -4,21 +4,21 @@ use maud::{Markup, html};
 use ordrank::text::counted;
 use ordrank::{Metrics, RankWeights, Ranker, even_step};
 
-use crate::words::{self, figure, optional, percent};
+use crate::words::{self, figure, optional, percent, signed};
 
 pub fn heading(ranker: &Ranker) -> Markup {
     html! { p.kicker { "ordrank · " (ranker.record().learner) } h1 { "Predicting “" (ranker.target()) "”" } }
 }
 
-pub fn section(metrics: &Metrics, basis: &str, flattered: bool) -> Markup {
+pub fn section(metrics: &Metrics, basis: &str, flattered: bool, is_by_kappa: bool) -> Markup {
     let saving = metrics.baseline_cost - metrics.cost;
     let unsure = saving > 0.0 && metrics.cost_standard_error.is_none_or(|error| saving < 2.0 * error);
     let error = metrics.cost_standard_error.map(|error| format!(" ±\u{a0}{}", figure(error))).unwrap_or_default();
     let step = even_step(&metrics.labels).map(f64::abs).filter(|step| *step != 1.0);
     let steps = step.map_or_else(|| "steps".to_owned(), |step| format!("steps of {}", words::plain(step)));
     let tiles = [
-        Some((figure(metrics.cost), format!("mean cost{error}"))),
-        Some((figure(metrics.baseline_cost), "constant guess".to_owned())),
+        Some((figure(metrics.cost), format!("{}{error}", if is_by_kappa { "1 − kappa" } else { "mean cost" }))),
+        (!is_by_kappa).then(|| (figure(metrics.baseline_cost), "constant guess".to_owned())),
         // Under the absolute cost it would repeat the first tile.
         (metrics.mae != metrics.cost || step.is_some())
             .then(|| (figure(metrics.mae), format!("{steps} off, on average"))),
@@ -29,9 +29,24 @@ pub fn section(metrics: &Metrics, basis: &str, flattered: bool) -> Markup {
     html! {
         section #verdict {
             p.verdict {
-                "The model’s mistakes cost " b { (figure(metrics.cost)) } " a row: "
-                @if saving > 0.0 { b { (percent(saving / metrics.baseline_cost)) " less" } } @else { b { "no less" } }
-                " than always guessing “" (metrics.baseline_label) "”, which costs " (figure(metrics.baseline_cost)) "."
+                @if is_by_kappa {
+                    "The model’s quadratic kappa is " b { (optional(metrics.qwk)) } ", where chance has 0 and full agreement 1."
+                } @else {
+                    "The model’s mistakes cost " b { (figure(metrics.cost)) } " a row: "
+                    @if saving > 0.0 { b { (percent(saving / metrics.baseline_cost)) " less" } } @else { b { "no less" } }
+                    " than always guessing “" (metrics.baseline_label) "”, which costs " (figure(metrics.baseline_cost)) "."
+                }
+            }
+            @if let Some(paired) = &metrics.against {
+                p {
+                    "The other model costs " (figure(paired.other_cost)) " on the same rows. The difference is " b { (signed(paired.difference)) }
+                    @if let Some(ends) = paired.interval_95 { ", with a 95% interval of " (ends.map(signed).join(" to ")) }
+                    @match paired.is_better() {
+                        Some(true) => { ": this model is better." }
+                        Some(false) => { ": the other is better." }
+                        None => { ": these rows do not tell the two apart." }
+                    }
+                }
             }
             p.aside { (basis) }
             @if flattered {

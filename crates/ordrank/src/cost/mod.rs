@@ -1,9 +1,11 @@
 //! What it costs to be wrong.
 
+mod kappa;
 mod vectors;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::kappa::{Agreement, cost_of_scores};
 pub(crate) use self::vectors::{Vectors, is_convex};
 use crate::message::listing;
 use crate::spelling::spell_number;
@@ -21,6 +23,8 @@ enum Shape {
     Absolute,
     Squared,
     Classification,
+    /// A row pays the squared cost, and the mean is divided by what chance would pay.
+    Kappa,
     Lopsided {
         under: f64,
         over: f64,
@@ -48,6 +52,21 @@ impl Cost {
         Self(Shape::Classification)
     }
 
+    /// One less the quadratic kappa. It is a figure of all the rows together, so the decision needs held-out rows.
+    pub fn kappa() -> Self {
+        Self(Shape::Kappa)
+    }
+
+    /// Whether it is [`kappa`](Self::kappa), whose [`prices`](Self::prices) are squared steps.
+    pub fn is_kappa(&self) -> bool {
+        self.0 == Shape::Kappa
+    }
+
+    /// The cost that weighs the questions. Kappa decides by probabilities, which even weights estimate best.
+    pub(crate) fn of_questions(&self) -> &Self {
+        if self.is_kappa() { &Self(Shape::Absolute) } else { self }
+    }
+
     /// `under` for each step too low, and `over` for each step too high.
     pub fn lopsided(under: f64, over: f64) -> Result<Self> {
         if [under, over].iter().all(|price| price.is_finite() && *price >= 0.0) && under + over > 0.0 {
@@ -73,7 +92,7 @@ impl Cost {
         let excess = prediction - truth;
         match self.0 {
             Shape::Absolute => Some(excess.abs()),
-            Shape::Squared => Some(excess * excess),
+            Shape::Squared | Shape::Kappa => Some(excess * excess),
             Shape::Classification => Some(f64::from(excess != 0.0)),
             Shape::Lopsided { under, over } => Some(excess.abs() * if excess < 0.0 { under } else { over }),
             Shape::Matrix { .. } => None,
@@ -142,20 +161,21 @@ impl Cost {
     }
 }
 
-/// Reads `absolute`, `squared`, `classification` or `under=5,over=1`.
+/// Reads `absolute`, `squared`, `classification`, `kappa` or `under=5,over=1`.
 impl std::str::FromStr for Cost {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
         let unknown = || {
             bad_cost(format!(
-                " must be absolute, squared, classification, like under=5,over=1, or a matrix, not {text:?}"
+                " must be absolute, squared, classification, kappa, like under=5,over=1, or a matrix, not {text:?}"
             ))
         };
         match text.trim().to_lowercase().as_str() {
             "absolute" => Ok(Self::absolute()),
             "squared" => Ok(Self::squared()),
             "classification" => Ok(Self::classification()),
+            "kappa" | "qwk" => Ok(Self::kappa()),
             prices => {
                 let (mut under, mut over) = (None, None);
                 for price in prices.split(',') {
@@ -178,6 +198,7 @@ impl std::fmt::Display for Cost {
             Shape::Absolute => f.write_str("absolute"),
             Shape::Squared => f.write_str("squared"),
             Shape::Classification => f.write_str("classification"),
+            Shape::Kappa => f.write_str("kappa"),
             Shape::Lopsided { under, over } => write!(f, "under={},over={}", spell_number(under), spell_number(over)),
             Shape::Matrix { .. } => f.write_str("matrix"),
         }

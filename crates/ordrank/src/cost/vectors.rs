@@ -1,5 +1,7 @@
 //! A cost as numbers: what each prediction costs for a rank or for a row.
 
+use std::ops::RangeInclusive;
+
 use super::{Cost, Shape};
 use crate::message::listing;
 use crate::{Error, Message, Result, Scale};
@@ -106,13 +108,18 @@ impl Vectors {
         self.by_row
     }
 
-    /// The rank of least expected cost for one row's probabilities, the lower one on a tie.
-    pub(crate) fn decide(&self, probabilities: &[f64]) -> usize {
+    /// The rank of least expected cost `among` some, for one row's probabilities; the lower one on a tie.
+    pub(crate) fn decide(&self, probabilities: &[f64], among: RangeInclusive<usize>) -> usize {
         let mut expected = vec![0.0; self.ranks];
         for (costs, probability) in self.iter().zip(probabilities) {
             expected.iter_mut().zip(costs).for_each(|(sum, cost)| *sum += probability * cost);
         }
-        crate::cost::least(&expected)
+        *among.start() + crate::cost::least(&expected[among])
+    }
+
+    /// The expected cost of one row's `prediction`.
+    pub(crate) fn expected(&self, probabilities: &[f64], prediction: usize) -> f64 {
+        self.iter().zip(probabilities).map(|(costs, probability)| probability * costs[prediction]).sum()
     }
 }
 

@@ -43,6 +43,8 @@ pub(crate) struct Targets<'a> {
     steps_by_row: bool,
     convex: bool,
     symmetric: bool,
+    /// Whether kappa judges, in place of the mean of `costs`.
+    pub is_for_kappa: bool,
     levelled: Option<(Box<Self>, f64)>,
 }
 
@@ -71,6 +73,7 @@ impl<'a> Targets<'a> {
             steps_by_row: training.is_by_row(),
             convex: training.iter().all(is_convex),
             symmetric,
+            is_for_kappa: false,
             levelled: None,
         }
     }
@@ -99,6 +102,10 @@ impl<'a> Targets<'a> {
     /// See [`Weights::units`].
     pub(crate) fn units(&self) -> [f64; 2] {
         self.units
+    }
+
+    pub(crate) fn rank_weights(&self) -> &[f64] {
+        self.rank_weights
     }
 
     /// What a [`frequency`](Self::frequency) of one is in the user's unit.

@@ -1,12 +1,21 @@
 //! How good predictions are.
 
+mod by_rank;
+mod coverage;
 mod mean_cost;
+mod paired;
 
+use by_rank::Covered;
+pub use by_rank::{IntervalMetrics, RankMetrics};
+pub use coverage::Coverage;
 pub(crate) use mean_cost::MeanCost;
 pub use mean_cost::Observation;
+pub use paired::Difference;
+pub(crate) use paired::{Loss, difference};
 use serde::{Deserialize, Serialize};
 
-use crate::cost::least;
+use crate::Rule;
+use crate::cost::{Agreement, least};
 use crate::reduction::{binary_error, is_consistent};
 
 /// How good a ranker is on labelled rows. Distances are in steps of the scale, means are weighted by the
@@ -21,7 +30,7 @@ pub struct Metrics {
     pub observations: Option<u64>,
     /// The labels, lowest first.
     pub labels: Vec<String>,
-    /// The mean cost.
+    /// The mean cost; under [`Cost::kappa`](crate::Cost::kappa), 1 − κ.
     pub cost: f64,
     /// The standard error of the mean cost.
     pub cost_standard_error: Option<f64>,
@@ -51,12 +60,35 @@ pub struct Metrics {
     pub log_loss: Option<f64>,
     /// The weight of the rows with each truth (down) and each prediction (across).
     pub confusion: Vec<Vec<f64>>,
+    /// The weighted cost that the rows of each of those cells paid. Empty in the record of a model from release 0.1.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub confusion_cost: Vec<Vec<f64>>,
     /// The summed weight of a row's wrong answers, averaged over the rows.
     pub binary_error: Option<f64>,
     /// The number of rows whose answers have a yes after a no.
     pub inconsistent_rows: Option<usize>,
     /// Whether the condition held under which `cost` is at most `binary_error`.
     pub bound_applies: bool,
+    /// Recall, precision and coverage, lowest rank first. Empty in the record of a model from release 0.1.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub per_rank: Vec<RankMetrics>,
+    /// How the intervals did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub intervals: Option<IntervalMetrics>,
+    /// How the cost stands to another model's, if it was judged [against](crate::Evaluator::against) one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub against: Option<Difference>,
+}
+
+impl Metrics {
+    /// The labels that some rows have, and that are predicted for none.
+    pub fn never_predicted(&self) -> Vec<&str> {
+        let is_missed = |&(rank, (_, row)): &(usize, (_, &Vec<f64>))| {
+            row.iter().any(|&weight| weight > 0.0) && self.confusion.iter().all(|row| row.get(rank) == Some(&0.0))
+        };
+        let ranks = self.labels.iter().zip(&self.confusion).enumerate();
+        ranks.filter(is_missed).map(|(_, (label, _))| label.as_str()).collect()
+    }
 }
 
 /// One row to judge. Ranks are positions among the labels of the [`Tally`].
@@ -84,6 +116,7 @@ pub struct Tally {
     /// Where each label lies, in steps.
     positions: Vec<f64>,
     confusion: Vec<Vec<f64>>,
+    confusion_cost: Vec<Vec<f64>>,
     constant_costs: Vec<f64>,
     rows: usize,
     weight: f64,
@@ -94,6 +127,13 @@ pub struct Tally {
     /// The ranked probability score and the log loss.
     forecasts: Option<(f64, f64)>,
     bound_applies: bool,
+    #[serde(skip)]
+    covered: Option<Covered>,
+    #[serde(skip)]
+    is_for_kappa: bool,
+    /// Each row, where sums do not suffice.
+    #[serde(skip)]
+    losses: Option<Vec<Loss>>,
 }
 
 impl Tally {
@@ -107,6 +147,7 @@ impl Tally {
             labels: labels.to_vec(),
             positions,
             confusion: vec![vec![0.0; labels.len()]; labels.len()],
+            confusion_cost: vec![vec![0.0; labels.len()]; labels.len()],
             constant_costs: vec![0.0; labels.len()],
             rows: 0,
             weight: 0.0,
@@ -115,6 +156,9 @@ impl Tally {
             answers: None,
             forecasts: None,
             bound_applies: true,
+            covered: None,
+            is_for_kappa: false,
+            losses: None,
         }
     }
 
@@ -124,9 +168,24 @@ impl Tally {
 
     /// Whether a loaded tally can count more rows with these labels.
     pub(crate) fn fits(&self, labels: &[String]) -> bool {
-        let mut lengths = self.confusion.iter().chain([&self.positions, &self.constant_costs]).map(Vec::len);
+        let matrices = [&self.confusion, &self.confusion_cost];
+        let mut lengths = matrices.into_iter().flatten().chain([&self.positions, &self.constant_costs]).map(Vec::len);
         let counted = self.rows < 1 << 60 && self.answers.is_none_or(|(_, rows)| rows <= self.rows);
-        self.labels == labels && self.confusion.len() == labels.len() && lengths.all(|n| n == labels.len()) && counted
+        self.labels == labels
+            && matrices.map(Vec::len) == [labels.len(); 2]
+            && lengths.all(|n| n == labels.len())
+            && counted
+    }
+
+    /// Makes the cost 1 − κ if it `is_for_kappa`. Its standard error needs the rows, as a paired difference does.
+    pub(crate) fn judging(self, is_for_kappa: bool, keeps_rows: bool) -> Self {
+        Self { is_for_kappa, losses: keeps_rows.then(Vec::new), ..self }
+    }
+
+    /// Counts the interval of a row that is added. `aim` is its level, and among which rows that is to hold.
+    pub(crate) fn add_interval(&mut self, case: &Case<'_>, range: [usize; 2], aim: (f64, Coverage)) {
+        let covered = self.covered.get_or_insert_with(|| Covered::new(aim, self.labels.len()));
+        covered.add(case.truth, case.weight, range);
     }
 
     /// Counts one row.
@@ -135,15 +194,20 @@ impl Tally {
         self.rows += 1;
         self.weight += weight;
         self.confusion[truth][prediction] += weight;
+        self.confusion_cost[truth][prediction] += weight * costs[prediction];
         self.cost.add(case.observation, weight, costs[prediction]);
         self.highest_cost = costs.iter().copied().fold(self.highest_cost, f64::max);
         self.constant_costs.iter_mut().zip(costs).for_each(|(sum, cost)| *sum += weight * cost);
+        if let Some(losses) = &mut self.losses {
+            let pair = [self.positions[truth], self.positions[prediction]];
+            losses.push(Loss { observation: case.observation, weight, pair, cost: costs[prediction] });
+        }
         if let Some(margins) = case.margins {
             let (error, inconsistent) = self.answers.get_or_insert_default();
             let consistent = is_consistent(margins);
             *error += weight * binary_error(margins, truth, costs);
             *inconsistent += usize::from(!consistent);
-            let counted = prediction == crate::Rule::Count.decode(margins);
+            let counted = prediction == Rule::Count.decode(margins);
             self.bound_applies &= counted && costs[truth] == 0.0 && (consistent || crate::cost::is_convex(costs));
         }
         if let Some(probabilities) = case.probabilities {
@@ -159,6 +223,43 @@ impl Tally {
 
     /// The metrics of the rows so far, which must have some weight.
     pub fn finish(self) -> Metrics {
+        self.finish_with_losses().0
+    }
+
+    /// The metrics, and what each row adds to the cost if the rows were [kept](Self::judging).
+    pub(crate) fn finish_with_losses(mut self) -> (Metrics, Vec<Loss>) {
+        let mut losses = self.losses.take().unwrap_or_default();
+        if !self.is_for_kappa {
+            return (self.into_metrics(), losses);
+        }
+        let agreement = Agreement::of(losses.iter().map(|loss| (loss.pair, loss.weight)));
+        let observations = Some(std::mem::take(&mut self.cost).observations() as u64);
+        for loss in &mut losses {
+            loss.cost = agreement.part(loss.pair);
+            self.cost.add(loss.observation, loss.weight, loss.cost);
+        }
+        let mut metrics = self.into_metrics();
+        let cost = metrics.qwk.map_or(0.0, |kappa| 1.0 - kappa);
+        metrics
+            .confusion_cost
+            .iter_mut()
+            .flatten()
+            .filter(|paid| **paid > 0.0)
+            .for_each(|paid| *paid *= cost / metrics.mse);
+        // No constant guess beats chance, and both bounds are for a cost that adds up over rows.
+        let metrics = Metrics {
+            cost,
+            observations,
+            baseline_cost: f64::from(metrics.baseline_cost > 0.0),
+            cost_upper_95: None,
+            binary_error: None,
+            bound_applies: false,
+            ..metrics
+        };
+        (metrics, losses)
+    }
+
+    fn into_metrics(self) -> Metrics {
         let ranks = self.labels.len();
         let distance = |truth: usize, prediction: usize| (self.positions[truth] - self.positions[prediction]).abs();
         let cells = || (0..ranks).flat_map(|truth| (0..ranks).map(move |prediction| (truth, prediction)));
@@ -199,8 +300,12 @@ impl Tally {
             binary_error: self.answers.map(|(error, _)| error / self.weight),
             inconsistent_rows: self.answers.map(|(_, rows)| rows),
             bound_applies: self.bound_applies && self.answers.is_some(),
+            per_rank: by_rank::of_ranks(&self.labels, &self.confusion, self.covered.as_ref()),
+            intervals: self.covered.as_ref().map(|covered| covered.overall(self.weight)),
+            against: None,
             labels: self.labels,
             confusion: self.confusion,
+            confusion_cost: self.confusion_cost,
         }
     }
 }

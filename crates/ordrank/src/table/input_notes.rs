@@ -1,6 +1,7 @@
-//! Counts the missing values and new categories that prediction meets.
+//! Counts the missing values, new categories and far values that prediction meets.
 
 use super::Features;
+use super::ranges::FarRows;
 use crate::Context;
 use crate::message::counted;
 
@@ -11,6 +12,7 @@ pub struct InputNotes {
     first_column: Option<String>,
     /// For each column: its name, its rows with a new level, and one such level.
     new_levels: Vec<(String, usize, String)>,
+    pub(crate) far: FarRows,
 }
 
 impl InputNotes {
@@ -40,6 +42,7 @@ impl InputNotes {
     /// Sends the notes.
     pub fn report(&self, cx: &Context) {
         self.report_new_levels(cx);
+        self.far.report(cx);
         if let Some(column) = &self.first_column {
             let rows = counted(self.rows_with_missing, "row");
             cx.note(format!("a value is missing in {rows}, first in column {column:?}; it is handled as in training"));

@@ -10,6 +10,7 @@ mod matrix;
 mod missing;
 mod names;
 mod notation;
+mod ranges;
 mod schema;
 pub(crate) mod sorted_columns;
 mod subset;
@@ -25,6 +26,7 @@ pub use input_notes::InputNotes;
 pub use missing::{MissingCodes, is_missing};
 pub use names::ColumnNames;
 pub use notation::{Clock, DateOrder, Decimal, Notation, Percent, TimeStyle};
+pub use ranges::Ranges;
 pub use schema::{Field, Kind, MAX_COLUMNS, Schema};
 
 use crate::{Error, Message, Result};

@@ -44,9 +44,14 @@ impl Trainer {
                 .normalise(rows.iter().map(|&row| (row as usize, data.ranks[row as usize], data.count(row as usize))));
         }
         let costs = data.costs.as_ref().unwrap_or(&by_rank);
-        let targets = Targets::new(&data.ranks, &weights, costs, &*self.training_costs(data)?);
+        let mut targets = Targets::new(&data.ranks, &weights, costs, &*self.training_costs(data)?);
+        targets.is_for_kappa = self.is_for_kappa(data);
         let all = Extended::new(features, &targets);
         work(usable.map_or(all, |rows| all.choose(rows)))
+    }
+
+    pub(super) fn is_for_kappa(&self, data: &Dataset<'_>) -> bool {
+        self.cost.is_kappa() && data.costs.is_none()
     }
 
     /// The costs that weigh the questions, which a preset sets apart from those that judge.
@@ -54,7 +59,7 @@ impl Trainer {
         match (self.preset, &data.costs) {
             (Some(preset), _) => (preset.cost)().vectors(&data.scale).map(Cow::Owned),
             (None, Some(own)) => Ok(Cow::Borrowed(own)),
-            (None, None) => self.cost.vectors(&data.scale).map(Cow::Owned),
+            (None, None) => self.cost.of_questions().vectors(&data.scale).map(Cow::Owned),
         }
     }
 

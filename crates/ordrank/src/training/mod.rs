@@ -4,6 +4,7 @@ mod custom;
 mod examples;
 pub(crate) mod memory;
 mod online;
+mod outcome;
 pub mod outside;
 mod plan;
 mod presets;
@@ -11,8 +12,8 @@ mod run;
 
 use std::sync::Arc;
 
+pub use outcome::{Estimate, Outcome};
 pub use presets::{PRESETS, Preset};
-pub use run::{Estimate, Outcome};
 
 use crate::learners::{self, ALGORITHMS};
 use crate::message::suggestion;

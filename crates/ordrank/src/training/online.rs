@@ -28,7 +28,9 @@ impl Trainer {
             let mut ranker = trainer.assemble(data, plan, examples, model, &trainer.params, cx)?;
             let mut progressive = Progressive::new(&data.scale, 0);
             ranker.calibration = progressive.add(examples, &margins, &data.scale);
-            ranker.record.judge_progressively(progressive.metrics());
+            if let Some(metrics) = progressive.metrics(examples.targets().is_for_kappa) {
+                ranker.record.judge_progressively(metrics);
+            }
             ranker.progressive = Some(progressive);
             Ok(ranker)
         })

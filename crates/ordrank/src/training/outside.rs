@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::run::finish;
-use super::{Source, Trainer};
+use super::run::{check_kappa, finish};
+use super::{Outcome, Source, Trainer};
 pub use crate::evaluation::judge_ranks as judge;
 use crate::model::{About, Algorithm, Frame, Model, Section, held_out_rows};
 use crate::params::Params;
@@ -88,6 +88,7 @@ impl Trainer {
     /// What to train an outside classifier on.
     pub fn outline(&self, data: &Dataset<'_>, validation: Option<&Dataset<'_>>, cx: &Context) -> Result<Outline> {
         self.with_plan(data, validation, cx, |plan| {
+            check_kappa(plan)?;
             let (examples, found) = (&plan.examples, plan.found);
             let step = examples.least_step();
             let starts = |times: &[f64]| {
@@ -118,8 +119,9 @@ impl Trainer {
         validation: Option<&Dataset<'_>>,
         (margins, log_odds): (Vec<f64>, bool),
         cx: &Context,
-    ) -> Result<Ranker> {
+    ) -> Result<Outcome> {
         self.with_plan(data, validation, cx, |plan| {
+            check_kappa(plan)?;
             let cuts = plan.examples.cuts();
             if margins.len() != held_out_rows(plan.folds).count() * cuts {
                 return Err(Error::input(format!("each held-out row needs {cuts} margins, one for each cut")));
@@ -127,7 +129,7 @@ impl Trainer {
             let (blank, rows) = (blank(plan.data.rows(), cuts)?, plan.examples.table_rows());
             let examples = Extended::new(blank.features(), plan.examples.targets()).choose(&rows);
             let ranker = self.assemble(data, plan, &examples, Box::new(Given { log_odds }), &self.params, cx)?;
-            Ok(finish(plan, ranker, margins).ranker)
+            Ok(finish(plan, ranker, margins))
         })
     }
 }

@@ -1,51 +1,27 @@
 //! The course of training: search by held-out cost, fit, calibrate.
 
+use rayon::prelude::*;
 use serde_json::{Map, Value};
 
 use super::plan::Plan;
-use super::{Trainer, memory};
+use super::{Estimate, Outcome, Trainer, memory};
 use crate::cost::least;
 use crate::explain::Background;
-use crate::metrics::{Case, MeanCost, Tally};
+use crate::metrics::{Case, Loss, Observation, Tally};
 use crate::model::{Model, Trial, held_out_cost, held_out_rows, needs_folds};
 use crate::params::Params;
+use crate::policy::Decider;
 use crate::predictions::Decision;
 use crate::record::{MarginCurve, Record, Tried};
 use crate::validation::{Calibration, HeldOut, HeldOutRow};
-use crate::{Context, Dataset, Error, Extended, Metrics, Predictions, Ranker, Result, Rule};
-
-/// A ranker, and what its folds said of the rows that they did not see.
-pub struct Outcome {
-    /// The final model.
-    pub ranker: Ranker,
-    /// Empty after one plain fit. A row that counts several cases occurs several times.
-    pub held_out: Vec<HeldOutRow>,
-    /// K−1 for each of `held_out`.
-    margins: Vec<f64>,
-}
-
-impl Outcome {
-    /// The out-of-fold margins, as the ranker would read them.
-    pub fn held_out_predictions(&self) -> Predictions<'_> {
-        self.ranker.predictions(self.margins.clone())
-    }
-}
-
-/// How a learner does on held-out rows.
-pub struct Estimate {
-    /// The metrics of the best setting.
-    pub metrics: Metrics,
-    /// That setting.
-    pub params: Map<String, Value>,
-    /// How rows were held out and why, in a line.
-    pub hold_out: String,
-}
+use crate::{Context, Dataset, Error, Extended, Metrics, Ranges, Ranker, Result};
 
 impl Trainer {
     /// Trains a ranker, and keeps the out-of-fold margins.
     pub fn run(&self, data: &Dataset<'_>, validation: Option<&Dataset<'_>>, cx: &Context) -> Result<Outcome> {
         self.with_plan(data, validation, cx, |plan| {
             let examples = &plan.examples;
+            check_kappa(plan)?;
             memory::check(self.algorithm().footprint(&self.params), examples, plan.folds)?;
             if plan.folds.is_empty() {
                 let params = self.params.in_unit(examples.targets().weight_unit());
@@ -65,8 +41,10 @@ impl Trainer {
             memory::check(self.algorithm().footprint(&self.params), &plan.examples, plan.folds)?;
             let hold_out = plan.summary.clone().ok_or_else(|| needs_folds("estimating the cost"))?;
             let (Trial { params, margins, .. }, _) = self.choose(plan, cx)?;
-            let metrics = judge(plan, &margins, &calibrate(plan, &margins, false));
-            Ok(Estimate { metrics, params: params.to_json(), hold_out })
+            let (metrics, losses) = judge(plan, &margins, &calibrate(plan, &margins, false), true);
+            let mut by_row: Vec<(u32, Loss)> = held_out(plan).map(|known| known.row).zip(losses).collect();
+            by_row.sort_by_key(|&(row, _)| row);
+            Ok(Estimate { metrics, params: params.to_json(), hold_out, losses: by_row.into_iter().unzip() })
         })
     }
 
@@ -84,14 +62,20 @@ impl Trainer {
                 "the learner gave no finite answers; check the data for extreme values, and its parameters",
             ));
         }
-        let costs: Vec<f64> = trials.iter().map(|trial| held_out_cost(folds, &trial.margins)).collect();
+        let is_search = trials.len() > 1;
+        let cost = |margins: &[f64]| match examples.targets().is_for_kappa && is_search {
+            true => judge(plan, margins, &calibrate(plan, margins, false), false).0.cost,
+            false => held_out_cost(folds, margins),
+        };
+        let margins: Vec<&[f64]> = trials.iter().map(|trial| &trial.margins[..]).collect();
+        let costs: Vec<f64> = margins.into_par_iter().map(cost).collect();
         let settings: Vec<Map<String, Value>> = trials.iter().map(|trial| trial.params.to_json()).collect();
         let tried = |(params, &held_out_cost): (&Map<String, Value>, &f64)| {
             let differing =
                 params.clone().into_iter().filter(|(name, value)| settings.iter().any(|other| other[name] != *value));
             Tried { params: differing.collect(), held_out_cost }
         };
-        let search = if trials.len() > 1 { settings.iter().zip(&costs).map(tried).collect() } else { Vec::new() };
+        let search = if is_search { settings.iter().zip(&costs).map(tried).collect() } else { Vec::new() };
         Ok((trials.swap_remove(least(&costs)), search))
     }
 
@@ -124,6 +108,7 @@ impl Trainer {
         };
         let features = examples.features().schema().clone();
         Ok(Ranker {
+            ranges: if model.is_outside() { Ranges::default() } else { ranges(plan) },
             schema: if model.is_outside() { &features } else { plan.data.table.schema() }.clone(),
             transform: plan.transform.clone(),
             features,
@@ -144,14 +129,22 @@ impl Trainer {
     }
 }
 
+/// The decision for kappa is fitted on held-out rows.
+pub(super) fn check_kappa(plan: &Plan<'_>) -> Result<()> {
+    if plan.folds.is_empty() && plan.examples.targets().is_for_kappa {
+        return Err(needs_folds("deciding for kappa"));
+    }
+    Ok(())
+}
+
 /// Calibrates and judges `ranker` by its held-out `margins`, of which one plain fit has none.
 pub(super) fn finish(plan: &Plan<'_>, mut ranker: Ranker, margins: Vec<f64>) -> Outcome {
     if plan.folds.is_empty() {
         let is_own = ranker.classifier.gives_log_odds() && plan.examples.targets().is_symmetric();
         ranker.calibration = is_own.then(|| Calibration::of_log_odds(shares(&ranker.record.rank_totals)));
     } else {
-        let calibration = calibrate(plan, &margins, ranker.thresholds().is_some());
-        ranker.record.held_out = Some(judge(plan, &margins, &calibration));
+        let calibration = calibrate(plan, &margins, ranker.classifier.thresholds().is_some());
+        ranker.record.held_out = Some(judge(plan, &margins, &calibration, false).0);
         ranker.calibration = Some(calibration);
     }
     Outcome { ranker, held_out: held_out(plan).collect(), margins }
@@ -166,6 +159,11 @@ fn held_out<'a>(plan: &'a Plan<'_>) -> impl Iterator<Item = HeldOutRow> + 'a {
             frequency: examples.frequency(at) * examples.targets().frequency_unit(),
         }
     })
+}
+
+fn ranges(plan: &Plan<'_>) -> Ranges {
+    let x = plan.data.table.features().with_rows_of(plan.examples.features());
+    Ranges::within(x, |column| plan.transform.bounds_of(column))
 }
 
 /// The number of different `rows`.
@@ -186,28 +184,39 @@ fn shares(totals: &[f64]) -> Vec<f64> {
 fn calibrate(plan: &Plan<'_>, margins: &[f64], one_score: bool) -> Calibration {
     let truth = |(examples, row): (&Extended<'_>, usize)| (examples.rank(row) as u16, examples.frequency(row));
     let (ranks, frequencies): (Vec<u16>, Vec<f64>) = held_out_rows(plan.folds).map(truth).unzip();
-    let mut sample = MeanCost::default();
-    held_out(plan).for_each(|row| sample.add(row.observation, row.frequency, 0.0));
-    let held_out = HeldOut { margins, ranks: &ranks, frequencies: &frequencies, observations: sample.effective_size() };
+    let observations: Vec<Observation> = held_out(plan).map(|known| known.observation).collect();
+    let targets = plan.folds[0].held_out.targets();
+    let rank_weights = targets.is_for_kappa.then(|| targets.rank_weights());
+    let held_out =
+        HeldOut { margins, ranks: &ranks, frequencies: &frequencies, observations: &observations, rank_weights };
     Calibration::fit(&held_out, shares(&plan.data.rank_totals()), one_score)
 }
 
-fn judge(plan: &Plan<'_>, margins: &[f64], calibration: &Calibration) -> Metrics {
-    let scale = &plan.data.scale;
-    let (mut tally, mut probabilities) = (Tally::new(scale.labels()), vec![0.0; scale.ranks()]);
+/// The held-out metrics, and if they are to be `paired` what each row cost.
+fn judge(plan: &Plan<'_>, margins: &[f64], calibration: &Calibration, paired: bool) -> (Metrics, Vec<Loss>) {
+    let (scale, is_for_kappa) = (&plan.data.scale, plan.examples.targets().is_for_kappa);
+    let (decider, mut probabilities) = (Decider::own(Some(calibration), is_for_kappa), vec![0.0; scale.ranks()]);
+    let (aim, mut tally) =
+        (decider.policy.interval(), Tally::new(scale.labels()).judging(is_for_kappa, is_for_kappa || paired));
+    let bars = decider.bars(aim.0, aim.1).ok();
     let rows = held_out_rows(plan.folds).zip(held_out(plan));
     for (((examples, row), known), margins) in rows.zip(margins.chunks(scale.ranks() - 1)) {
         calibration.probabilities(margins, &mut probabilities);
-        tally.add(&Case {
+        let case = Case {
             truth: examples.rank(row),
-            prediction: Rule::Count.decode(margins),
+            prediction: decider.decide(margins, &probabilities),
             weight: examples.weight(row) * examples.targets().weight_unit(),
             observation: known.observation,
             costs: examples.costs(row),
             margins: Some(margins),
             probabilities: Some(&probabilities),
-        });
+        };
+        tally.add(&case);
+        bars.iter()
+            .for_each(|bars| tally.add_interval(&case, bars.range(margins, &probabilities, case.prediction), aim));
     }
+    let ((metrics, losses), rows) =
+        (tally.finish_with_losses(), distinct(held_out(plan).map(|known| known.row as usize)));
     // These rows chose the setting, so they give no bound.
-    Metrics { cost_upper_95: None, rows: distinct(held_out(plan).map(|known| known.row as usize)), ..tally.finish() }
+    (Metrics { cost_upper_95: None, rows, ..metrics }, losses)
 }

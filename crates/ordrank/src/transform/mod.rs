@@ -41,6 +41,12 @@ impl Transform {
         Self { bounds, derived: derived.collect() }
     }
 
+    /// The range into which a column is clipped, if it is.
+    pub(crate) fn bounds_of(&self, column: usize) -> Option<[f64; 2]> {
+        let at = self.bounds.binary_search_by_key(&column, |bounds| bounds.column).ok()?;
+        Some([self.bounds[at].low, self.bounds[at].high])
+    }
+
     /// The learner's columns for the user's.
     pub(crate) fn schema(&self, input: &Schema) -> Schema {
         if self.derived.is_empty() {

@@ -1,16 +1,23 @@
 //! From margins to probabilities, by a logistic curve for each cut that is fitted on out-of-fold margins.
 
+mod bars;
+mod by_rank;
 mod intervals;
+mod kappa;
 mod onnx;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::by_rank::ByRank;
 use self::intervals::Intervals;
-use crate::Result;
+pub(crate) use self::intervals::OUT_OF_REACH;
+pub(crate) use self::kappa::Kappa;
 use crate::error::intact;
+use crate::metrics::{MeanCost, Observation};
 use crate::numeric::thresholds::nearest_rising;
 use crate::numeric::vectors::{dot, mean};
 use crate::numeric::{minimise, sigmoid, softplus, solve_positive_definite};
+use crate::{Result, Rule};
 
 /// No rank is ever called impossible, so that the log loss stays finite.
 const FLOOR: f64 = 1e-9;
@@ -31,8 +38,17 @@ pub(crate) struct HeldOut<'a> {
     pub ranks: &'a [u16],
     /// How often each row stands in the population: its own weight, without any balancing.
     pub frequencies: &'a [f64],
-    /// The number of independent, equally weighted observations that they amount to.
-    pub observations: f64,
+    /// What each row is independent of.
+    pub observations: &'a [Observation],
+    /// How much each rank counts toward kappa, unless all count alike.
+    pub rank_weights: Option<&'a [f64]>,
+}
+
+/// The number of independent, equally weighted observations that some held-out `rows` amount to.
+fn effective_size(held_out: &HeldOut<'_>, rows: impl Iterator<Item = usize>) -> f64 {
+    let mut sample = MeanCost::default();
+    rows.for_each(|row| sample.add(held_out.observations[row], held_out.frequencies[row], 0.0));
+    Some(sample.effective_size()).filter(|size| size.is_finite()).unwrap_or(0.0)
 }
 
 /// Turns a row's margins into a probability for each rank.
@@ -46,23 +62,52 @@ pub(crate) struct Calibration {
     /// How much of `shares` is mixed in, which guards against curves that cross.
     caution: f64,
     pub(crate) intervals: Option<Intervals>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) by_rank: Option<ByRank>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) kappa: Option<Kappa>,
 }
 
 impl Calibration {
     /// Takes the margins for log-odds as they are.
     pub(crate) fn of_log_odds(shares: Vec<f64>) -> Self {
-        Self { unit: 1.0, curves: vec![[0.0, 1.0, 1.0, 0.0]; shares.len() - 1], shares, caution: 0.0, intervals: None }
+        let curves = vec![[0.0, 1.0, 1.0, 0.0]; shares.len() - 1];
+        Self { unit: 1.0, curves, shares, caution: 0.0, intervals: None, by_rank: None, kappa: None }
     }
 
-    /// Fits the curves and the intervals. `one_score` says that all margins of a row come from one score.
+    /// Fits the curves and the tables. `one_score` says that all margins of a row come from one score.
     pub(crate) fn fit(held_out: &HeldOut<'_>, shares: Vec<f64>, one_score: bool) -> Self {
         let sample = Sample::new(held_out, shares.len() - 1, one_score);
         let shared = sample.shared_curves();
         let curves = shared.iter().enumerate().map(|(k, prior)| sample.own_curve(k, prior)).collect();
-        let mut calibration = Self { unit: sample.unit, curves, shares, caution: 0.0, intervals: None };
+        let mut calibration = Self { unit: sample.unit, curves, ..Self::of_log_odds(shares) };
         calibration.caution = calibration.best_caution(&sample);
-        calibration.intervals = Some(Intervals::fit(held_out, &calibration));
-        calibration
+        calibration.with_tables(held_out)
+    }
+
+    /// Adds what intervals, recalls and kappa need. They rest on the probabilities, whatever makes those.
+    pub(crate) fn with_tables(self, held_out: &HeldOut<'_>) -> Self {
+        let ranks = self.ranks();
+        let kappa = Kappa::new(held_out.rank_weights.map_or_else(|| vec![1.0; ranks], <[f64]>::to_vec));
+        let (mut probabilities, [mut highest, mut of_truth, mut expected]) =
+            (vec![0.0; ranks], [const { Vec::new() }; 3]);
+        for (margins, &truth) in held_out.margins.chunks(ranks - 1).zip(held_out.ranks) {
+            self.probabilities(margins, &mut probabilities);
+            highest.push(Intervals::highest_bar(&probabilities, truth.into(), Rule::Count.decode(margins)));
+            of_truth.push(probabilities[usize::from(truth)]);
+            expected.push(kappa.expected_rank(&probabilities));
+        }
+        Self {
+            intervals: Some(Intervals::fit(held_out, &highest)),
+            by_rank: Some(ByRank::fit(held_out, &of_truth, ranks)),
+            kappa: Some(kappa.fit(held_out, &expected)),
+            ..self
+        }
+    }
+
+    /// Whether any training row had this rank.
+    pub(crate) fn has_seen(&self, rank: usize) -> bool {
+        self.shares[rank] > 0.0
     }
 
     /// The number of ranks.
@@ -98,10 +143,10 @@ impl Calibration {
         let sized = self.shares.len() == ranks && self.curves.len() + 1 == ranks;
         let fractions = self.shares.iter().chain([&self.caution]).all(|share| (0.0..=1.0).contains(share));
         let bounded = self.unit >= 1e-300 && self.curves.iter().flatten().all(|weight| weight.abs() < 1e100);
-        intact(
-            sized && fractions && bounded && self.intervals.as_ref().is_none_or(Intervals::is_sound),
-            "its calibration is unsound",
-        )
+        let tables = self.intervals.as_ref().is_none_or(Intervals::is_sound)
+            && self.by_rank.as_ref().is_none_or(|table| table.is_sound(ranks))
+            && self.kappa.as_ref().is_none_or(|table| table.is_sound(ranks));
+        intact(sized && fractions && bounded && tables, "its calibration is unsound")
     }
 
     fn best_caution(&self, sample: &Sample<'_>) -> f64 {

@@ -4,9 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use super::{Calibration, HeldOut};
 use crate::error::intact;
+use crate::extended::Targets;
 use crate::format::packed;
-use crate::metrics::{Case, MeanCost, Observation, Tally};
-use crate::{Extended, Metrics, Result, Rule, Scale};
+use crate::metrics::{Case, Observation, Tally};
+use crate::{Cost, Extended, Metrics, Result, Rule, Scale};
 
 /// The margins that are kept for the calibration, within [`KEPT_ROWS`].
 const KEPT_QUESTIONS: usize = 16_000;
@@ -29,6 +30,9 @@ pub(crate) struct Progressive {
     frequencies: Vec<f64>,
     /// The ranked probability score and the log loss of the rows behind the latest calibration.
     forecasts: Option<(f64, f64)>,
+    /// Under kappa, how those rows did. The decision comes with the calibration, so the sums of all rows cannot tell.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    by_kappa: Option<Metrics>,
 }
 
 impl Progressive {
@@ -41,6 +45,7 @@ impl Progressive {
             ranks: Vec::new(),
             frequencies: Vec::new(),
             forecasts: None,
+            by_kappa: None,
         }
     }
 
@@ -48,7 +53,7 @@ impl Progressive {
     /// which depends on the rows alone and not on how they were cut into batches.
     pub(crate) fn add(&mut self, examples: &Extended<'_>, margins: &[f64], scale: &Scale) -> Option<Calibration> {
         let (before, kept, cuts) = (self.tally.rows(), kept_rows(scale), examples.cuts());
-        tally_rows(&mut self.tally, examples, margins);
+        tally_rows(&mut self.tally, examples, margins, None);
         self.margins.extend(margins.iter().map(|margin| margin.clamp(-1e38, 1e38) as f32));
         self.ranks.extend((0..examples.rows()).map(|row| examples.rank(row) as u16));
         self.frequencies.extend((0..examples.rows()).map(|row| examples.frequency(row)));
@@ -58,7 +63,7 @@ impl Progressive {
         let calibration = (due > before && due >= self.least_rows).then(|| {
             // The first half of a stream met a model that had hardly begun.
             let end = self.ranks.len() - (rows - due);
-            self.calibrate(end.saturating_sub(kept.min(due.div_ceil(2)))..end, scale)
+            self.calibrate(end.saturating_sub(kept.min(due.div_ceil(2)))..end, scale, examples.targets())
         });
         let old = self.ranks.len().saturating_sub(kept);
         self.margins = self.margins.split_off(old * cuts);
@@ -66,9 +71,10 @@ impl Progressive {
         calibration
     }
 
-    pub(crate) fn metrics(&self) -> Metrics {
+    /// Under kappa there are none before the first calibration.
+    pub(crate) fn metrics(&self, is_for_kappa: bool) -> Option<Metrics> {
         let (rps, log_loss) = self.forecasts.unzip();
-        Metrics { rps, log_loss, ..finish(self.tally.clone()) }
+        if is_for_kappa { self.by_kappa.clone() } else { Some(Metrics { rps, log_loss, ..finish(self.tally.clone()) }) }
     }
 
     /// Checks what was loaded.
@@ -78,50 +84,67 @@ impl Progressive {
         let sound = self.margins.iter().all(|margin| margin.is_finite())
             && self.ranks.iter().all(|&rank| usize::from(rank) < scale.ranks())
             && self.frequencies.iter().all(|weight| weight.is_finite() && *weight >= 0.0);
+        let is_square =
+            |cells: &[Vec<f64>]| cells.len() == scale.ranks() && cells.iter().all(|row| row.len() == cells.len());
+        let sound = sound && self.by_kappa.iter().all(|own| own.labels == scale.labels() && is_square(&own.confusion));
         intact(sized && sound && self.tally.fits(scale.labels()), "its latest predictions do not fit its scale")
     }
 
-    fn calibrate(&mut self, rows: std::ops::Range<usize>, scale: &Scale) -> Calibration {
+    fn calibrate(&mut self, rows: std::ops::Range<usize>, scale: &Scale, targets: &Targets<'_>) -> Calibration {
         let cuts = scale.ranks() - 1;
         let margins: Vec<f64> = self.margins[rows.start * cuts..rows.end * cuts].iter().map(|&m| m.into()).collect();
         let (ranks, frequencies) = (&self.ranks[rows.clone()], &self.frequencies[rows]);
         // A rank that has not come yet still may, so all share one more row.
         let mean_weight = frequencies.iter().sum::<f64>() / ranks.len() as f64;
-        let (mut shares, mut sample) = (vec![1.0 / scale.ranks() as f64; scale.ranks()], MeanCost::default());
+        let mut shares = vec![1.0 / scale.ranks() as f64; scale.ranks()];
         for (&rank, &frequency) in ranks.iter().zip(frequencies) {
             shares[usize::from(rank)] += frequency / mean_weight;
-            sample.add(Observation::Cases(1.0), frequency, 0.0);
         }
         shares.iter_mut().for_each(|share| *share /= (ranks.len() + 1) as f64);
-        let held_out = HeldOut { margins: &margins, ranks, frequencies, observations: sample.effective_size() };
+        let observations = &vec![Observation::Cases(1.0); ranks.len()];
+        let rank_weights = targets.is_for_kappa.then(|| targets.rank_weights());
+        let held_out = HeldOut { margins: &margins, ranks, frequencies, observations, rank_weights };
         let calibration = Calibration::fit(&held_out, shares, true);
 
-        let (mut tally, zeros) = (Tally::new(scale.labels()), vec![0.0; scale.ranks()]);
-        let mut probabilities = zeros.clone();
+        let mut tally = Tally::new(scale.labels()).judging(targets.is_for_kappa, targets.is_for_kappa);
+        let (mut probabilities, squares) = (vec![0.0; scale.ranks()], Cost::kappa().prices(scale).unwrap_or_default());
         for ((margins, &rank), &weight) in margins.chunks(cuts).zip(ranks).zip(frequencies) {
             calibration.probabilities(margins, &mut probabilities);
             tally.add(&Case {
                 truth: rank.into(),
-                prediction: rank.into(),
-                weight,
+                prediction: calibration.kappa.as_ref().map_or(0, |kappa| kappa.decide(&probabilities)),
+                weight: weight * rank_weights.map_or(1.0, |weights| weights[usize::from(rank)] * targets.weight_unit()),
                 observation: Observation::Cases(1.0),
-                costs: &zeros,
+                costs: &squares[usize::from(rank)],
                 margins: None,
                 probabilities: Some(&probabilities),
             });
         }
         let metrics = tally.finish();
         self.forecasts = metrics.rps.zip(metrics.log_loss);
+        self.by_kappa = targets.is_for_kappa.then_some(metrics);
         calibration
     }
 }
 
-/// Adds rows with the margins that were predicted for them.
-pub(crate) fn tally_rows(tally: &mut Tally, examples: &Extended<'_>, margins: &[f64]) {
+/// Adds rows with the margins that were predicted for them. Under kappa, a `calibration` decides them.
+pub(crate) fn tally_rows(
+    tally: &mut Tally,
+    examples: &Extended<'_>,
+    margins: &[f64],
+    calibration: Option<&Calibration>,
+) {
+    let deciding =
+        calibration.filter(|_| examples.targets().is_for_kappa).and_then(|own| Some((own, own.kappa.as_ref()?)));
+    let mut probabilities = vec![0.0; examples.cuts() + 1];
     for (row, margins) in margins.chunks(examples.cuts()).enumerate() {
+        let for_kappa = deciding.map(|(calibration, kappa)| {
+            calibration.probabilities(margins, &mut probabilities);
+            kappa.decide(&probabilities)
+        });
         tally.add(&Case {
             truth: examples.rank(row),
-            prediction: Rule::Count.decode(margins),
+            prediction: for_kappa.unwrap_or_else(|| Rule::Count.decode(margins)),
             weight: examples.weight(row) * examples.targets().weight_unit(),
             observation: Observation::Cases(1.0),
             costs: examples.costs(row),

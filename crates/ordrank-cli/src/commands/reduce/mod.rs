@@ -41,7 +41,14 @@ impl Reduce {
     pub fn run(&self, session: &Session) -> Result {
         let (problem, outputs) = (&self.problem, [self.destination.path(), self.layout.weights_file.as_deref()]);
         check_paths(problem.files().chain(self.like.as_deref()), &outputs)?;
-        let trainer = problem.weighed(Trainer::of_margins(false), &problem.cost(&self.reading, session)?);
+        let cost = problem.cost(&self.reading, session)?;
+        if cost.is_kappa() {
+            return Err(Failure::new(
+                "kappa is no weight of a question; leave out --cost here, and then train on the classifier's scores \
+                 with --cost kappa",
+            ));
+        }
+        let trainer = problem.weighed(Trainer::of_margins(false), &cost);
         let input = problem.open(self.like.as_ref().unwrap_or(&problem.data), &self.reading, session)?;
         let roles = problem.roles(&input.source)?;
         let Rows { data, places, cx } = Rows::read(input, &roles)?;

@@ -3,7 +3,8 @@
 use rayon::prelude::*;
 
 use super::Algorithm;
-use crate::model::{Model, margins_of};
+use crate::cost::cost_of_scores;
+use crate::model::{Model, margins_of, score};
 use crate::params::Params;
 use crate::{Context, Error, Extended, Message, Result, Rule};
 
@@ -70,10 +71,16 @@ pub(crate) fn held_out_rows<'f, 'a>(folds: &'f [Fold<'a>]) -> impl Iterator<Item
     folds.iter().flat_map(|fold| (0..fold.held_out.rows()).map(move |row| (&fold.held_out, row)))
 }
 
-/// The weighted mean cost of counting the yeses in `margins`.
+/// The weighted mean cost of counting the yeses in `margins`; for kappa, 1 − κ of their scores.
 pub(crate) fn held_out_cost(folds: &[Fold<'_>], margins: &[f64]) -> f64 {
+    let cuts = folds[0].held_out.cuts();
+    let rows = held_out_rows(folds).zip(margins.chunks(cuts));
+    if folds[0].held_out.targets().is_for_kappa {
+        let rows = rows.map(|((examples, row), own)| (score(own, None), examples.rank(row), examples.weight(row)));
+        return cost_of_scores(rows.collect(), cuts + 1);
+    }
     let (mut paid, mut total) = (0.0, 0.0);
-    for ((examples, row), margins) in held_out_rows(folds).zip(margins.chunks(folds[0].held_out.cuts())) {
+    for ((examples, row), margins) in rows {
         paid += examples.weight(row) * examples.costs(row)[Rule::Count.decode(margins)];
         total += examples.weight(row);
     }
