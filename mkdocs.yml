@@ -47,6 +47,7 @@ nav:
       - docs/validation.md
       - docs/explanations.md
       - docs/input.md
+      - docs/features.md
       - docs/report.md
   - Learners:
       - docs/learners.md

@@ -9,6 +9,9 @@ import pandas as pd
 FOLDER = Path(__file__).resolve().parent
 AGREEMENT = ["strongly disagree", "disagree", "neutral", "agree", "strongly agree"]
 FREQUENCY = ["never", "sometimes", "often", "always"]
+ASPECTS = ["battery", "screen", "delivery", "sound", "manual", "case", "support"]
+# From the worst to the best.
+VERDICTS = ["useless", "awful", "poor", "not good", "so-so", "acceptable", "not bad", "good", "great", "superb"]
 GENRES = ["comedy", "drama", "horror", "western"]
 
 
@@ -70,12 +73,25 @@ def ratings(rng: np.random.Generator, users: int, films: int, each: int) -> Any:
     )
 
 
+def reviews(rng: np.random.Generator, count: int) -> Any:
+    """Each review has a verdict on a few aspects, which follows its stars loosely."""
+
+    def review(stars: int) -> str:
+        aspects = rng.choice(ASPECTS, rng.integers(2, 5), replace=False)
+        moods = np.clip(rng.normal(2 * stars - 1.5, 2, len(aspects)).round(), 0, len(VERDICTS) - 1)
+        return " ".join(f"The {part} is {VERDICTS[int(mood)]}." for part, mood in zip(aspects, moods, strict=True))
+
+    stars = rng.choice([1, 2, 3, 4, 5], count, p=[0.1, 0.1, 0.2, 0.3, 0.3])
+    return pd.DataFrame({"review": [review(each) for each in stars], "stars": stars})
+
+
 def main() -> None:
     answers = survey(np.random.default_rng(0), 620)
     with pd.ExcelWriter(FOLDER / "survey.xlsx") as workbook:
         answers[:600].to_excel(workbook, sheet_name="answers", index=False)
         answers[600:].drop(columns="Morale").to_excel(workbook, sheet_name="new", index=False)
     loans(np.random.default_rng(1), 2000).to_csv(FOLDER / "loans.csv", index=False)
+    reviews(np.random.default_rng(3), 1000).to_csv(FOLDER / "reviews.csv", index=False)
     ratings(np.random.default_rng(2), users=200, films=100, each=30).to_csv(FOLDER / "ratings.csv", index=False)
 
 

@@ -56,6 +56,17 @@ SHARED = [
         "The cross-validation that tunes parameters and calibrates probabilities and intervals: 5 folds, or one "
         "hold-out on large data. 0 is one plain fit.",
     ),
+    Argument("text", "ColumnNames", "None", "list", "Columns to read as free text, even if they do not look like it."),
+    Argument(
+        "ordered",
+        "Levels",
+        "None",
+        "dict",
+        "Features with their levels, lowest first. Ordered categoricals, bands and common Likert answers need none.",
+    ),
+    Argument(
+        "missing", "Codes", "None", "list", "More codes for a missing value, such as [-99, 'refused'], in X and in y."
+    ),
     Argument(
         "detect",
         "bool",
@@ -139,7 +150,7 @@ def class_file(learner: Learner) -> str:
         *imports,
         *[""] * bool(imports),
         f"from ..{module} import {base}",
-        "from .._types import ClassWeight, Cost, Folds, Order, Seed",
+        "from .._types import ClassWeight, Codes, ColumnNames, Cost, Folds, Levels, Order, Seed",
         "\n",
         f"class {learner.class_name}({base}):",
         wrapped(f'"""{learner.summary}', 4),

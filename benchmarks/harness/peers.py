@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from catboost import CatBoostClassifier
 from skordinal.classifiers import REDSVM, LogisticAT
 
 from . import lightgbm_peers
@@ -68,6 +69,15 @@ def _tuned_ogboost(split: Split) -> Array:
         return _all_ranks(model.predict_proba(test), split.y_train, split.ranks)
 
 
+def _catboost(split: Split) -> Array:
+    train, test = (
+        x.astype(dict.fromkeys(split.categorical, str)).fillna(dict.fromkeys(split.categorical, ""))
+        for x in (split.x_train, split.x_test)
+    )
+    model = CatBoostClassifier(cat_features=split.categorical, thread_count=1, verbose=False, allow_writing_files=False)
+    return _all_ranks(model.fit(train, split.y_train).predict_proba(test), split.y_train, split.ranks)
+
+
 def _all_ranks(probabilities: Array, y: Array, ranks: int) -> Array:
     """Add a column of zeros for each rank that the training rows lack."""
     full = np.zeros((len(probabilities), ranks))
@@ -80,6 +90,7 @@ PEERS = {
     "lgbm-multiclass": Peer("LightGBM multiclass", lightgbm_peers.multiclass),
     "lgbm-l2": Peer("LightGBM L2", partial(lightgbm_peers.regression, objective="l2")),
     "lgbm-l1": Peer("LightGBM L1", partial(lightgbm_peers.regression, objective="l1")),
+    "catboost": Peer("CatBoost", _catboost),
     "logistic-at": Peer("LogisticAT", _tuned_logistic),
     "redsvm": Peer("REDSVM", _tuned_redsvm, max_rows=6000),
     "ogboost": Peer("ogboost", _tuned_ogboost, max_rows=1500),

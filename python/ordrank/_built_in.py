@@ -9,13 +9,14 @@ from typing import Any, ClassVar
 import numpy as np
 
 from . import _engine, _policy, _settings, _shap, _wrappers
+from ._declared import Declared
 from ._estimator import OrdinalEstimator, Trained, Validation
 from ._features import Features, Given
-from ._layout import Layout, for_training
+from ._layout import Layout
 from ._registry import learners
 from ._settings import Job, Settings
 from ._targets import Targets
-from ._types import Array, Cost, Coverage, Data, Floats, Recall
+from ._types import Array, ColumnNames, Cost, Coverage, Data, Floats, Levels, Recall
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +31,8 @@ class Explanation:
     """One row for each row explained, and one column for each of `columns`."""
     exact: bool
     """Whether the effects are exact Shapley values, and not sampled estimates."""
+    words: dict[str, list[list[tuple[str, float]]]]
+    """For each column of free text and each row, its words with their parts of the text's score, strongest first."""
     # The rows that were explained, and where each of `columns` is in them.
     _cells: tuple[Given, list[int]] | None = field(default=None, repr=False)
 
@@ -42,9 +45,11 @@ class BuiltIn(OrdinalEstimator):
     """An estimator for one of the engine's learners. Its subclasses are generated, and hold only a signature."""
 
     _learner: ClassVar[str]
+    text: ColumnNames
+    ordered: Levels
 
-    def _for_engine(self, given: Given, settings: Settings) -> tuple[Features, Settings, set[str]]:
-        """The columns to train on, the settings with the learner's own, and the columns of identifiers."""
+    def _for_engine(self, given: Given, settings: Settings) -> tuple[Features, Settings, Declared]:
+        """The columns to train on, the settings with the learner's own, and what the user said of them."""
         params, identifiers = [], set()
         for parameter in learners()[self._learner].parameters:
             value = getattr(self, parameter.name)
@@ -52,18 +57,19 @@ class BuiltIn(OrdinalEstimator):
                 params.append((parameter.name, parameter.spelt(value)))
             if parameter.kind == "identifiers" and value is not None:
                 identifiers.update(parameter.spelt(value))
-        return for_training(given, identifiers), replace(settings, learner=self._learner, params=params), identifiers
+        declared = Declared.of(given, identifiers, self.text, self.ordered, self.missing)
+        return declared.features(given), replace(settings, learner=self._learner, params=params), declared
 
     def _train(self, given: Given, known: Targets, settings: Settings, job: Job, validation: Validation) -> Trained:
-        features, settings, identifiers = self._for_engine(given, settings)
+        features, settings, declared = self._for_engine(given, settings)
         if validation is None:
             return _engine.train(features, known, settings, job)
         other, names = validation[0], given.names or []
         if positions := Layout(given.width, given.names).locate(other, names, type(self).__name__):
-            held_out: Features = other.cells(dict(zip(positions, names, strict=True)), identifiers)
+            held_out: Features = other.cells(dict(zip(positions, names, strict=True)), declared.coded)
         else:
             other.names = given.names
-            held_out = for_training(other, identifiers)
+            held_out = declared.features(other)
         return _engine.train(features, known, settings, job, (held_out, validation[1]))
 
     def _features(self, X: Data) -> Features:
@@ -114,7 +120,8 @@ class BuiltIn(OrdinalEstimator):
             positions = layout.locate(given, columns, type(self).__name__) or []
         else:
             positions = [at for at, _ in layout.used.values()] if layout.used else list(range(len(columns)))
-        return Explanation(columns, baseline, effects.reshape(-1, len(columns)), exact, (given, positions))
+        words = dict(self._ranker.words(*rows)) if layout.has_text else {}
+        return Explanation(columns, baseline, effects.reshape(-1, len(columns)), exact, words, (given, positions))
 
     def importance(self) -> dict[str, float]:
         """The mean size of each column's effect on typical rows, the most important column first."""

@@ -5,6 +5,7 @@ import enum
 import math
 import numbers
 import sys
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import Any
@@ -21,7 +22,7 @@ EXACT = 2**53
 # Up to here, each call of a frame library takes longer than the work that it saves.
 FEW_ROWS = 1000
 OBJECTS = np.dtype(object)
-NO_NUMBERS, NO_CODES = np.empty(0), np.empty(0, np.uint32)
+NO_NUMBERS, NO_CODES, NO_OFFSETS = np.empty(0), np.empty(0, np.uint32), np.empty(0, np.int32)
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,11 @@ class Cells:
     dtype: np.dtype[Any] = OBJECTS
     # Whether dates are in a known time zone; None for anything else, and for plain days.
     zoned: bool | None = None
+    # For dates in a zone, the seconds by which each is ahead of UTC.
+    utc_offsets: NDArray[np.int32] = field(default_factory=lambda: NO_OFFSETS)
+    # For a feature in training: its levels, lowest first, and the user's codes for a missing value.
+    order: list[str] | None = None
+    missing: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         # An array that came over a network may start at any address, and the engine cannot read it there.
@@ -120,12 +126,19 @@ def _of_array(name: str, array: Array, exact: bool) -> Cells:
     if kind in "biuf" and not (exact and kind in "iu" and _too_large(array)):
         return Cells(name, "boolean" if kind == "b" else "number", np.asarray(array, np.float64), dtype=dtype)
     cells, known = array.tolist(), dict[Any, int]()
+    if _has_zones(cells):
+        return _of_objects(name, cells, np.arange(len(cells)), exact)
     try:
         codes = np.fromiter((known.setdefault(cell, len(known)) for cell in cells), np.uint32, len(cells))
     except TypeError as error:
         raise _unusable(name, error) from None
     found = _of_objects(name, list(known), codes, exact)
     return found if kind == "O" else replace(found, dtype=dtype)
+
+
+def _has_zones(cells: Iterable[Any]) -> bool:
+    """Times of one instant are equal though their local hours differ, so they must not be merged."""
+    return getattr(next((cell for cell in cells if not is_missing(cell)), None), "tzinfo", None) is not None
 
 
 def _too_large(whole: Any) -> bool:
@@ -136,7 +149,7 @@ def _unusable(name: str, why: object) -> TypeError:
     return TypeError(f"each argument must be a string, a number, a truth value or a date, but in {name!r}: {why}")
 
 
-def _is_missing(value: Any) -> bool:
+def is_missing(value: Any) -> bool:
     if value is None or type(value).__name__ in ("NAType", "NaTType"):
         return True
     if isinstance(value, np.datetime64):
@@ -146,7 +159,7 @@ def _is_missing(value: Any) -> bool:
 
 def _of_objects(name: str, values: list[Any], codes: Array, exact: bool) -> Cells:
     """Cells from distinct Python objects, whose common type decides the kind. A negative code is missing."""
-    present = [code for code, value in enumerate(values) if not _is_missing(value)]
+    present = [code for code, value in enumerate(values) if not is_missing(value)]
     recoded = np.full(len(values) + 1, -1)
     recoded[present] = np.arange(len(present))
     values, codes = [values[code] for code in present], recoded[codes]
@@ -157,6 +170,11 @@ def _of_objects(name: str, values: list[Any], codes: Array, exact: bool) -> Cell
         if len(zones) > 1:
             raise ValueError(f"only some times in {name!r} have a time zone; give a zone to all or to none")
         distinct = replace(distinct, zoned=True in zones)
+        if distinct.zoned:
+            ahead = [
+                (getattr(value, "utcoffset", type(None))() or datetime.timedelta()).total_seconds() for value in values
+            ]
+            distinct = replace(distinct, utc_offsets=np.array([*ahead, 0], np.int32)[codes])
     elif all(issubclass(kind, numbers.Number | np.bool_) and not issubclass(kind, enum.Enum) for kind in types):
         typed = np.array([_of_decimal(value, exact) if isinstance(value, Decimal) else value for value in values])
         if typed.dtype == object or (exact and typed.dtype.kind in "iu" and _too_large(typed)):
@@ -176,6 +194,11 @@ def _in_utc(moment: Any) -> Any:
     return moment.astimezone(datetime.UTC).replace(tzinfo=None) if getattr(moment, "tzinfo", None) else moment
 
 
+def _zoned(name: str, in_utc: Array, local: Array) -> Cells:
+    ahead = np.nan_to_num((local - in_utc) / np.timedelta64(1, "s"))
+    return replace(_of_array(name, in_utc, False), zoned=True, utc_offsets=ahead.astype(np.int32))
+
+
 def _categories(name: str, values: list[Any], codes: Array, ordered: bool) -> Cells:
     dtype = np.array(values).dtype if all(type(value) in (bool, int, float) for value in values) else np.dtype(object)
     return Cells(name, "category", values=values, codes=codes.astype(np.uint32), ordered=ordered, dtype=dtype)
@@ -190,13 +213,13 @@ def _of_pandas(name: str, series: Any, exact: bool) -> Cells:
     if is_pandas(dtype, "ArrowDtype"):
         return read(name, series.array.__arrow_array__(), exact)
     if is_pandas(dtype, "DatetimeTZDtype"):
-        return replace(_of_array(name, series.dt.tz_convert(None).to_numpy(), exact), zoned=True)
+        return _zoned(name, series.dt.tz_convert(None).to_numpy(), series.dt.tz_localize(None).to_numpy())
     if is_pandas(dtype, "PeriodDtype"):
         return _of_array(name, series.dt.start_time.to_numpy(), exact)
     if dtype.kind in "biuf" and hasattr(dtype, "numpy_dtype") and not (exact and dtype.kind in "iu"):
         numbers = series.to_numpy(np.float64, na_value=np.nan)
         return Cells(name, "boolean" if dtype.kind == "b" else "number", numbers, dtype=dtype.numpy_dtype)
-    if is_pandas(dtype, "SparseDtype"):
+    if is_pandas(dtype, "SparseDtype") or (dtype == OBJECTS and _has_zones(series)):
         return _of_array(name, np.asarray(series), exact)
     try:
         codes, values = series.factorize()
@@ -210,8 +233,9 @@ def _of_series(name: str, series: nw.Series[Any], exact: bool) -> Cells:
     if dtype.is_nested():
         raise _unusable(name, f"the type is {dtype}")
     if dtype == nw.Date or dtype == nw.Datetime or dtype == nw.Duration:
-        cells = _of_array(name, series.to_numpy(), exact)
-        return replace(cells, zoned=True) if getattr(dtype, "time_zone", None) else cells
+        if getattr(dtype, "time_zone", None):
+            return _zoned(name, series.to_numpy(), series.dt.replace_time_zone(None).to_numpy())
+        return _of_array(name, series.to_numpy(), exact)
     if dtype.is_numeric() and not dtype.is_decimal() and series.null_count() == 0:
         return _of_array(name, series.to_numpy(), exact)
     if dtype.is_numeric() and not (exact and (dtype.is_integer() or dtype.is_decimal())):

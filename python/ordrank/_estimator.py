@@ -13,6 +13,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import Pipeline
 
 from . import _labels, _policy, _settings
+from ._declared import unlabelled
 from ._engine import Ranker
 from ._features import Features, Given
 from ._labels import Labels
@@ -22,7 +23,7 @@ from ._out_of_fold import OutOfFold
 from ._policy import Coded, Policy
 from ._settings import Job, Settings
 from ._targets import Targets, column_or_values, targets
-from ._types import Array, ClassWeight, Cost, Coverage, Data, Floats, Folds, Order, Recall, Seed
+from ._types import Array, ClassWeight, Codes, Cost, Coverage, Data, Floats, Folds, Order, Recall, Seed
 
 Validation: TypeAlias = tuple[Given, Targets] | None
 # The model, and the fields of `OutOfFold` unless it is of one plain fit.
@@ -46,6 +47,7 @@ class OrdinalEstimator(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
     random_state: Seed
     n_jobs: int | None
     verbose: bool | int
+    missing: Codes = None
     _out_of_fold: OutOfFold | None
 
     @abstractmethod
@@ -107,7 +109,7 @@ class OrdinalEstimator(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         time: Data = None,
         validation: tuple[Data, ...] | None = None,
     ) -> Self:
-        cells, given = _labels.read(y), Given(X)
+        cells, given = unlabelled(_labels.read(y), self.missing, declared), Given(X)
         order = _labels.order_for_fit(cells, declared)
         decoded = None if order is None else _labels.as_labels(cells, order, self.recoded)
         groups, time = column_or_values(given, "groups", groups), column_or_values(given, "time", time)
@@ -150,7 +152,8 @@ class OrdinalEstimator(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         if not isinstance(given, tuple | list) or len(given) not in (2, 3):
             raise ValueError("`validation` must be (X, y) or (X, y, sample_weight)")
         X, y, weights = (*given, None)[:3]
-        return Given(X), targets(_labels.read(y), None, weights, None, None, self.drop_unlabelled, detect=self.detect)
+        labels = unlabelled(_labels.read(y), self.missing, self.order)
+        return Given(X), targets(labels, None, weights, None, None, self.drop_unlabelled, detect=self.detect)
 
     def _adopt(self, ranker: Ranker, parts: dict[str, Any], labels: Labels, layout: Layout) -> Self:
         """Take on a trained model, from `fit` or from a file."""
@@ -362,7 +365,7 @@ class OrdinalEstimator(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
             groups = next((name for name in grouped if name in (given.names or ())), None)
         groups = column_or_values(given, "groups", groups)
         known = targets(
-            self._labels.read(y),
+            unlabelled(self._labels.read(y), self.missing, self.order_),
             None,
             sample_weight,
             sample_cost,

@@ -136,11 +136,22 @@ def _is_row(X: Data) -> bool:
     return isinstance(X, Mapping) or (_columns.is_pandas(X, "Series") and X.index.inferred_type == "string")
 
 
+def _is_text(cells: Data) -> bool:
+    """Sentences are one column, as scikit-learn's vectorisers take them."""
+    return (
+        len(cells) > 0
+        and all(isinstance(cell, str) or _columns.is_missing(cell) for cell in cells)
+        and any(isinstance(cell, str) for cell in cells)
+    )
+
+
 def _frame_or_array(X: Data) -> tuple[Any, list[Any] | None]:
     if _columns.is_pandas(X, "DataFrame"):
         return X, list(X.columns)
     if (records := _records(X)) is not None:
         return records, list(records.dtype.names or ())
+    if _columns.is_pandas(X, "Series") and _is_text(X):
+        return _frame_or_array(X.to_frame())
     if not isinstance(X, np.ndarray | list):
         if type(X).__name__ == "RecordBatch":
             X = sys.modules["pyarrow"].Table.from_batches([X])
@@ -150,4 +161,6 @@ def _frame_or_array(X: Data) -> tuple[Any, list[Any] | None]:
         if isinstance(frame, nw.DataFrame):
             return frame, list(frame.columns)
     array = _columns.as_array(X)
+    if array.ndim == 1 and _is_text(array):
+        return array[:, None], None
     return array, list(array.dtype.names) if array.dtype.names else None

@@ -26,9 +26,13 @@ class Layout:
     def of(
         cls, width: int, names: list[str] | None, fields: Sequence[dict[str, Any]], numbering: list[int] | None
     ) -> "Layout":
-        positions = {name: at for at, name in enumerate(names or _default_names(width if fields else 0))}
+        positions = {name: at for at, name in enumerate(names or default_names(width if fields else 0))}
         used = {field["name"]: (positions[field["name"]], field["kind"]) for field in fields}
         return cls(width, names, used or None, numbering)
+
+    @property
+    def has_text(self) -> bool:
+        return any(kind == "text" for _, kind in (self.used or {}).values())
 
     def locate(self, given: Given, wanted: Collection[str], estimator: str) -> list[int] | None:
         """Where the `wanted` columns are in `given`; None if it is to be matched by position."""
@@ -57,8 +61,8 @@ class Layout:
         uses_all = self.used is None or len(self.used) == self.width
         if uses_all and (matrix := given.matrix()) is not None:
             return matrix
-        used = self.used or {name: (at, "number") for at, name in enumerate(_default_names(self.width))}
-        categorical = {name for name, (_, kind) in used.items() if kind == "category"}
+        used = self.used or {name: (at, "number") for at, name in enumerate(default_names(self.width))}
+        categorical = {name for name, (_, kind) in used.items() if kind in ("category", "text")}
         positions = located or [at for at, _ in used.values()]
         columns = given.cells(dict(zip(positions, used, strict=True)), categorical)
         # An array has no type for dates but their days since 1970.
@@ -68,15 +72,5 @@ class Layout:
         ]
 
 
-def for_training(given: Given, identifiers: Collection[str]) -> Features:
-    """All the columns of `given`. Those named in `identifiers` become categories."""
-    if not identifiers and (matrix := given.matrix()) is not None:
-        return matrix
-    names = given.names or _default_names(given.width)
-    locate(names, names)  # refuses two columns of one name
-    columns = given.cells(dict(enumerate(names)), identifiers)
-    return [replace(cells, kind="identifiers") if cells.name in identifiers else cells for cells in columns]
-
-
-def _default_names(width: int) -> list[str]:
+def default_names(width: int) -> list[str]:
     return [f"x{at}" for at in range(width)]

@@ -39,6 +39,10 @@ def load(path: str | PathLike[str]) -> BuiltIn:
         recoded=labels.recoded,
         random_state=record["seed"],
     )
+    fields = [field | field.get("notation", {}) for field in schema["fields"]]
+    model.text = [field["name"] for field in fields if field["kind"] == "text"] or None
+    model.ordered = {field["name"]: field["levels"] for field in fields if field.get("is_ordered")} or None
+    model.missing = fields[0].get("missing") if fields else None
     if not parts["is_ordered"]:
         model.order = None
     model._adopt(ranker, parts, labels, layout)

@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Self
 from . import _engine, _labels
 from ._built_in import BuiltIn
 from ._columns import Cells, listed, spell
+from ._declared import unlabelled
 from ._estimator import Trained, Validation
 from ._features import Given
 from ._notes import Progress
@@ -58,7 +59,7 @@ class Online(BuiltIn):
         if classes is not None:
             _check_classes(classes, self._labels.read(listed(classes)), self._labels.spelt)
         known = targets(
-            self._labels.read(y),
+            unlabelled(self._labels.read(y), self.missing, self.order_),
             None,
             sample_weight,
             sample_cost,

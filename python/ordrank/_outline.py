@@ -28,6 +28,7 @@ class Rules:
     unit: float
     left_out: list[int]
     key: list[int]
+    has_near_copies: bool
     time_column: int | None
     starts: list[float]
     case_weight: float | None

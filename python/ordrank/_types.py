@@ -1,6 +1,6 @@
 """The types of arguments."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -18,3 +18,6 @@ ClassWeight: TypeAlias = Literal["balanced"] | Mapping[Any, float] | None
 # A number of folds, a scikit-learn splitter, or pairs of the rows to train on and to hold out.
 Folds: TypeAlias = Any
 Seed: TypeAlias = int | np.random.RandomState | None
+ColumnNames: TypeAlias = Sequence[str | int] | str | None
+Levels: TypeAlias = Mapping[Any, Sequence[Any]] | None
+Codes: TypeAlias = Sequence[Any] | None

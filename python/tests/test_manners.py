@@ -90,10 +90,9 @@ def test_every_public_name_is_documented() -> None:
     assert doctest.testmod(_questions) == (0, 2)
 
 
-@pytest.mark.parametrize("example", ["triage", "review_stars"])
-def test_the_examples_run(example: str, capsys: Any, monkeypatch: pytest.MonkeyPatch) -> None:
-    monkeypatch.setattr(sys, "argv", [example])
-    runpy.run_path(str(ROOT / f"examples/{example}.py"), run_name="__main__")
+def test_the_example_runs(capsys: Any, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setattr(sys, "argv", ["triage"])
+    runpy.run_path(str(ROOT / "examples/triage.py"), run_name="__main__")
     assert "simulated" in capsys.readouterr().out
 
 
@@ -139,7 +138,7 @@ def test_a_terminal_shows_few_digits(tmp_path: Path) -> None:
 
 def test_advice_is_in_pythons_words() -> None:
     X, y = ranked()
-    with pytest.raises(ValueError, match=r'None in place of "99" with drop_unlabelled=True'):
+    with pytest.raises(ValueError, match=r"missing=\[99\] with drop_unlabelled=True"):
         OrdinalLogistic(order=[0, 1, 2]).fit(X, np.append(y[1:], 99))
 
 

@@ -70,6 +70,32 @@ def test_copies_are_one_observation(change):
     assert probe(change(X), y).held_out_["observations"] == pytest.approx(400, abs=2)
 
 
+@pytest.mark.parametrize("rows", [500, 4000])
+@pytest.mark.parametrize("change", ["float32", "rounded", "jittered"])
+def test_rows_that_are_nearly_equal_are_one_observation(change, rows):
+    (X, y), rng = people(rows, 0), np.random.default_rng(0)
+    again = {"float32": X.astype("float32"), "rounded": X.round(3), "jittered": X + rng.normal(0, 0.03, X.shape)}[
+        change
+    ]
+    order = rng.permutation(2 * rows)
+    model = probe(pd.concat([X, again]).iloc[order], np.tile(y, 2)[order])
+    assert "nearly equal" in model.hold_out_ and model.held_out_["observations"] == pytest.approx(rows, rel=0.05)
+
+
+@pytest.mark.parametrize("dimensions", [1, 2, 3])
+def test_close_rows_of_a_smooth_rule_are_independent(dimensions):
+    place = np.random.default_rng(0).random((1000, dimensions))
+    X = np.sin(place @ np.random.default_rng(1).normal(size=(dimensions, 6)))
+    assert "independent" in probe(X, (5 + 4.9 * np.sin(20 * place.sum(axis=1))).astype(int)).hold_out_
+
+
+@pytest.mark.parametrize("name, spell", [("year", int), ("period", lambda year: f"{year // 4 + 1515}Q{year % 4 + 1}")])
+def test_years_and_quarters_are_a_time_order(name, spell):
+    X, y = people(400, 0)
+    assert "later periods" in probe(X.assign(**{name: [spell(2015 + n // 50) for n in range(400)]}), y).hold_out_
+    assert "later" not in probe(X.assign(year_built=2015 + np.arange(400) // 50), y).hold_out_
+
+
 def test_the_white_wines_are_judged_on_other_wines():
     wines = pd.read_csv(ROOT / "data/winequality-white.csv", sep=";")
     model = ordrank.OrdinalBoost().fit(wines.drop(columns="quality"), wines.quality)

@@ -1,11 +1,14 @@
 """One column may become several for the learner, while everything that the user sees stays in their own columns."""
 
+from datetime import timedelta, timezone
+
 import numpy as np
 import onnxruntime
 import pandas as pd
+import polars as pl
 import pytest
 from numpy.testing import assert_allclose
-from support import quick
+from support import python, quick
 
 import ordrank
 
@@ -64,3 +67,67 @@ def test_explanations_the_model_file_and_onnx_go_through_it(learner, tmp_path):
         ["score"], {"noise": X.noise.to_numpy(), "when": days}
     )
     assert_allclose(exported, scores, atol=1e-5)
+
+
+@pytest.mark.parametrize("trend", [False, True])
+def test_the_date_itself_stays_only_where_it_helps_on_later_rows(trend):
+    when, rng = moments(1500, 200).sort_values(), np.random.default_rng(0)
+    # A level that wanders is no trend to carry on.
+    drift = np.linspace(-3, 3, 1500) if trend else np.sin(np.linspace(0, 14, 1500))
+    y = np.digitize(drift + when.hour / 8 + rng.normal(size=1500), [0, 1.5, 3])
+    model = ordrank.OrdinalLogistic(l2=1).fit(pd.DataFrame({"when": when}), y)
+    scores = model.predict_score(pd.DataFrame({"when": when[-1] + pd.to_timedelta([0, 70], "D")}))
+    assert scores[1] > scores[0] + 1 if trend else scores[1] == scores[0]
+
+
+def test_dates_go_with_validation_rows():
+    when, other = moments(600, 1000), moments(300, 1000, 1)
+    validation = pd.DataFrame({"when": other}), rush(other)
+    model = quick("boost", folds=None, learning_rate=0.5).fit(
+        pd.DataFrame({"when": when}), rush(when), validation=validation
+    )
+    assert model.held_out_["mae"] == pytest.approx(-model.score(*validation)) and model.held_out_["mae"] < 0.2
+
+
+@pytest.mark.parametrize("form", ["text", "objects", "pandas", "polars", "parquet"])
+def test_a_time_with_an_offset_gives_its_local_hour(form, tmp_path):
+    def column(local):
+        offsets = np.random.default_rng(0).choice([-8, 1, 9], len(local))
+        zoned = [
+            time.tz_localize(timezone(timedelta(hours=int(hours)))) for time, hours in zip(local, offsets, strict=True)
+        ]
+        if form in ("text", "objects"):
+            return pd.DataFrame(
+                {"when": pd.Series([time.isoformat() if form == "text" else time for time in zoned], dtype=object)}
+            ), offsets
+        frame = pd.DataFrame({"when": local.tz_localize("Asia/Tokyo")})
+        return pl.from_pandas(frame) if form == "polars" else frame, np.full(len(local), 9)
+
+    local, later = moments(600, 20), moments(200, 20, 1)
+    (X, _), (new, offsets), y = column(local), column(later), (local.hour >= 12).astype(int)
+    model = ordrank.OrdinalLogistic(l2=0.01).fit(X, y)
+    if form == "parquet":
+        X.assign(y=y).to_parquet(tmp_path / "rows.parquet")
+        python(
+            "-m",
+            "ordrank",
+            "train",
+            tmp_path / "rows.parquet",
+            "-t",
+            "y",
+            "--learner",
+            "logistic",
+            "-o",
+            tmp_path / "model",
+        )
+        model = ordrank.load(tmp_path / "model")
+    elsewhere = pd.DataFrame({"when": later.tz_localize("America/Lima")})
+    assert all((model.predict(rows) == (later.hour >= 12)).mean() > 0.95 for rows in (new, elsewhere))
+    if form == "pandas":
+        assert (model.predict_score(new.assign(when=new.when.dt.tz_convert("UTC"))) == model.predict_score(new)).all()
+
+    days = ((later - pd.Timestamp(0)) / pd.Timedelta(days=1)).to_numpy() - offsets / 24
+    feed = {"when": days, "when_utc_offset": offsets.astype(float)}
+    assert_allclose(
+        onnxruntime.InferenceSession(model.to_onnx()).run(["score"], feed)[0], model.predict_score(new), atol=1e-5
+    )

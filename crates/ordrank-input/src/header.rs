@@ -1,5 +1,6 @@
 //! The columns of a file, and finding one by name.
 
+use jiff::tz::TimeZone;
 use ordrank::text::fold;
 use ordrank::{ColumnNames, Error, Kind, Message, MissingCodes, Result};
 
@@ -16,6 +17,8 @@ pub(crate) struct Heading {
     pub(crate) order: Option<Vec<String>>,
     /// The number that stands for each of those labels, if they are value labels.
     pub(crate) codes: Vec<f64>,
+    /// The zone of times that are stored in UTC.
+    pub(crate) zone: Option<TimeZone>,
     /// Whether the file has no name for it, and `name` is made up.
     pub(crate) is_unnamed: bool,
     pub(crate) usage: Usage,

@@ -22,6 +22,10 @@ pub struct Roles {
     pub ignore: Vec<String>,
     /// Features that hold categories, whatever they look like.
     pub categorical: Vec<String>,
+    /// Features that hold free text, whatever they look like.
+    pub text: Vec<String>,
+    /// Features that hold ordered categories, each with its levels, lowest first.
+    pub ordered: Vec<(String, Vec<String>)>,
     /// Features that identify users or items.
     pub identifiers: Vec<String>,
     /// The column of row weights.
@@ -120,8 +124,12 @@ impl<'a> Plan<'a> {
     pub(crate) fn add_inferred(&mut self, roles: &Roles, target: usize, cx: &Context) -> Result<()> {
         let header = self.header;
         if let Storage::Indexed { first } = header.storage {
-            let lists = [("features", &roles.features), ("ignore", &roles.ignore), ("categorical", &roles.categorical)];
-            if let Some((setting, _)) = lists.iter().find(|(_, names)| !names.is_empty()) {
+            let lists = [&roles.features, &roles.ignore, &roles.categorical, &roles.text].map(Vec::len);
+            let mut lengths = ["features", "ignore", "categorical", "text"]
+                .into_iter()
+                .zip(lists)
+                .chain([("ordered", roles.ordered.len())]);
+            if let Some((setting, _)) = lengths.find(|&(_, length)| length > 0) {
                 let problem = " needs named columns, which a LIBSVM file does not have; use a CSV file";
                 return Err(Error::input(Message::new("").setting(setting).text(problem)));
             }
@@ -129,13 +137,23 @@ impl<'a> Plan<'a> {
             return Ok(());
         }
         let features = self.choose_features(roles, target, cx)?;
-        let is_numeric = |&(column, role): &(usize, Role)| !role.is_categorical() && self.can_be_sparse(column);
+        let is_numeric = |&(column, role): &(usize, Role)| {
+            matches!(role, Role::Inferred | Role::Named) && self.can_be_sparse(column)
+        };
         if header.storage == Storage::Sparse && features.iter().all(is_numeric) {
             self.add_sparse(features.iter().map(|&(column, _)| (column, header.columns[column].name.clone())));
             return Ok(());
         }
         for (column, role) in features {
-            self.sinks.columns.push((column, Sink::Column(self.builder(column, role))));
+            let heading = &header.columns[column];
+            let is_declared =
+                matches!(role, Role::Inferred | Role::Named) && matches!(heading.kind, Some(Kind::Category { .. }));
+            let given = roles.ordered.iter().find(|(name, _)| header.find(name).ok() == Some(column));
+            let builder = match given.map(|(_, order)| order).or(heading.order.as_ref().filter(|_| is_declared)) {
+                Some(order) => self.builder(column, role).ordered(order.clone()),
+                None => self.builder(column, role),
+            };
+            self.sinks.columns.push((column, Sink::Column(builder)));
         }
         Ok(())
     }
@@ -144,13 +162,14 @@ impl<'a> Plan<'a> {
     fn builder(&self, column: usize, role: Role) -> ColumnBuilder {
         let (header, heading) = (self.header, &self.header.columns[column]);
         let builder = match &heading.kind {
+            _ if role == Role::Text => ColumnBuilder::new(&heading.name, role, &header.conventions),
             Some(Kind::Category { .. }) if role != Role::Identifiers => {
                 ColumnBuilder::new(&heading.name, Role::Declared, &header.conventions)
             }
             Some(kind) if !role.is_categorical() => ColumnBuilder::of_kind(&heading.name, kind, &header.conventions),
             _ => ColumnBuilder::new(&heading.name, role, &header.conventions),
         };
-        builder.with_missing(&header.missing)
+        builder.with_missing(&header.missing).in_zone(heading.zone.clone())
     }
 
     fn choose_features(&mut self, roles: &Roles, target: usize, cx: &Context) -> Result<Vec<(usize, Role)>> {
@@ -163,8 +182,15 @@ impl<'a> Plan<'a> {
                 format!("the target {:?} cannot be a feature too; take it out of ", header.columns[target].name);
             return Err(Error::input(Message::new(problem).setting("features")));
         }
-        for name in &roles.categorical {
+        for name in roles.categorical.iter().chain(roles.ordered.iter().map(|(name, _)| name)) {
             said[header.find(name)?] = Role::Categorical;
+        }
+        for name in &roles.text {
+            if std::mem::replace(&mut said[header.find(name)?], Role::Text) == Role::Categorical {
+                let problem =
+                    Message::new(format!("column {name:?} cannot hold both categories and free text; take it out of "));
+                return Err(Error::input(problem.setting("text")));
+            }
         }
         for name in &roles.identifiers {
             said[header.find(name)?] = Role::Identifiers;
@@ -233,11 +259,8 @@ impl<'a> Plan<'a> {
         }
         for (place, column) in sources.into_iter().enumerate() {
             let field = schema.field(place);
-            self.add(
-                column,
-                ColumnBuilder::like(&field, &header.conventions).with_missing(&header.missing),
-                field.kind,
-            );
+            let builder = ColumnBuilder::like(&field, &header.conventions).with_missing(&header.missing);
+            self.add(column, builder.in_zone(header.columns[column].zone.clone()), field.kind);
         }
         Ok(())
     }

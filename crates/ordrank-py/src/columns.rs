@@ -1,7 +1,7 @@
 //! One column, read and matched as for a built-in learner, for classifiers that Python trains.
 
 use numpy::{IntoPyArray, PyArray1};
-use ordrank::{Error, Field, InputNotes, Schema, Table};
+use ordrank::{Error, Field, InputNotes, Kind, Schema, Table};
 use pyo3::prelude::*;
 use serde_json::json;
 
@@ -13,7 +13,11 @@ use crate::work::Job;
 pub fn field_of(py: Python<'_>, cells: Cells, labels: Option<Cells>) -> PyResult<String> {
     Job::default().brief(py, |cx| {
         let table = cells.feature(None, labels.as_ref(), cx)?.map(|column| Table::new([column])).transpose()?;
-        Ok(json!(table.map(|table| table.schema().field(0))).to_string())
+        let mut field = table.map(|table| table.schema().field(0));
+        if let Some(Field { name, .. }) = field.take_if(|field| field.kind == Kind::Text) {
+            cx.note(format!("column {name:?} is free text, and is left out; to learn from it, give Reduction a Pipeline with a vectoriser"));
+        }
+        Ok(json!(field).to_string())
     })
 }
 

@@ -2,8 +2,8 @@
 
 use numpy::{Element, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use ordrank::text::{spell_date, spell_number};
-use ordrank::{Column, Context, Field, Kind, NO_LEVEL, Result, Schema, Table, TimeStyle};
-use ordrank_input::cells::{ColumnBuilder, Conventions, Role};
+use ordrank::{Column, Context, Field, Kind, NO_LEVEL, Notation, Result, Schema, Table, TimeStyle};
+use ordrank_input::cells::{ColumnBuilder, Conventions, Role, missing_codes};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
@@ -11,7 +11,7 @@ use pyo3::prelude::*;
 #[derive(FromPyObject)]
 pub struct Cells {
     pub name: String,
-    /// `number`, `boolean`, `date`, `category`, `identifiers`, or `text` whose kind is to be found as in a file.
+    /// `number`, `boolean`, `date`, `category`, `identifiers`, `free text`, or `text` whose kind is to be found as in a file.
     kind: String,
     #[pyo3(from_py_with = copied)]
     numbers: Vec<f64>,
@@ -20,6 +20,13 @@ pub struct Cells {
     codes: Vec<u32>,
     /// Whether dates are in a known zone; `None` where they are plain days.
     zoned: Option<bool>,
+    /// For dates in a zone, the seconds by which each is ahead of UTC.
+    #[pyo3(from_py_with = copied)]
+    utc_offsets: Vec<i32>,
+    /// The levels of a feature, lowest first, if they have an order.
+    order: Option<Vec<String>>,
+    /// The user's codes for a missing value.
+    missing: Vec<String>,
 }
 
 fn copied<T: Element + Copy>(array: &Bound<'_, PyAny>) -> PyResult<Vec<T>> {
@@ -65,23 +72,33 @@ impl Cells {
 
     /// A feature, unless it is left out. Its text is read as a file's would be, and as `known` if a model has it.
     pub fn feature(self, known: Option<&Field>, labels: Option<&Cells>, cx: &Context) -> Result<Option<Column>> {
-        let (name, conventions) = (&self.name, &Conventions::of_frames());
+        let (name, conventions, missing) = (&self.name, &Conventions::of_frames(), missing_codes(&self.missing));
         let builder = match (self.kind.as_str(), known) {
-            ("text" | "category" | "identifiers", Some(field)) => ColumnBuilder::like(field, conventions),
+            ("text" | "category" | "identifiers" | "free text", Some(field)) => ColumnBuilder::like(field, conventions),
             ("date", Some(field)) if field.kind == Kind::Date => ColumnBuilder::like(field, conventions),
-            ("number", Some(field)) if field.notation.unit == "%" => ColumnBuilder::like(field, conventions),
+            ("number", Some(field)) if field.notation.unit == "%" || field.kind == Kind::Text => {
+                ColumnBuilder::like(field, conventions)
+            }
+            ("text", None) if self.order.is_some() => ColumnBuilder::new(name, Role::Categorical, conventions),
             ("text", None) => ColumnBuilder::new(name, Role::Inferred, conventions),
             ("category", None) => ColumnBuilder::new(name, Role::Declared, conventions),
             ("identifiers", None) => ColumnBuilder::new(name, Role::Identifiers, conventions),
+            ("free text", None) => ColumnBuilder::new(name, Role::Text, conventions),
             ("date", None) => ColumnBuilder::of_kind(name, &Kind::Date, conventions),
-            _ => return self.column().map(Some),
+            ("number", None) if !self.missing.is_empty() => ColumnBuilder::of_kind(name, &Kind::Number, conventions),
+            _ => return Ok(Some(self.column()?.written(Notation { missing, ..Notation::default() }))),
         };
         let codes =
             |labels: &Cells| labels.filled(ColumnBuilder::new("", Role::Categorical, conventions)).label_codes();
-        match known {
-            Some(_) => self.filled(builder).take(&Context::default()).map(Some),
-            None => self.filled(builder).finish(&|| labels.map_or_else(Vec::new, codes), cx),
-        }
+        let column = match (known, &self.order) {
+            (Some(_), _) => Some(self.filled(builder).take(&Context::default())?),
+            (None, order) => {
+                let builder = order.iter().cloned().fold(builder.with_missing(&missing), ColumnBuilder::ordered);
+                self.filled(builder).finish(&|| labels.map_or_else(Vec::new, codes), cx)?
+            }
+        };
+        let is_local = !self.utc_offsets.is_empty() && known.is_none_or(|field| field.kind == Kind::Date);
+        column.map(|column| if is_local { column.with_utc_offsets(self.utc_offsets) } else { Ok(column) }).transpose()
     }
 }
 

@@ -56,6 +56,13 @@ mod _engine {
         ordrank::text::parse_number(label)
     }
 
+    /// For each label, whether it is among the user's `codes` for a missing value.
+    #[pyo3::pyfunction]
+    fn are_among(labels: Vec<String>, codes: Vec<String>) -> Vec<bool> {
+        let codes = ordrank_input::cells::missing_codes(&codes);
+        labels.iter().map(|label| codes.has(label)).collect()
+    }
+
     /// Whether a text spells a missing value.
     #[pyo3::pyfunction]
     fn is_missing(text: &str) -> bool {

@@ -34,6 +34,8 @@ fn labels_of<'a>(against: &'a Against<'_>) -> Option<Vec<&'a str>> {
     against.as_ref().map(|(labels, codes)| codes.as_array().iter().map(|&code| label(labels, code)).collect())
 }
 
+type WordsOfRows = Vec<Vec<(String, f64)>>;
+
 /// The class and its arguments. skops, with which MLflow saves, takes no other function.
 type Pickled<'py> = (Bound<'py, PyAny>, (Bound<'py, PyBytes>, bool));
 
@@ -178,6 +180,12 @@ impl Ranker {
     fn explain<'py>(&self, py: Python<'py>, x: Features<'_>, threads: usize) -> PyResult<Explained<'py>> {
         let found = self.with_table(py, x, threads, 0, |table, cx| self.0.explain(&table, cx))?;
         Ok((found.columns().to_vec(), found.baseline(), PyArray1::from_slice(py, found.effects()), found.is_exact()))
+    }
+
+    /// Each column of free text, with the words of each row and their parts of its score.
+    fn words(&self, py: Python<'_>, x: Features<'_>, threads: usize) -> PyResult<Vec<(String, WordsOfRows)>> {
+        let found = self.with_table(py, x, threads, FEW_ROWS, |table, _| self.0.words(&table, usize::MAX))?;
+        Ok(found.into_iter().map(|words| (words.column, words.rows)).collect())
     }
 
     fn importance(&self, py: Python<'_>, threads: usize) -> PyResult<Vec<(String, f64)>> {

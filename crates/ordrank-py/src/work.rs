@@ -143,7 +143,7 @@ fn keyword(setting: &str, values: &[String]) -> String {
         "weight" => "sample_weight",
         "rank_weights" => "class_weight",
         "learner" => return class_of(values).unwrap_or("another estimator").to_owned(),
-        "missing" => return format!("None in place of {}", listing(values)),
+        "ignore" => return format!("X less {}", listing(values)),
         "drop_unlabelled" => return "drop_unlabelled=True".to_owned(),
         "categorical" => return "a categorical dtype".to_owned(),
         other => other,
@@ -156,7 +156,7 @@ fn keyword(setting: &str, values: &[String]) -> String {
     };
     match values {
         [] => format!("`{name}`"),
-        [only] if name != "order" => format!("{name}={}", literal(only)),
+        [only] if !["order", "missing", "text"].contains(&name) => format!("{name}={}", literal(only)),
         _ => format!("{name}=[{}]", values.iter().map(literal).collect::<Vec<_>>().join(", ")),
     }
 }

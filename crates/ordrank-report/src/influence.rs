@@ -52,7 +52,8 @@ impl<'a> Influence<'a> {
                 points: grid(values.collect(), schema.kind(column)).into_iter().map(point).collect::<Result<_>>()?,
             })
         };
-        let traces = ranked.iter().take(TRACED).map(trace).collect::<Result<_>>()?;
+        let has_values = |(column, _): &&(usize, f64)| *schema.kind(*column) != Kind::Text;
+        let traces = ranked.iter().filter(has_values).take(TRACED).map(trace).collect::<Result<_>>()?;
         let expected = ranker.no_predictions().probabilities().is_ok();
         Ok(Self { schema, rows: probe.rows.len(), expected, ranked, traces })
     }
@@ -61,20 +62,7 @@ impl<'a> Influence<'a> {
 impl Probe<'_> {
     /// Where each row lies on the scale, in steps from the lowest rank, once `column` is given the `value`.
     fn positions(&self, column: usize, value: f64) -> Result<Vec<f64>> {
-        let (width, sparse) = (self.features.width(), self.features.is_sparse());
-        let (mut starts, mut columns, mut values) = (vec![0], Vec::new(), Vec::new());
-        for row in self.rows.iter().map(|&row| self.features.row(row)) {
-            let (before, after) = (row.entries().filter(|e| e.0 < column), row.entries().filter(|e| e.0 > column));
-            for (column, value) in
-                before.chain([(column, value)]).chain(after).filter(|entry| !sparse || entry.1 != 0.0)
-            {
-                columns.extend(sparse.then_some(column as u32));
-                values.push(value);
-            }
-            starts.push(values.len());
-        }
-        let table = if sparse { Table::sparse(starts, columns, values, width) } else { Table::dense(values, width) }?;
-        let table = table.coded_as(self.ranker.schema());
+        let table = self.features.with_value(&self.rows, column, value);
         let predictions = self.ranker.predict_batch(&table, &mut InputNotes::default(), self.cx)?;
         let expected = |chances: &[f64]| chances.iter().enumerate().map(|(rank, p)| rank as f64 * p).sum();
         Ok(match predictions.probabilities() {

@@ -1,7 +1,7 @@
 //! Numbers and settings as the report spells them.
 
 use ordrank::text::{spell_date, spell_number};
-use ordrank::{Cost, Kind, Schema};
+use ordrank::{Cost, Features, Kind, Schema};
 use serde_json::Value;
 
 /// About three digits.
@@ -56,10 +56,21 @@ pub fn cost(cost: &Cost, rows_have_their_own: bool) -> String {
 pub fn value(schema: &Schema, column: usize, value: f64) -> String {
     match schema.kind(column) {
         _ if value.is_nan() => "missing".to_owned(),
-        Kind::Number => plain(value),
+        Kind::Number | Kind::Text => plain(value),
         Kind::Boolean => (value != 0.0).to_string(),
         Kind::Date => date(value),
         Kind::Category { levels } => levels.get(value as usize).cloned().unwrap_or_default(),
+    }
+}
+
+/// One cell of a table; of a long text, the start.
+pub fn cell(schema: &Schema, x: Features<'_>, row: usize, column: usize) -> String {
+    const MOST_CHARACTERS: usize = 80;
+    match x.text(row, column) {
+        "" => value(schema, column, x.row(row).get(column)),
+        text => {
+            text.char_indices().nth(MOST_CHARACTERS).map_or(text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
+        }
     }
 }
 

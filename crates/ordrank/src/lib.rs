@@ -65,6 +65,7 @@ pub use dataset::Dataset;
 pub use error::{Error, ErrorKind, Result};
 pub use evaluation::Evaluator;
 pub use explain::Explanation;
+pub use explain::features::Words;
 pub use extended::Extended;
 pub use format::WholeFile;
 pub use learners::{DEFAULT_LEARNER, learners};

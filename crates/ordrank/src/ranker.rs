@@ -6,6 +6,7 @@ use serde_json::{Map, Value, json};
 
 use crate::error::intact;
 use crate::evaluation::Evaluator;
+use crate::explain::features::{self, Words};
 use crate::explain::{Background, Explainer, Explanation};
 use crate::export::Export;
 use crate::model::{Algorithm, BATCH, Frame, Model, Recommender, Section, margins_of};
@@ -114,7 +115,8 @@ impl Ranker {
         let table = |thresholds: &[f64]| {
             Section::table("Thresholds", &["between", "threshold"], thresholds.iter().enumerate().map(threshold))
         };
-        self.classifier.thresholds().map(table).into_iter().chain(self.classifier.describe(self.frame())).collect()
+        let own = self.classifier.thresholds().map(table).into_iter().chain(self.classifier.describe(self.frame()));
+        own.chain(features::describe(&self.transform, &self.schema)).collect()
     }
 
     /// What programs keep in the model file, each under a key of its own.
@@ -178,6 +180,11 @@ impl Ranker {
     /// Each column's effect on each row's [score](Predictions::scores): its SHAP value.
     pub fn explain(&self, table: &Table<'_>, cx: &Context) -> Result<Explanation> {
         self.with_features(table, &mut InputNotes::default(), |x| self.explainer().explain(x, cx))
+    }
+
+    /// The `most` strongest words of each row, for each column of free text.
+    pub fn words(&self, table: &Table<'_>, most: usize) -> Result<Vec<Words>> {
+        Ok(features::words(&self.transform, table.aligned(&self.schema, &mut InputNotes::default())?.features(), most))
     }
 
     /// The columns with the mean size of their effects on typical rows, the most important first.
@@ -349,7 +356,10 @@ impl Ranker {
         input_notes: &mut InputNotes,
         work: impl FnOnce(Features<'_>) -> Result<T>,
     ) -> Result<T> {
-        with_features((&self.schema, &self.ranges), &self.transform, &self.features, table, input_notes, work)
+        let aligned = table.aligned(&self.schema, input_notes)?;
+        self.ranges.count(aligned.features(), &mut input_notes.far);
+        let transformed = self.transform.apply(aligned.features());
+        work(transformed.as_ref().map_or(aligned.features(), |table| table.features_as(&self.features)))
     }
 
     pub(crate) fn explainer(&self) -> Explainer<'_> {
@@ -374,21 +384,6 @@ impl Ranker {
             ))
         })
     }
-}
-
-/// [`Ranker::with_features`] on the parts that it needs, so that `work` may change the others.
-pub(crate) fn with_features<T>(
-    (schema, ranges): (&Schema, &Ranges),
-    transform: &Transform,
-    features: &Schema,
-    table: &Table<'_>,
-    input_notes: &mut InputNotes,
-    work: impl FnOnce(Features<'_>) -> Result<T>,
-) -> Result<T> {
-    let aligned = table.aligned(schema, input_notes)?;
-    ranges.count(aligned.features(), &mut input_notes.far);
-    let transformed = transform.apply(aligned.features());
-    work(transformed.as_ref().map_or(aligned.features(), |table| table.features_as(features)))
 }
 
 impl std::fmt::Debug for Ranker {

@@ -9,7 +9,7 @@ use crate::model::Online;
 use crate::record::MarginCurve;
 use crate::table::InputNotes;
 use crate::validation::progressive::{self, Progressive};
-use crate::{Context, Dataset, Error, Extended, Features, Message, Metrics, Ranges, Ranker, Result};
+use crate::{Context, Dataset, Error, Extended, Features, Message, Metrics, Ranker, Result};
 
 /// From this many rows on, the typical rows of explanations are good enough to keep.
 const SETTLED_BACKGROUND: usize = 2048;
@@ -155,8 +155,12 @@ impl<'a> Updater<'a> {
         let Ranker { schema, ranges, transform, features, classifier, record, background, decision, .. } = ranker;
         let (revise_items, tally) = (self.revise_items, &mut self.tally);
         let (state, calibration) = (&mut ranker.progressive, &mut ranker.calibration);
-        let known = if record.rows < SETTLED_RANGES { Ranges::default() } else { ranges.clone() };
-        let learn = |x: Features<'_>| {
+        let aligned = data.table.aligned(schema, &mut self.input_notes)?;
+        if record.rows >= SETTLED_RANGES {
+            ranges.count(aligned.features(), &mut self.input_notes.far);
+        }
+        let terms = transform.terms();
+        let mut learn = |x: Features<'_>| {
             let examples = Extended::new(x, &targets).choose(usable);
             let learned = online(classifier.online(), &record.learner)?.learn(&examples, revise_items, cx)?;
             ranges.widen(examples.features());
@@ -171,12 +175,19 @@ impl<'a> Updater<'a> {
                 record.judge_progressively(metrics);
             }
             record.margin_curve = MarginCurve::of_batch(&**classifier, &examples);
-            if record.rows < SETTLED_BACKGROUND && examples.rows() > record.rows / 2 {
+            if terms == 0 && record.rows < SETTLED_BACKGROUND && examples.rows() > record.rows / 2 {
                 *background = Background::of(&examples, cx);
             }
             Ok(())
         };
-        crate::ranker::with_features((schema, &known), transform, features, &data.table, &mut self.input_notes, learn)
+        let (table, with_terms) =
+            (transform.expand(aligned.features()), (terms > 0).then(|| features.with_terms(terms)));
+        let columns = with_terms.as_ref().unwrap_or(features);
+        learn(table.as_ref().map_or(aligned.features(), |table| table.features_as(columns)))?;
+        if terms > 0 {
+            transform.take_over_terms(|texts| classifier.hand_over_terms(features.width(), texts));
+        }
+        Ok(())
     }
 }
 

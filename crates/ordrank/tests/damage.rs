@@ -70,7 +70,7 @@ fn models() -> &'static [Saved] {
             let set = |trainer: Trainer, (name, value)| trainer.clone().set(name, value).unwrap_or(trainer);
             let trainer = settings.fold(Trainer::new(about.name).unwrap(), set).folds(2);
             let both = [&sample, &sample.pick([0])];
-            let named = both.map(|sample| named_table(sample, &trainer.identifier_columns()));
+            let named = both.map(|sample| named_table(sample, &trainer.identifier_columns(), about.name == "prank"));
             for (input, [table, one_row]) in [("named", named), ("sparse", both.map(Sample::sparse_table))] {
                 let fit = if trainer.is_online() { Trainer::start } else { Trainer::fit };
                 match fit(&trainer, &sample.label(table.clone()), &Context::default()) {
@@ -86,13 +86,22 @@ fn models() -> &'static [Saved] {
     })
 }
 
-fn named_table(sample: &Sample, identifiers: &[&str]) -> Table<'static> {
+/// A model with text has no ONNX form to try.
+fn named_table(sample: &Sample, identifiers: &[&str], has_text: bool) -> Table<'static> {
     let values = |j: usize| sample.x.iter().map(move |row| row[j]);
     let category =
         |(j, name): (usize, &&str)| Column::categories(*name, values(j).map(|x| format!("{}", x.round() + 0.0)));
     let gappy = Column::numbers("gappy", values(1).map(|x| if x > 1.5 { f64::NAN } else { x }).collect::<Vec<_>>());
-    let numbers = [Column::numbers("x", values(0).collect::<Vec<_>>()), gappy];
-    Table::new(numbers.into_iter().chain(["kind"].iter().chain(identifiers).enumerate().map(category))).unwrap()
+    let text = Column::text("text", values(0).map(|x| if x > 0.0 { "a" } else { "b" }));
+    let size = Column::categories("size", values(1).map(|x| if x > 0.0 { "L" } else { "S" })).ordered(["S", "L"]);
+    let numbers = [Column::numbers("x", values(0).collect::<Vec<_>>()), gappy, size.unwrap()];
+    Table::new(
+        numbers
+            .into_iter()
+            .chain(has_text.then_some(text))
+            .chain(["kind"].iter().chain(identifiers).enumerate().map(category)),
+    )
+    .unwrap()
 }
 
 /// Does all that a user can do with a model. Returns whether it loaded.

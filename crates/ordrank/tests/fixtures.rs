@@ -22,6 +22,8 @@ enum Input {
     Sparse,
     /// A column of times, and one with a wild value.
     Transformed,
+    /// Free text, ordered levels, a code and local times.
+    Worded,
 }
 
 const SPARSE_WIDTH: usize = 1500;
@@ -55,6 +57,15 @@ fn table(input: Input, rows: Range<u32>) -> Table<'static> {
                 numbers("income", &rows, |n| if n == 205 { 999_999_999.0 } else { f64::from(n % 3 * 7 + n % 5) });
             Table::new([Column::dates("when", rows.clone().map(days).collect::<Vec<_>>()), income, names("site", 3)])
         }
+        Input::Worded => {
+            let word = |n: u32| ["dull", "flat", "fair", "fine", "great"][grade(n) as usize % 5];
+            let texts = rows.clone().map(|n| format!("A {} plot, Ünd {}!", word(n), word(n + n % 2)));
+            let sizes = Column::categories("size", rows.clone().map(|n| ["S", "M", "L"][n as usize % 3]));
+            let times = Column::dates("when", Vec::from_iter(rows.clone().map(|n| f64::from(n * 37 % 101) / 7.0)));
+            let offsets = rows.clone().map(|n| (n % 5 * 3600) as i32).collect();
+            let (sizes, times) = (sizes.ordered(["S", "M", "L"]).unwrap(), times.with_utc_offsets(offsets).unwrap());
+            Table::new([Column::text("review", texts), sizes, names("area", 260), times])
+        }
         Input::Dense => Table::dense(rows.flat_map(|n| [size(n), age(n)]).collect::<Vec<_>>(), 2),
         Input::Sparse => {
             let starts: Vec<usize> = (0..=rows.len()).map(|row| 3 * row).collect();
@@ -67,7 +78,11 @@ fn table(input: Input, rows: Range<u32>) -> Table<'static> {
 }
 
 fn dataset(input: Input) -> Dataset<'static> {
-    let rows = 0..if matches!(input, Input::Transformed) { 240 } else { 90 };
+    let rows = match input {
+        Input::Transformed => 0..240,
+        Input::Worded => 0..600,
+        _ => 0..90,
+    };
     let data = Dataset::new(table(input, rows.clone()), numbers("grade", &rows, grade), None).unwrap();
     let price = |k| numbers(&format!("cost{k}"), &rows, |n| (grade(n) - k as f64).abs() * f64::from(1 + n % 2));
     let ranks = 0..data.scale().ranks();
@@ -79,6 +94,7 @@ fn answers(ranker: &Ranker) -> Vec<f64> {
     let input = match ranker.schema().width() {
         2 => Input::Dense,
         3 => Input::Transformed,
+        4 => Input::Worded,
         SPARSE_WIDTH => Input::Sparse,
         _ => Input::Named,
     };
@@ -139,6 +155,8 @@ fn variants() -> Vec<(String, Trainer, Input)> {
         ("auto-transformed", small("auto"), Input::Transformed),
         ("factor-choices", small("factor").set("factors", 4).unwrap(), Input::Named),
         ("prank-online", small("prank"), Input::Named),
+        ("logistic-worded", small("logistic"), Input::Worded),
+        ("boost-worded", small("boost"), Input::Worded),
         ("logistic-priced", small("logistic"), Input::Priced),
         ("logistic-plain", small("logistic").folds(0), Input::Dense),
         ("c45-plain", small("c45").folds(0).cost(Cost::matrix(prices)).rank_weights(weights), Input::Dense),

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from .._recommender import Recommender
-from .._types import ClassWeight, Cost, Folds, Order, Seed
+from .._types import ClassWeight, Codes, ColumnNames, Cost, Folds, Levels, Order, Seed
 
 
 class OrdinalFactor(Recommender):
@@ -46,6 +46,12 @@ class OrdinalFactor(Recommender):
     folds : int or splitter, default=None
         The cross-validation that tunes parameters and calibrates probabilities and intervals: 5 folds, or one hold-out
         on large data. 0 is one plain fit.
+    text : list, default=None
+        Columns to read as free text, even if they do not look like it.
+    ordered : dict, default=None
+        Features with their levels, lowest first. Ordered categoricals, bands and common Likert answers need none.
+    missing : list, default=None
+        More codes for a missing value, such as [-99, 'refused'], in X and in y.
     detect : bool, default=True
         Looks for copies, subjects, counts, a time order and identifiers, so that held-out rows are new to each fit.
     recoded : bool, default=False
@@ -94,6 +100,9 @@ class OrdinalFactor(Recommender):
         cost: Cost = "absolute",
         class_weight: ClassWeight = None,
         folds: Folds = None,
+        text: ColumnNames = None,
+        ordered: Levels = None,
+        missing: Codes = None,
         detect: bool = True,
         recoded: bool = False,
         drop_unlabelled: bool = False,
@@ -113,6 +122,9 @@ class OrdinalFactor(Recommender):
         self.cost = cost
         self.class_weight = class_weight
         self.folds = folds
+        self.text = text
+        self.ordered = ordered
+        self.missing = missing
         self.detect = detect
         self.recoded = recoded
         self.drop_unlabelled = drop_unlabelled

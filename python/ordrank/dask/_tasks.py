@@ -35,7 +35,7 @@ class Plan:
     folds: int
     # The share of the rows that each fold holds out.
     held_out: float
-    rules: Rules = field(default_factory=lambda: Rules(1.0, [], [], None, [], None, ""))
+    rules: Rules = field(default_factory=lambda: Rules(1.0, [], [], False, None, [], None, ""))
     recoding: Recoding | None = None
 
     def targets(self, rows: Rows) -> Targets:

@@ -121,6 +121,11 @@ class Reduction(_reduction.Reduction):
         parts = client.map(_tasks.check, parts, range(len(parts)), plan=plan)
         samples = client.map(_observations.sample, parts, share=_observations.SAMPLE / summary.rows)
         rules = client.submit(_tasks.find_rules, samples, plan, self.detect).result()
+        if folds and rules.has_near_copies:
+            raise ValueError(
+                "many rows all but repeat another, and cannot be kept in one fold across partitions; "
+                "give them `groups`, or drop the repeats"
+            )
         folds = len(rules.starts) if folds and rules.starts else folds
         plan = replace(plan, folds=folds, rules=replace(rules, unit=1.0) if sets_a_penalty(self.classifier) else rules)
         headers = list(getattr(X, "columns", ()))

@@ -77,7 +77,9 @@ fn columns(schema: &Schema, page: &mut Page) {
         (!names.is_empty()).then(|| listing(names))
     };
     page.heading("Columns");
-    for (title, kind) in [("Numbers", Kind::Number), ("Booleans", Kind::Boolean), ("Dates", Kind::Date)] {
+    for (title, kind) in
+        [("Numbers", Kind::Number), ("Booleans", Kind::Boolean), ("Dates", Kind::Date), ("Text", Kind::Text)]
+    {
         if let Some(names) = named(&kind) {
             page.prose(0, &format!("{title}: {names}"));
         }

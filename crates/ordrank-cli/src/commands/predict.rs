@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use ordrank::{Explanation, InputNotes, Predictions, Ranker, Scale};
+use ordrank::{Explanation, InputNotes, Kind, Predictions, Ranker, Scale, Words};
 
 use crate::failure::{Failure, Locate, Result};
 use crate::input::{self, Input};
@@ -36,6 +36,9 @@ pub struct Predict {
     /// Add each column's effect on the score; with the baseline they add up to it
     #[arg(long)]
     explain: bool,
+    /// Add the N strongest words of each column of free text, with their parts of its score
+    #[arg(long, value_name = "N")]
+    words: Option<usize>,
     #[command(flatten)]
     destination: Destination,
     #[command(flatten)]
@@ -48,6 +51,7 @@ pub struct Predict {
 enum Block {
     Labels { ranks: Vec<usize>, width: usize },
     Numbers { values: Vec<f64>, width: usize },
+    Words(Words),
 }
 
 impl Predict {
@@ -70,6 +74,9 @@ impl Predict {
             let mut blocks = self.blocks(&predictions.following(&policy, &cx)?)?;
             if self.explain {
                 blocks.extend(Block::of_explanation(&ranker.explain(&batch.table, &cx).reading(&places)?));
+            }
+            if let Some(most) = self.words {
+                blocks.extend(ranker.words(&batch.table, most).reading(&places)?.into_iter().map(Block::Words));
             }
             write_header(header.take(), &mut records)?;
             for row in 0..batch.table.rows() {
@@ -106,6 +113,11 @@ impl Predict {
             let schema = ranker.schema();
             header.push("baseline".to_owned());
             header.extend((0..schema.width()).map(|column| format!("effect_{}", schema.name(column))));
+        }
+        if self.words.is_some() {
+            let mut texts = ranker.schema().fields().iter().filter(|field| field.kind == Kind::Text).peekable();
+            texts.peek().ok_or_else(|| Failure::new("this model reads no free text; leave out --words"))?;
+            header.extend(texts.map(|field| format!("words_{}", field.name)));
         }
         let mut seen = HashSet::new();
         match header.iter().find(|name| !seen.insert(*name)) {
@@ -155,6 +167,11 @@ impl Block {
             }
             Self::Numbers { values, width } => {
                 values[row * width..][..*width].iter().for_each(|&value| records.number(value));
+            }
+            Self::Words(words) => {
+                records.text(
+                    &Vec::from_iter(words.rows[row].iter().map(|(word, part)| format!("{word} {part:+.2}"))).join("; "),
+                );
             }
         }
     }

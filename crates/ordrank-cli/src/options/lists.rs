@@ -78,6 +78,16 @@ pub fn scale(order: &List) -> Result<Scale> {
     }
 }
 
+/// A column of `source` and its levels, from `COL=low,mid,high`. Either side may have an equals sign of its own.
+pub fn ordered(text: &str, source: &Source) -> Result<(String, Vec<String>)> {
+    let refuse = |why: &str| Failure::new(format!("--ordered {text}: {why}"));
+    let splits = || text.match_indices('=').map(|(at, _)| (&text[..at], &text[at + 1..]));
+    let split = splits().find(|(name, _)| source.has_column(name)).or_else(|| splits().next());
+    let (name, levels) = split.ok_or_else(|| refuse("write it as COL=low,mid,high"))?;
+    let levels: List = levels.parse().map_err(|why: String| refuse(&why))?;
+    Ok((name.to_owned(), if levels.items.len() == 1 { scale(&levels)?.labels().to_vec() } else { levels.items }))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -32,6 +32,12 @@ pub struct Problem {
     /// Columns to read as categories, even if they hold numbers
     #[arg(long, value_name = "COLS", help_heading = "Columns")]
     categorical: Vec<List>,
+    /// Columns to read as free text, even if they do not look like it
+    #[arg(long, value_name = "COLS", help_heading = "Columns")]
+    text: Vec<List>,
+    /// A feature whose categories have an order, lowest first, such as size=small,medium,large
+    #[arg(long, value_name = "COL=LEVELS", help_heading = "Columns")]
+    ordered: Vec<String>,
     /// Skip the rows that have no target; without this they are an error
     #[arg(long, help_heading = "Columns")]
     drop_unlabelled: bool,
@@ -105,6 +111,8 @@ impl Problem {
             features: lists::columns(&self.features, source),
             ignore: lists::columns(&self.ignore, source),
             categorical: lists::columns(&self.categorical, source),
+            text: lists::columns(&self.text, source),
+            ordered: self.ordered.iter().map(|text| lists::ordered(text, source)).collect::<Result<_>>()?,
             weight: self.weight.clone(),
             cost_columns: lists::columns(&self.cost_columns, source),
             count: self.count.clone(),

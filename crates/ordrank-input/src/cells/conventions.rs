@@ -5,7 +5,7 @@ use ordrank::{Clock, DateOrder, Decimal, Error, Message, Percent, Result};
 /// What the user said of a column.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
-    /// Nothing: its kind is inferred, and identifiers and free text are left out.
+    /// Nothing: its kind is inferred, and identifiers are left out.
     Inferred,
     /// It is a feature: its kind is inferred, and it is never left out.
     Named,
@@ -15,6 +15,8 @@ pub enum Role {
     Declared,
     /// It holds categories in which case matters, as it does in keys such as `aB3x`.
     Identifiers,
+    /// It holds free text, whatever it looks like.
+    Text,
 }
 
 impl Role {

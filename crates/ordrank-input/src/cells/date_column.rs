@@ -23,6 +23,8 @@ pub(super) struct Dates {
     has_short_months: bool,
     /// It decides only what is refused, never a value.
     tomorrow: Date,
+    /// That of the last cell, in seconds.
+    pub(super) utc_offset: i32,
     /// The first cell whose reading the user should be shown, with its value.
     pub(super) example: Option<(String, f64)>,
 }
@@ -58,6 +60,7 @@ impl Dates {
             knows_months: trained.has_short_months || years_from.is_some(),
             has_short_months: false,
             tomorrow: TimeZone::UTC.to_datetime(Timestamp::now()).date().tomorrow().unwrap_or(Date::MAX),
+            utc_offset: 0,
             example: None,
         }
     }
@@ -96,6 +99,7 @@ impl Dates {
 
     pub(super) fn read(&mut self, cell: &str) -> Result<f64, Unread> {
         let cell = cell.trim();
+        self.utc_offset = 0;
         if let Some(seconds) = elapsed_seconds(cell) {
             let has_two_parts = cell.matches([':', '.']).count() == 1;
             return self.lone(seconds, if has_two_parts { TimeStyle::TwoParts } else { TimeStyle::Lone });
@@ -179,6 +183,7 @@ impl Dates {
             (SharedZone, ..) | (_, SharedZone, _) => return Err(Unread::Ambiguous(Doubt::ZoneName)),
             _ => return Err(Unread::Ambiguous(Doubt::Zone)),
         }
+        self.utc_offset = time.utc_offset_on(date);
         Ok(time.seconds_on(date))
     }
 }

@@ -166,6 +166,18 @@ fn calendar_days(date: &str, years_from: u16) -> Option<[Option<Date>; 2]> {
     if let [b'0'..=b'9', b'0'..=b'9', b'A'..=b'z', b'A'..=b'z', b'A'..=b'z', b'0'..=b'9', ..] = date.as_bytes() {
         return calendar_days(&format!("{} {} {}", &date[..2], &date[2..5], &date[5..]), years_from);
     }
+    // A quarter, as `2020Q1` or `Q1 2020`, is its first day.
+    if let [year @ .., b'Q', quarter @ b'1'..=b'4'] | [b'Q', quarter @ b'1'..=b'4', b' ' | b'-' | b'/', year @ ..] =
+        date.as_bytes()
+    {
+        let year = str::from_utf8(year)
+            .ok()?
+            .trim_end_matches([' ', '-'])
+            .parse()
+            .ok()
+            .filter(|year| (1900..2100).contains(year))?;
+        return Some([Date::new(year, 3 * (quarter - b'0') as i8 - 2, 1).ok(); 2]);
+    }
     // Without a day or a full year, `Set-10` and `Gen-12` are more likely codes than Italian months.
     let is_whole = has_full_year(date) || date.matches('-').count() == 2;
     let (mut numbers, mut named_month) = (Vec::with_capacity(3), None);

@@ -88,6 +88,12 @@ impl Measure {
         Ok(f64::NAN)
     }
 
+    /// The seconds by which the last cell that was read is ahead of UTC.
+    #[inline(always)]
+    pub(super) fn utc_offset(&self) -> i32 {
+        if let Reader::Dates(dates) = &self.reader { dates.utc_offset } else { 0 }
+    }
+
     pub(super) fn spell(&self, value: f64) -> String {
         if self.is_date() { spell_date(value) } else { spell_number(value) }
     }

@@ -37,9 +37,13 @@ impl Time {
 
     /// The seconds from 1970-01-01 to this time on `date`, in UTC if there is a zone.
     pub(super) fn seconds_on(&self, date: Date) -> f64 {
-        let offset = self.zone.seconds_ahead(date.to_datetime(self.clock));
-        let in_day = self.clock.duration_since(civil::Time::midnight()).as_secs_f64() - f64::from(offset);
+        let in_day =
+            self.clock.duration_since(civil::Time::midnight()).as_secs_f64() - f64::from(self.utc_offset_on(date));
         date.duration_since(EPOCH).as_secs_f64() + in_day
+    }
+
+    pub(super) fn utc_offset_on(&self, date: Date) -> i32 {
+        self.zone.seconds_ahead(date.to_datetime(self.clock))
     }
 
     /// The same moment on the wall clocks of `zone`.

@@ -43,7 +43,7 @@ pub fn section(findings: &Findings, influence: Option<&Influence<'_>>, report: &
                                 th.place { ((report.place)(row.row)) }
                                 td { (labels[row.truth]) } td { (labels[row.prediction]) } td { (words::plain(row.cost)) }
                                 @if let Some(chance) = row.chance { td { (percent(chance)) } }
-                                @for column in columns() { td { (words::value(schema, column, table.features().row(row.row).get(column))) } }
+                                @for column in columns() { td { (words::cell(schema, table.features(), row.row, column)) } }
                             }
                         }
                     }

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::scale::bands::looks_like_a_code;
+
 /// A rating scale has no more points. A longer one is a count or a measurement, whose tails thin out.
 const SHORT: usize = 11;
 /// Ranks in which so many rows are expected stay empty once in a hundred times.
@@ -11,18 +13,6 @@ const MOST_CODES: usize = 12;
 
 /// A number, and the rows that have it.
 pub(super) type Counted = (f64, usize);
-
-/// −1 to −9, 7 to 9, and 66, 77, 88 and 95 to 99 with their longer forms and their negatives.
-pub(super) fn looks_like_a_code(number: f64) -> bool {
-    match number.abs().to_string().as_bytes() {
-        [only] => number < 0.0 || *only >= b'7',
-        [first @ .., last] => {
-            (*last >= b'5' && first.iter().all(|&digit| digit == b'9'))
-                || (*last >= b'6' && first.iter().all(|digit| digit == last))
-        }
-        [] => false,
-    }
-}
 
 /// The positions of the ranks among rising `labels`. Those on either side are codes.
 pub(super) fn ranks_among(labels: &[Counted]) -> Range<usize> {

@@ -1,8 +1,8 @@
 //! From a target column to ranks.
 
-use super::{bands, codes};
+use super::codes;
 use crate::message::{listing, suggestion};
-use crate::scale::MAX_RANKS;
+use crate::scale::{MAX_RANKS, bands};
 use crate::spelling::{fold, parse_number, same_number};
 use crate::table::{MissingCodes, NO_LEVEL, is_missing};
 use crate::{Column, Error, Message, Result, Scale};

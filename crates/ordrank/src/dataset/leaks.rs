@@ -3,7 +3,7 @@
 use hashbrown::HashMap;
 
 use crate::message::listing;
-use crate::{Context, Extended, Message};
+use crate::{Context, Extended, Kind, Message};
 
 /// The warning needs a pattern that would arise by luck in fewer tables than this.
 const LUCK: f64 = 1e-6;
@@ -20,7 +20,7 @@ pub(super) fn report(examples: &Extended<'_>, cx: &Context) {
     let bar = (LUCK / features.width() as f64).ln();
     let leaks = |&column: &usize| {
         let cells = |step| (0..rows).step_by(step).map(move |row| (features.row(row).get(column), examples.rank(row)));
-        let is_category = features.levels(column).is_some();
+        let is_category = matches!(features.schema().kind(column), Kind::Category { .. } | Kind::Text);
         // With more values than this, repeated rows would pass for a code of the label.
         let most_values = (rows / 4).min(if is_category { 10 * ranks } else { 3 * ranks });
         let holds = |log_luck: &dyn Fn(usize) -> Option<f64>| {

@@ -1,6 +1,5 @@
 //! A table with its labels, and what else is known of each row.
 
-mod bands;
 mod codes;
 mod labels;
 mod leaks;

@@ -1,6 +1,7 @@
 //! Each column's effect on each row's score: Shapley (SHAP) values, exact where the model's shape allows it.
 
 mod background;
+pub(crate) mod features;
 mod probing;
 #[cfg(test)]
 mod tests;

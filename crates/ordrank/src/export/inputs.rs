@@ -6,18 +6,41 @@ use crate::onnx::proto::{Attribute, Type};
 use crate::onnx::{Graph, ML, Tensor};
 use crate::spelling::{fold, parse_number, spell_number};
 use crate::table::{Kind, Schema};
+use crate::transform::Transform;
+use crate::{Error, Message, Result};
 
-/// The name of each input.
-pub(super) fn names(schema: &Schema) -> Vec<String> {
+/// The name of each input: the columns, and then the offsets of their local times.
+pub(super) fn names(schema: &Schema, transform: &Transform) -> Result<Vec<String>> {
     if schema.fields().is_empty() {
-        return vec!["X".to_owned()];
+        return Ok(vec!["X".to_owned()]);
+    }
+    let texts = Vec::from_iter(schema.columns_of(&Kind::Text).into_iter().map(|column| schema.name(column)));
+    if !texts.is_empty() {
+        let problem = Message::new("an ONNX graph cannot read free text; train without it, with ");
+        return Err(Error::input(problem.setting_to("ignore", texts)));
     }
     let mut names: Vec<String> = schema.fields().iter().map(|field| field.name.clone()).collect();
     // To ONNX, an empty name means no input.
     if let Some(column) = names.iter().position(String::is_empty) {
         names[column] = unlike(&format!("x{column}"), &names);
     }
-    names
+    for column in transform.local_times() {
+        names.push(unlike(&format!("{}_utc_offset", names[column]), &names));
+    }
+    Ok(names)
+}
+
+/// The learner's columns.
+pub(super) fn transformed<'g>(
+    graph: &'g Graph,
+    schema: &Schema,
+    transform: &Transform,
+    names: &[String],
+) -> Tensor<'g> {
+    let (columns, offsets) = names.split_at(schema.fields().len().max(1));
+    let x = matrix(graph, schema, columns);
+    let offset = |name: &String| graph.input(name, Type::Double, None, "the hours ahead of UTC").with_axis(1);
+    transform.onnx(x, schema.width(), &offsets.iter().map(offset).collect::<Vec<_>>())
 }
 
 /// `name`, with as many underscores after it as set it apart from `taken`.
@@ -29,14 +52,14 @@ pub(super) fn unlike(name: &str, taken: &[String]) -> String {
     name
 }
 
-pub(super) fn matrix<'g>(graph: &'g Graph, schema: &Schema, names: &[String]) -> Tensor<'g> {
+fn matrix<'g>(graph: &'g Graph, schema: &Schema, names: &[String]) -> Tensor<'g> {
     if schema.fields().is_empty() {
         return graph.input(&names[0], Type::Double, Some(schema.width()), "numbers; NaN if missing");
     }
     let column = |(column, name): (usize, &String)| {
         let number = |doc| graph.input(name, Type::Double, None, doc);
         let values = match schema.kind(column) {
-            Kind::Number => number("a number; NaN if missing"),
+            Kind::Number | Kind::Text => number("a number; NaN if missing"),
             Kind::Boolean => number("1 for true and 0 for false; NaN if missing"),
             Kind::Date => number("days since 1970-01-01; NaN if missing"),
             Kind::Category { levels } => {

@@ -53,9 +53,9 @@ impl Export<'_> {
     }
 
     fn graph(&self) -> Result<proto::Graph> {
-        let (frame, names) = (self.frame, inputs::names(self.schema));
+        let (frame, names) = (self.frame, inputs::names(self.schema, self.transform)?);
         let (graph, cuts) = (Graph::new(&names), frame.cuts());
-        let x = self.transform.onnx(inputs::matrix(&graph, self.schema, &names), self.schema.width());
+        let x = inputs::transformed(&graph, self.schema, self.transform, &names);
         let margins = self.classifier.onnx(x, frame)?;
         let counted = margins.above(0.0).as_number().sum(1);
         let probabilities = self.decider.calibration.map(|calibration| calibration.onnx(margins));

@@ -7,6 +7,7 @@ use serde_json::Value;
 use self::trial::{Fold, Trial, cross_fit_plainly};
 use super::{Frame, Model};
 use crate::params::{Parameter, Params};
+use crate::transform::Takes;
 use crate::{Context, Extended, Result};
 
 /// The facts about a learner that help texts and Python classes are made from.
@@ -69,6 +70,16 @@ pub(crate) trait Algorithm: Send + Sync {
         cx: &Context,
     ) -> Result<(Box<dyn Model>, Vec<f64>)> {
         Ok((self.fit(examples, params, cx)?, Vec::new()))
+    }
+
+    /// What the transform makes of dates, ordered levels, codes and text for it.
+    fn takes(&self) -> Takes {
+        Takes::Scores
+    }
+
+    /// `params` for a quick trial, which shows whether a column helps.
+    fn for_a_quick_trial(&self, params: &Params) -> Result<Params> {
+        Ok(params.clone())
     }
 
     /// Whether wild values are clipped before it sees them. A learner that only compares values has no need of that.

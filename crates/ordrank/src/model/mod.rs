@@ -53,6 +53,12 @@ pub(crate) trait Model: Classifier {
         None
     }
 
+    /// If it [takes terms](crate::transform::Takes::Terms): gives up those after the first `width` columns, and returns
+    /// their slopes. The columns `scored`, which were zero, count from then on as the sums of those terms.
+    fn hand_over_terms(&mut self, _width: usize, _scored: &[usize]) -> Vec<f64> {
+        Vec::new()
+    }
+
     /// Its shape, as far as explanations can use it.
     fn structure(&self) -> Structure<'_> {
         Structure::Opaque

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{ColumnNames, Features, InputNotes, Kind, Schema, Table};
+use super::{ColumnNames, Detail, Features, InputNotes, Kind, Schema, Table};
 use crate::message::counted;
 use crate::spelling::spell_number;
 use crate::{Error, Result};
@@ -34,7 +34,7 @@ impl Table<'_> {
         let same = |j: usize| {
             (!by_name || schema.name(j) == self.schema.name(j))
                 && (schema.kind(j) == self.schema.kind(j)
-                    || (self.schema.fields().is_empty() && schema.levels(j).is_none()))
+                    || (self.schema.fields().is_empty() && !has_words(schema.kind(j))))
                 && schema.missing_codes(j).is_none_or(|codes| self.schema.missing_codes(j) == Some(codes))
         };
         if schema.width() == self.schema.width() && (0..typed).all(same) {
@@ -62,6 +62,9 @@ impl Table<'_> {
             (Kind::Date, Kind::Number | Kind::Boolean) if !self.schema.fields().is_empty() => ("dates", "numbers"),
             (Kind::Number, Kind::Category { .. }) => ("numbers", "categories"),
             (Kind::Date, Kind::Category { .. }) => ("dates", "categories"),
+            (Kind::Number, Kind::Text) => ("numbers", "text"),
+            (Kind::Date, Kind::Text) => ("dates", "text"),
+            (Kind::Text, Kind::Number | Kind::Boolean | Kind::Date) => ("text", "values of another kind"),
             _ => return Ok(()),
         };
         if (0..self.rows).all(|row| self.features().row(row).get(source).is_nan()) {
@@ -73,7 +76,7 @@ impl Table<'_> {
 
     fn rebuilt(&self, schema: &Schema, sources: &[usize], input_notes: &mut InputNotes) -> Result<Table<'static>> {
         let (features, width) = (self.features(), sources.len());
-        let plain = (0..width).all(|column| schema.levels(column).is_none() && schema.missing_codes(column).is_none());
+        let plain = (0..width).all(|column| !has_words(schema.kind(column)) && schema.missing_codes(column).is_none());
         if self.sparse.is_some() && plain {
             return Ok(self.reordered_sparse(sources));
         }
@@ -82,17 +85,22 @@ impl Table<'_> {
             let given = features.row(row);
             out.iter_mut().zip(sources).for_each(|(out, &source)| *out = given.get(source));
         }
+        let mut details = Vec::new();
         for (column, &source) in sources.iter().enumerate() {
-            let cells = values.iter_mut().skip(column).step_by(width);
-            if schema.levels(column).or(self.schema.levels(source)).is_some() {
-                recode(cells, self.schema.kind(source), schema, column, input_notes);
+            let (cells, given) = (values.iter_mut().skip(column).step_by(width), self.schema.kind(source));
+            match (schema.kind(column), given) {
+                (Kind::Text, Kind::Category { levels }) => details.push((column, Detail::Texts(levels[..].into()))),
+                (trained, _) if *trained != Kind::Text && (has_words(trained) || has_words(given)) => {
+                    recode(cells, (given, features.texts(source)), schema, column, input_notes);
+                }
+                _ => details.extend(features.detail(source).map(|detail| (column, detail.clone()))),
             }
             for code in schema.missing_values(column) {
                 let cells = values.iter_mut().skip(column).step_by(width);
                 cells.filter(|cell| **cell == code).for_each(|cell| *cell = f64::NAN);
             }
         }
-        Ok(Table { schema: Schema::unnamed(width), rows: self.rows, values: values.into(), sparse: None })
+        Ok(Table { schema: Schema::unnamed(width), rows: self.rows, values: values.into(), sparse: None, details })
     }
 
     fn reordered_sparse(&self, sources: &[usize]) -> Table<'static> {
@@ -104,17 +112,22 @@ impl Table<'_> {
     }
 }
 
+fn has_words(kind: &Kind) -> bool {
+    matches!(kind, Kind::Category { .. } | Kind::Text)
+}
+
 /// Gives each cell the code that its level had in training. A new level counts as missing, as does a third answer
 /// beside yes and no.
 fn recode<'c>(
     cells: impl Iterator<Item = &'c mut f64>,
-    given: &Kind,
+    (given, texts): (&Kind, &[String]),
     schema: &Schema,
     column: usize,
     input_notes: &mut InputNotes,
 ) {
     let level = |cell: f64| match given {
         Kind::Category { levels } => levels[cell as usize].clone(),
+        Kind::Text => texts.get(cell as usize).cloned().unwrap_or_default(),
         Kind::Boolean => (cell != 0.0).to_string(),
         Kind::Number | Kind::Date => spell_number(cell),
     };

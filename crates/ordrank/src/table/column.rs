@@ -1,21 +1,33 @@
 //! One named column, as a front-end hands it over.
 
 use std::cell::OnceCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use super::notation::Notation;
-use super::schema::{Field, Kind};
-use crate::spelling::{parse_number, spell_number};
-use crate::{Error, Result};
+use super::schema::{Field, Kind, Schema};
+use crate::message::{listing, suggestion};
+use crate::spelling::{fold, parse_number, spell_number};
+use crate::{Error, Message, Result};
 
 /// The code of a missing category.
 pub const NO_LEVEL: u32 = u32::MAX;
 
-/// A named column of numbers or categories.
+/// A named column of numbers, dates, categories or text.
 #[derive(Clone, Debug)]
 pub struct Column {
     pub(crate) field: Field,
     pub(crate) values: Values,
+    pub(super) detail: Option<Detail>,
+}
+
+/// What a column has beside its one number a row.
+#[derive(Clone, Debug)]
+pub(super) enum Detail {
+    /// The distinct texts, of which each cell holds a position.
+    Texts(Arc<[String]>),
+    /// For each row of times, the seconds by which its clock is ahead of UTC.
+    UtcOffsets(Arc<[i32]>),
 }
 
 #[derive(Clone, Debug)]
@@ -53,7 +65,12 @@ impl Column {
             }
         };
         let codes = values.into_iter().map(|value| code(value.as_ref())).collect();
-        Self { field: Field::new(name, Kind::Category { levels }), values: Values::Codes(codes) }
+        Self::of_codes(name.into(), levels, codes)
+    }
+
+    /// Free text, such as reviews, whose words are learned from. An empty text is a missing one.
+    pub fn text(name: impl Into<String>, values: impl IntoIterator<Item: AsRef<str>>) -> Self {
+        Self::categories(name, values).into_text()
     }
 
     /// The users or the items of the learner `factor`: categories that are different if they differ in case.
@@ -69,7 +86,7 @@ impl Column {
         if let Some(code) = codes.iter().find(|&&code| code != NO_LEVEL && code as usize >= levels.len()) {
             return Err(Error::input(format!("column {name:?} has the code {code}, but only {} levels", levels.len())));
         }
-        Ok(Self { field: Field::new(name, Kind::Category { levels }), values: Values::Codes(codes) })
+        Ok(Self::of_codes(name, levels, codes))
     }
 
     /// Records how the cells were written, which a model then remembers for its readers.
@@ -79,8 +96,50 @@ impl Column {
         self
     }
 
+    /// Says by how many seconds the clock of each of these times, which are in UTC, is ahead. It gives their local hour.
+    pub fn with_utc_offsets(self, seconds: Vec<i32>) -> Result<Self> {
+        if self.field.kind != Kind::Date || seconds.len() != self.rows() {
+            return Err(Error::input(format!("column {:?} needs a date for each offset from UTC", self.name())));
+        }
+        Ok(Self {
+            detail: seconds.iter().any(|&offset| offset != 0).then(|| Detail::UtcOffsets(seconds.into())),
+            ..self
+        })
+    }
+
+    /// The same column as categories in this `order`, lowest first. A level that no row has keeps its place.
+    pub fn ordered(self, order: impl IntoIterator<Item: Into<String>>) -> Result<Self> {
+        let (column, order) = (self.into_categories(), Vec::from_iter(order.into_iter().map(Into::into)));
+        let (name, (levels, codes)) = (column.name(), column.as_codes().unwrap_or_default());
+        if HashSet::<&String>::from_iter(&order).len() < order.len() {
+            let problem = format!(" lists a level of {name:?} twice, in {}", listing(&order));
+            return Err(Error::input(Message::new("").setting("ordered").text(problem)));
+        }
+        let keeps_spellings = HashSet::<String>::from_iter(order.iter().map(|level| fold(level))).len() < order.len();
+        let notation = Notation { is_ordered: true, keeps_spellings, ..column.field.notation.clone() };
+        let field = Field { name: name.to_owned(), kind: Kind::Category { levels: order.clone() }, notation };
+        let known = Schema::named(vec![field.clone()]);
+        let places: Vec<Option<usize>> = levels.iter().map(|level| known.code_of(0, level)).collect();
+        let place = |(row, &code): (usize, &u32)| match places.get(code as usize) {
+            None => Ok(NO_LEVEL),
+            Some(Some(place)) => Ok(*place as u32),
+            Some(None) => {
+                let level = &levels[code as usize];
+                let found = Message::new(format!("column {name:?} has {level:?} at ")).row(row);
+                let way_out = found.text("; add it to ").setting("ordered").text(", or declare it with ");
+                Err(Error::input(way_out.setting("missing").text(suggestion(level, &order))))
+            }
+        };
+        let codes = codes.iter().enumerate().map(place).collect::<Result<_>>()?;
+        Ok(Self { field, values: Values::Codes(codes), detail: None })
+    }
+
     fn measured(name: String, kind: Kind, values: Vec<f64>) -> Self {
-        Self { field: Field::new(name, kind), values: Values::Numbers(values) }
+        Self { field: Field::new(name, kind), values: Values::Numbers(values), detail: None }
+    }
+
+    fn of_codes(name: String, levels: Vec<String>, codes: Vec<u32>) -> Self {
+        Self { field: Field::new(name, Kind::Category { levels }), values: Values::Codes(codes), detail: None }
     }
 
     /// The column's name.
@@ -98,7 +157,10 @@ impl Column {
 
     /// The same column with each distinct value as a category.
     #[must_use]
-    pub fn into_categories(self) -> Self {
+    pub fn into_categories(mut self) -> Self {
+        if let Some(Detail::Texts(texts)) = self.detail.take() {
+            self.field.kind = Kind::Category { levels: texts.to_vec() };
+        }
         if matches!(self.values, Values::Codes(_)) {
             return self;
         }
@@ -115,7 +177,17 @@ impl Column {
             })
         };
         let codes = values.iter().map(|&value| if value.is_nan() { NO_LEVEL } else { code(value) }).collect();
-        Self { field: Field::new(self.field.name, Kind::Category { levels }), values: Values::Codes(codes) }
+        Self::of_codes(self.field.name, levels, codes)
+    }
+
+    /// The same column as free text.
+    #[must_use]
+    pub fn into_text(self) -> Self {
+        let mut column = self.into_categories();
+        if let Kind::Category { levels } = std::mem::replace(&mut column.field.kind, Kind::Text) {
+            column.detail = Some(Detail::Texts(levels.into()));
+        }
+        column
     }
 
     /// The levels and the codes of a categorical column.
@@ -132,6 +204,9 @@ impl Column {
         let (Kind::Category { levels }, Values::Codes(codes)) = (&mut self.field.kind, &mut self.values) else {
             return;
         };
+        if self.field.notation.is_ordered {
+            return;
+        }
         let mut counts = vec![0_usize; levels.len()];
         codes.iter().filter(|&&code| code != NO_LEVEL).for_each(|&code| counts[code as usize] += 1);
         let key = |level: usize| (parse_number(&levels[level]).unwrap_or(f64::INFINITY), level);

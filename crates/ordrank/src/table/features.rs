@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::Schema;
+use super::{Detail, Schema};
 
 /// Rows of numbers, dense or sparse, with one number for each of the user's columns.
 ///
@@ -14,6 +14,7 @@ pub struct Features<'a> {
     schema: &'a Schema,
     cells: Cells<'a>,
     rows: Rows<'a>,
+    pub(super) details: &'a [(usize, Detail)],
 }
 
 #[derive(Clone, Copy)]
@@ -30,7 +31,11 @@ enum Rows<'a> {
 
 impl<'a> Features<'a> {
     pub(crate) fn new(schema: &'a Schema, cells: Cells<'a>, count: usize) -> Self {
-        Self { schema, cells, rows: Rows::Run { first: 0, count } }
+        Self { schema, cells, rows: Rows::Run { first: 0, count }, details: &[] }
+    }
+
+    pub(super) fn with_details(self, details: &'a [(usize, Detail)]) -> Self {
+        Self { details, ..self }
     }
 
     /// The number of rows.
@@ -74,6 +79,32 @@ impl<'a> Features<'a> {
                 Row { columns: Some(&columns[stored.clone()]), values: &values[stored] }
             }
         }
+    }
+
+    /// What a row has in a column of free text; empty if it is missing.
+    pub fn text(&self, row: usize, column: usize) -> &'a str {
+        let code = self.row(row).get(column);
+        self.texts(column).get(code as usize).filter(|_| !code.is_nan()).map_or("", String::as_str)
+    }
+
+    /// The distinct texts of a column.
+    pub(crate) fn texts(&self, column: usize) -> &'a [String] {
+        if let Some(Detail::Texts(texts)) = self.detail(column) { texts } else { &[] }
+    }
+
+    /// The seconds by which the clock of a time is ahead of UTC.
+    pub(crate) fn utc_offset(&self, row: usize, column: usize) -> i32 {
+        if let Some(Detail::UtcOffsets(offsets)) = self.detail(column) { offsets[self.table_row(row)] } else { 0 }
+    }
+
+    pub(super) fn detail(&self, column: usize) -> Option<&'a Detail> {
+        self.details.iter().find(|(own, _)| *own == column).map(|(_, detail)| detail)
+    }
+
+    /// Whether both are views of one table.
+    pub(crate) fn shares_table_with(&self, other: Self) -> bool {
+        let values = |(Cells::Dense(values) | Cells::Sparse { values, .. }): Cells<'a>| values;
+        std::ptr::eq(values(self.cells), values(other.cells))
     }
 
     pub(crate) fn schema(&self) -> &'a Schema {

@@ -19,6 +19,7 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 
 pub use align::Aligned;
+use column::Detail;
 pub use column::{Column, NO_LEVEL};
 pub(crate) use features::Cells;
 pub use features::{Features, Row};
@@ -38,6 +39,8 @@ pub struct Table<'a> {
     rows: usize,
     values: Cow<'a, [f64]>,
     sparse: Option<Layout<'a>>,
+    /// Each with its column.
+    details: Vec<(usize, Detail)>,
 }
 
 /// Where the values of a sparse table lie, as compressed rows.
@@ -63,8 +66,9 @@ impl<'a> Table<'a> {
         }
         columns.iter_mut().for_each(Column::tidy_levels);
         let values = matrix::drain_into_rows(&mut columns, rows);
+        let details = (0..).zip(&mut columns).filter_map(|(at, column)| Some((at, column.detail.take()?))).collect();
         let schema = named_schema(columns.into_iter().map(|column| column.field).collect())?;
-        Self { schema, rows, values: values.into(), sparse: None }.checked()
+        Self { schema, rows, values: values.into(), sparse: None, details }.checked()
     }
 
     /// A matrix of numbers stored row after row, with NaN for a missing one. A slice is borrowed, not copied.
@@ -74,7 +78,8 @@ impl<'a> Table<'a> {
         if values.len() % width != 0 {
             return Err(Error::input(format!("{} values do not fill rows of {width} columns", values.len())));
         }
-        Self { schema: Schema::unnamed(width), rows: values.len() / width, values, sparse: None }.checked()
+        Self { schema: Schema::unnamed(width), rows: values.len() / width, values, sparse: None, details: Vec::new() }
+            .checked()
     }
 
     /// A matrix in compressed sparse rows: row `n` has `values[starts[n]..starts[n + 1]]`, in rising `columns`.
@@ -105,6 +110,7 @@ impl<'a> Table<'a> {
             rows: starts.len() - 1,
             values,
             sparse: Some(Layout { starts, columns }),
+            details: Vec::new(),
         }
         .checked()
     }
@@ -153,7 +159,7 @@ impl<'a> Table<'a> {
             None => Cells::Dense(&self.values),
             Some(Layout { starts, columns }) => Cells::Sparse { starts, columns, values: &self.values },
         };
-        Features::new(schema, cells, self.rows)
+        Features::new(schema, cells, self.rows).with_details(&self.details)
     }
 
     fn checked(self) -> Result<Self> {

@@ -104,6 +104,9 @@ pub struct Notation {
     /// Whether the categories are identifiers, in which case always matters.
     #[serde(skip_serializing_if = "is_default")]
     pub case_matters: bool,
+    /// Whether the levels have a declared order, in which they stand.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_ordered: bool,
     /// What the user declared to be missing.
     #[serde(skip_serializing_if = "is_default")]
     pub missing: MissingCodes,

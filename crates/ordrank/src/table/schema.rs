@@ -1,6 +1,7 @@
 //! The names and kinds of a table's columns, which a model remembers.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
@@ -26,9 +27,12 @@ pub enum Kind {
     Date,
     /// Positions in `levels`.
     Category {
-        /// The distinct values, sorted. Those that a model learned after its fit come last.
+        /// The distinct values: sorted, or lowest first if the column [is ordered](Notation::is_ordered).
+        /// Those that a model learned after its fit come last.
         levels: Vec<String>,
     },
+    /// Which of the table's free texts a row has; see [`Features::text`](crate::Features::text).
+    Text,
 }
 
 /// One named column of a [`Schema`].
@@ -72,6 +76,21 @@ impl Schema {
 
     pub(crate) fn unnamed(width: usize) -> Self {
         Self { width, fields: Vec::new(), first_index: None, index: LevelIndex::default() }
+    }
+
+    /// These columns, and after them `count` unnamed ones for the terms of texts. Only training has such a schema.
+    pub(crate) fn with_terms(&self, count: usize) -> Self {
+        Self { width: self.width + count, ..self.clone() }
+    }
+
+    /// The columns that hold terms, which are weighted already and must not be scaled.
+    pub(crate) fn terms(&self) -> Range<usize> {
+        (if self.fields.is_empty() { self.width } else { self.fields.len() })..self.width
+    }
+
+    /// The named columns of one kind.
+    pub(crate) fn columns_of(&self, kind: &Kind) -> Vec<usize> {
+        (0..self.fields.len()).filter(|&column| self.fields[column].kind == *kind).collect()
     }
 
     /// The index of the first column, if the table came from a LIBSVM file.

@@ -28,6 +28,18 @@ pub(super) fn check(footprint: Footprint, examples: &Extended<'_>, folds: &[Fold
     }))
 }
 
+/// Refuses a `column` whose terms, or whose copies of the table for each fold, would need so many `bytes`.
+pub(super) fn check_scored(column: &str, bytes: usize) -> Result<()> {
+    let problem = format!(
+        "learning from column {column:?} needs about {} MiB of memory, which the system does not grant; \
+         train on fewer rows or folds, or leave it out with ",
+        bytes >> 20
+    );
+    has_memory_for(bytes)
+        .then_some(())
+        .ok_or_else(|| Error::input(Message::new(problem).setting_to("ignore", [column])))
+}
+
 /// Whether the system would grant `bytes` more.
 pub fn has_memory_for(bytes: usize) -> bool {
     // Small work is not worth the questions.

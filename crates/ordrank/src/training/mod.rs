@@ -1,6 +1,7 @@
 //! The settings of training.
 
 mod custom;
+mod dates;
 mod examples;
 pub(crate) mod memory;
 mod online;
@@ -9,6 +10,7 @@ pub mod outside;
 mod plan;
 mod presets;
 mod run;
+mod transformed;
 
 use std::sync::Arc;
 

@@ -12,6 +12,7 @@ use super::{Outcome, Source, Trainer};
 pub use crate::evaluation::judge_ranks as judge;
 use crate::model::{About, Algorithm, Frame, Model, Section, held_out_rows};
 use crate::params::Params;
+use crate::transform::Takes;
 use crate::validation::periods;
 use crate::{Classifier, Context, Dataset, Error, Extended, Features, Ranker, Result, Table};
 
@@ -58,6 +59,8 @@ pub struct Rules {
     pub left_out: Vec<usize>,
     /// The columns in which the rows of one observation are equal.
     pub key: Vec<usize>,
+    /// Whether rows belong together that are only nearly equal, which no key can tell.
+    pub has_near_copies: bool,
     /// The column in whose order the rows lie.
     pub time_column: Option<usize>,
     /// When each held-out period starts; the last fifth, unless a number of folds is set.
@@ -103,6 +106,10 @@ impl Trainer {
                     unit: step * examples.targets().weight_unit(),
                     left_out: found.identifiers.clone(),
                     key: found.grouping.as_ref().map(|grouping| grouping.key.clone()).unwrap_or_default(),
+                    has_near_copies: found
+                        .grouping
+                        .as_ref()
+                        .is_some_and(|found| found.key.is_empty() && found.column.is_none()),
                     time_column: found.timeline.as_ref().and_then(|timeline| timeline.column),
                     starts: found.timeline.as_ref().map(|timeline| starts(&timeline.times)).unwrap_or_default(),
                     case_weight: found.case_weight,
@@ -155,6 +162,10 @@ impl Algorithm for Given {
             return Err(Error::input(format!("each row needs {} margins, one for each cut", examples.cuts())));
         }
         Ok(Box::new(*self))
+    }
+
+    fn takes(&self) -> Takes {
+        Takes::Columns
     }
 
     fn load(&self, _: Value, _: Frame<'_>) -> Result<Box<dyn Model>> {

@@ -7,13 +7,14 @@ use crate::dataset::{notes, too_few_labels};
 use crate::metrics::Observation;
 use crate::model::{Fold, needs_folds};
 use crate::table::InputNotes;
-use crate::transform::{Bounds, Transform};
+use crate::transform::{Takes, Transform};
 use crate::validation::{Cases, Observations, Split, Units, periods};
-use crate::{Context, Dataset, Error, Extended, Message, Result};
+use crate::{Context, Dataset, Error, Extended, Features, Kind, Message, Result};
 
 const MOST_FOLDS: usize = 1000;
 
 /// The rows that one training run learns from and is judged on.
+#[derive(Clone)]
 pub(super) struct Plan<'a> {
     /// The user's dataset without its identifiers, and with its counts written out.
     pub data: &'a Dataset<'a>,
@@ -26,10 +27,15 @@ pub(super) struct Plan<'a> {
     /// How rows were held out and why, in a line.
     pub summary: Option<String>,
     /// The user's row behind each row of `data`, if they differ.
-    origins: Option<&'a [u32]>,
+    pub origins: Option<&'a [u32]>,
+    /// A group for each row of `data`, unless they are independent.
+    pub groups: Option<&'a [u32]>,
+    /// The whole table of the validation rows, in the user's columns.
+    pub validation: Option<Features<'a>>,
+    /// The columns of a bare matrix that only identify rows.
+    pub silenced: &'a [usize],
     /// The observations of the table that the held-out rows are in.
-    units: Units<'a>,
-    is_validated: bool,
+    units: &'a Units<'a>,
 }
 
 impl Plan<'_> {
@@ -41,7 +47,7 @@ impl Plan<'_> {
     /// The user's row behind a held-out one, and its observation.
     pub(super) fn held_out(&self, examples: &Extended<'_>, row: usize) -> (usize, Observation) {
         let row = examples.features().table_row(row);
-        (if self.is_validated { row } else { self.origin(row) }, self.units.of(row))
+        (if self.validation.is_some() { row } else { self.origin(row) }, self.units.of(row))
     }
 }
 
@@ -58,9 +64,11 @@ impl Trainer {
         cx.run(|| {
             let usable = self.usable_rows(given, cx)?;
             let is_split = validation.is_none() && self.folds != Folds::Count(0);
-            let found = Observations::of(given, usable.as_deref(), is_split);
+            // Scores are cross-fitted by observation, even in one plain fit.
+            let has_scores = !Transform::scored(given.table.schema(), self.algorithm().takes()).is_empty();
+            let found = Observations::of(given, usable.as_deref(), is_split || has_scores);
             found.note_identifiers(given, cx);
-            let (data, cases) = self.written_out(given, usable.as_deref(), &found, cx);
+            let (data, cases) = self.written_out(given, usable.as_deref(), &found, cx)?;
             let origins = cases.as_ref().map(|cases| &cases.rows[..]);
             let data: &Dataset<'_> = data.as_ref().unwrap_or(given);
             let usable = usable.as_deref().filter(|_| cases.is_none());
@@ -69,21 +77,24 @@ impl Trainer {
                     check_learnable(data, &examples)?;
                     notes::report(data, &examples, cx);
                 }
-                let transform = &self.transform(&examples, given, &found, origins, cx);
-                let (schema, table) = (transform.schema(data.table.schema()), transform.apply(data.table.features()));
-                let examples =
-                    table.as_ref().map_or(examples, |table| examples.with_values(table.features_as(&schema)));
-                let (folds, units, found) = (&[][..], Units::default(), &found);
+                let groups = found.grouping.as_ref().map(|grouping| picked(&grouping.groups, origins));
                 let plan = Plan {
                     data,
-                    transform,
+                    transform: &Transform::default(),
                     examples,
-                    folds,
-                    found,
+                    folds: &[],
+                    found: &found,
                     summary: None,
                     origins,
-                    units,
-                    is_validated: false,
+                    groups: groups.as_deref(),
+                    validation: None,
+                    silenced: &found.identifiers[found.droppable(given).len()..],
+                    units: &Units::default(),
+                };
+                let work = |plan: &Plan<'_>| match self.source {
+                    // An outside classifier gets the user's own columns.
+                    Source::Outside(_) => work(plan),
+                    _ => self.with_transform(plan, cx, work),
                 };
                 match validation {
                     Some(validation) => self.with_validation(plan, validation, cx, work),
@@ -101,40 +112,37 @@ impl Trainer {
         usable: Option<&[u32]>,
         found: &Observations<'_>,
         cx: &Context,
-    ) -> (Option<Dataset<'static>>, Option<Cases>) {
-        let counts = found.counts(given);
-        if counts.is_none() && found.droppable(given).is_empty() {
-            return (None, None);
+    ) -> Result<(Option<Dataset<'static>>, Option<Cases>)> {
+        let (counts, dropped) = (found.counts(given), [found.droppable(given), &self.unread_texts(given, cx)].concat());
+        if counts.is_none() && dropped.is_empty() {
+            return Ok((None, None));
+        } else if dropped.len() == given.table.schema().width() {
+            return Err(Error::input("there are no feature columns to learn from"));
         }
         let rows = usable.map_or_else(|| (0..given.rows() as u32).collect(), <[u32]>::to_vec);
         let cases = match &counts {
             Some(counts) => Cases::of(&rows, counts, self.folds.count().filter(|&count| count > 0).unwrap_or(5), cx),
             None => Cases { rows, shares: None },
         };
-        let mut data = given.subset(&cases.rows, found.droppable(given));
+        let mut data = given.subset(&cases.rows, &dropped);
         if let Some(counts) = counts {
             let of_case = |&row: &u32| given.frequency(row as usize) / counts[row as usize];
             data.weights = Some(cases.rows.iter().map(of_case).collect());
             data.counts = cases.shares.as_ref().map(|(sizes, _)| sizes.clone());
         }
-        (Some(data), Some(cases))
+        Ok((Some(data), Some(cases)))
     }
 
-    fn transform(
-        &self,
-        examples: &Extended<'_>,
-        given: &Dataset<'_>,
-        found: &Observations<'_>,
-        origins: Option<&[u32]>,
-        cx: &Context,
-    ) -> Transform {
-        // An outside classifier gets the user's own columns.
-        if matches!(self.source, Source::Outside(_)) {
-            return Transform::default();
+    /// The columns of text, with a note, if the learner cannot use them.
+    fn unread_texts(&self, given: &Dataset<'_>, cx: &Context) -> Vec<usize> {
+        let (schema, learner) = (given.table.schema(), self.about().name);
+        // An outside classifier picks its own columns.
+        let is_unread = self.algorithm().takes() == Takes::Columns && !matches!(self.source, Source::Outside(_));
+        let texts = if is_unread { schema.columns_of(&Kind::Text) } else { Vec::new() };
+        for name in texts.iter().map(|&column| schema.name(column)) {
+            cx.note(format!("column {name:?} is free text, which {learner} cannot learn from, and is left out"));
         }
-        let bounds = if self.algorithm().needs_bounds() { Bounds::find(examples) } else { Vec::new() };
-        Bounds::report(&bounds, examples.features(), origins, cx);
-        Transform::fit(examples.features(), bounds, &found.identifiers[found.droppable(given).len()..])
+        texts
     }
 
     fn with_validation<T>(
@@ -148,15 +156,11 @@ impl Trainer {
         let aligned = validation.table.aligned(plan.examples.features().schema(), &mut input_notes)?;
         input_notes.report(cx);
         let usable = self.usable_rows(validation, cx)?;
-        let units = Units::found_in(validation, usable.as_deref());
-        let transformed = plan.transform.apply(aligned.features());
-        let x = transformed
-            .as_ref()
-            .map_or(aligned.features(), |table| table.features_as(plan.examples.features().schema()));
+        let (units, x) = (&Units::found_in(validation, usable.as_deref()), aligned.features());
         self.reduce(validation, x, usable.as_deref(), true, |held_out| {
             let folds = &[Fold { train: plan.examples, held_out, needs_refit: false }];
             let summary = Some("the validation rows, which were given".to_owned());
-            work(&Plan { folds, summary, units, is_validated: true, ..plan })
+            work(&Plan { folds, summary, units, validation: Some(x), ..plan })
         })
     }
 
@@ -169,7 +173,7 @@ impl Trainer {
         work: impl FnOnce(&Plan<'_>) -> Result<T>,
     ) -> Result<T> {
         let Plan { examples, found, origins, .. } = plan;
-        let mut groups = found.grouping.as_ref().map(|grouping| picked(&grouping.groups, origins));
+        let mut groups = plan.groups.map(Cow::Borrowed);
         let times = found.timeline.as_ref().map(|timeline| picked(&timeline.times, origins));
         let (count, dealt) = (self.folds.count(), cases.and_then(|cases| cases.shares.as_ref()));
         let split = match (&self.folds, &times) {
@@ -187,7 +191,7 @@ impl Trainer {
             Folds::Given(_) => split.summary.clone(),
             _ => format!("{}; {}", split.summary, found.reasons(given)),
         };
-        let units = Units { groups, counts: plan.data.counts.as_deref().map(Cow::Borrowed) };
+        let units = &Units { groups, counts: plan.data.counts.as_deref().map(Cow::Borrowed) };
         work(&Plan { folds: &split.folds(&examples), summary: Some(summary), units, ..plan })
     }
 

@@ -49,7 +49,7 @@ impl Trainer {
     }
 
     /// The winner of the search, and every setting that was tried.
-    fn choose<'a>(&'a self, plan: &Plan<'a>, cx: &Context) -> Result<(Trial<'a>, Vec<Tried>)> {
+    pub(super) fn choose<'a>(&'a self, plan: &Plan<'a>, cx: &Context) -> Result<(Trial<'a>, Vec<Tried>)> {
         let (&Plan { examples, folds, .. }, mut candidates) = (plan, Vec::new());
         for params in self.settings()? {
             candidates
@@ -85,7 +85,7 @@ impl Trainer {
         given: &Dataset<'_>,
         plan: &Plan<'_>,
         examples: &Extended<'_>,
-        model: Box<dyn Model>,
+        mut model: Box<dyn Model>,
         params: &Params,
         cx: &Context,
     ) -> Result<Ranker> {
@@ -106,11 +106,22 @@ impl Trainer {
             search: Vec::new(),
             margin_curve: MarginCurve::measure(&*model, examples, cx)?,
         };
-        let features = examples.features().schema().clone();
+        let (mut transform, terms) = (plan.transform.clone(), examples.features().schema().terms());
+        if !terms.is_empty() {
+            transform.take_over_terms(|texts| model.hand_over_terms(terms.start, texts));
+        }
+        let features = if model.is_outside() {
+            examples.features().schema().clone()
+        } else {
+            transform.schema(plan.data.table.schema())
+        };
+        let summed = (!terms.is_empty()).then(|| transform.apply(plan.data.table.features())).flatten();
+        let examples = summed.as_ref().map_or(*examples, |table| examples.with_values(table.features_as(&features)));
+        let background = Background::of(&examples, cx);
         Ok(Ranker {
             ranges: if model.is_outside() { Ranges::default() } else { ranges(plan) },
             schema: if model.is_outside() { &features } else { plan.data.table.schema() }.clone(),
-            transform: plan.transform.clone(),
+            transform,
             features,
             classifier: model,
             algorithm: self.about().name.to_owned(),
@@ -122,7 +133,7 @@ impl Trainer {
                 cost: self.cost.clone(),
                 cost_columns: given.cost_columns.clone(),
             },
-            background: Background::of(examples, cx),
+            background,
             record,
             annotations: Map::new(),
         })

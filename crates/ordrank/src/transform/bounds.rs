@@ -140,6 +140,7 @@ fn suspects(x: Features<'_>) -> Vec<usize> {
         values.sort_unstable_by(f64::total_cmp);
         values.len() < 32 || values[values.len() / 2..].windows(2).any(|pair| pair[1] > 0.5 * GAP_IF_NINES * pair[0])
     };
-    let varies = |&column: &usize| x.levels(column).is_none() && lows[column] < highs[column];
+    let varies =
+        |&column: &usize| matches!(x.schema().kind(column), Kind::Number | Kind::Date) && lows[column] < highs[column];
     (0..x.width()).into_par_iter().filter(varies).filter(has_gap).collect()
 }

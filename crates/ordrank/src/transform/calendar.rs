@@ -17,7 +17,7 @@ const WEEKDAYS: [&str; 7] = ["Monday", "Tuesday", "Wednesday", "Thursday", "Frid
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Part {
+pub(crate) enum Part {
     Hour,
     Weekday,
     /// The season is two waves a quarter of a year apart, so that December lies beside January.
@@ -25,10 +25,42 @@ pub(super) enum Part {
     NearApril,
 }
 
+/// A column of times that have offsets from UTC, and so a local hour.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(super) struct LocalClock {
+    pub column: usize,
+    /// The offset of a time that comes in UTC. It is not zero where all training rows were of one other zone.
+    usual: i32,
+}
+
+impl LocalClock {
+    pub(super) fn of(x: Features<'_>, column: usize) -> Option<Self> {
+        let present = (0..x.rows()).filter(|&row| !x.row(row).get(column).is_nan());
+        let mut offsets: Vec<i32> = present.map(|row| x.utc_offset(row, column)).collect();
+        offsets.sort_unstable();
+        let (&low, &high) = offsets.first().zip(offsets.last())?;
+        let is_one_zone = high.abs_diff(low) <= 3600 && !(low..=high).contains(&0);
+        (low != 0 || high != 0)
+            .then_some(Self { column, usual: if is_one_zone { offsets[offsets.len() / 2] } else { 0 } })
+    }
+
+    /// The days by which a row's clock is ahead of UTC.
+    pub(super) fn ahead(&self, x: Features<'_>, row: usize) -> f64 {
+        let own = x.utc_offset(row, self.column);
+        f64::from(if own == 0 { self.usual } else { own }) / 3600.0 / 24.0
+    }
+
+    /// [`ahead`](Self::ahead) as part of a graph, from offsets in hours.
+    pub(super) fn onnx<'g>(&self, hours: Tensor<'g>) -> Tensor<'g> {
+        let hours = hours.or_if_missing(0.0);
+        hours.equals(0.0).choose(f64::from(self.usual) / 3600.0, hours) / 24.0
+    }
+}
+
 impl Part {
     /// The parts of a column of dates whose cycle its rows have gone through often enough, and at enough points.
-    pub(super) fn learnable(x: Features<'_>, column: usize) -> Vec<Self> {
-        let sample = spread(x.rows().min(SAMPLE), x.rows()).map(|row| x.row(row).get(column));
+    pub(super) fn learnable(rows: usize, days: impl Fn(usize) -> f64) -> Vec<Self> {
+        let sample = spread(rows.min(SAMPLE), rows).map(days);
         let mut days: Vec<f64> = sample.filter(|days| !days.is_nan()).collect();
         if days.len() < LEAST_ROWS {
             return Vec::new();
@@ -50,14 +82,18 @@ impl Part {
         [Self::Hour, Self::Weekday, Self::NearJuly, Self::NearApril].into_iter().filter(is_learnable).collect()
     }
 
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Hour => "hour",
+            Self::Weekday => "weekday",
+            Self::NearJuly => "nearness to July",
+            Self::NearApril => "nearness to April",
+        }
+    }
+
     pub(super) fn field(self, date: &str) -> Field {
-        let (name, kind) = match self {
-            Self::Hour => ("hour", Kind::Number),
-            Self::Weekday => ("weekday", Kind::Category { levels: WEEKDAYS.map(str::to_owned).into() }),
-            Self::NearJuly => ("nearness to July", Kind::Number),
-            Self::NearApril => ("nearness to April", Kind::Number),
-        };
-        Field::new(format!("{date} ({name})"), kind)
+        let weekdays = || Kind::Category { levels: WEEKDAYS.map(str::to_owned).into() };
+        Field::new(format!("{date} ({})", self.name()), if self == Self::Weekday { weekdays() } else { Kind::Number })
     }
 
     /// Its value at so many days since Thursday, 1970-01-01.

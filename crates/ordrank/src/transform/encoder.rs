@@ -61,7 +61,8 @@ impl Encoder {
     /// The encoder of a built-in learner, which standardises numbers if they are to be `centred`.
     pub(crate) fn fit(examples: &Extended<'_>, centred: bool) -> Self {
         let features = examples.features();
-        let moments = super::moments(examples);
+        let mut moments = super::moments(examples);
+        moments[features.schema().terms()].iter_mut().for_each(|term| (term.mean, term.deviation) = (0.0, 1.0));
         let levels: Vec<u32> =
             (0..features.width()).map(|j| features.levels(j).map_or(0, |l| l.len().max(1) as u32)).collect();
         let mut starts = vec![0];
@@ -87,6 +88,33 @@ impl Encoder {
             }
         }
         added
+    }
+
+    /// The encoder of the first `columns` alone.
+    pub(crate) fn truncated(&self, columns: usize) -> Self {
+        let (starts, levels) = (self.starts[..=columns].to_vec(), self.levels[..columns].to_vec());
+        Self {
+            starts,
+            levels,
+            means: self.means[..columns].to_vec(),
+            spreads: self.spreads[..columns].to_vec(),
+            ..*self
+        }
+    }
+
+    /// This encoder, and after its columns so many `terms`, which it passes on as they are.
+    pub(crate) fn with_terms(&self, terms: usize) -> Self {
+        let (mut wider, columns) = (self.clone(), self.levels.len() + terms);
+        wider.starts.extend((self.width() as u32 + 1..).take(terms));
+        wider.levels.resize(columns, 0);
+        wider.means.resize(columns, 0.0);
+        wider.spreads.resize(columns, 1.0);
+        wider
+    }
+
+    /// The first output of a column.
+    pub(crate) fn start(&self, column: usize) -> usize {
+        self.starts[column] as usize
     }
 
     pub(crate) fn is_standardizing(&self) -> bool {

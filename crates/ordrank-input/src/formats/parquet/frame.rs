@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 
 use base64::Engine;
+use jiff::fmt::temporal::DateTimeParser;
+use jiff::tz::TimeZone;
 use parquet::file::metadata::FileMetaData;
 use polars_arrow_format::ipc::planus::ReadAsRoot;
 use polars_arrow_format::ipc::{FieldRef, MessageHeaderRef, MessageRef, TypeRef};
@@ -20,6 +22,7 @@ pub(super) struct Traits {
     pub(super) levels: Option<Vec<String>>,
     /// What whole numbers stand for in a duration or a period.
     pub(super) meaning: Option<Meaning>,
+    pub(super) zone: Option<TimeZone>,
 }
 
 /// The traits of each column, by name. Notes that cannot be read are no reason to refuse the data.
@@ -65,8 +68,14 @@ fn of_field(field: FieldRef<'_>) -> Option<(String, Traits)> {
         _ if note("ARROW:extension:name") == Some("pandas.period") => frequency().map(Meaning::Period),
         _ => None,
     };
+    let zone = match field.type_().ok()? {
+        Some(TypeRef::Timestamp(time)) => {
+            time.timezone().ok()?.and_then(|name| DateTimeParser::new().parse_time_zone(name).ok())
+        }
+        _ => None,
+    };
     let is_ordered = levels.is_some() || dictionary.is_some_and(|dictionary| dictionary.is_ordered().unwrap_or(false));
-    let traits = Traits { is_index: false, is_categorical: dictionary.is_some(), is_ordered, levels, meaning };
+    let traits = Traits { is_index: false, is_categorical: dictionary.is_some(), is_ordered, levels, meaning, zone };
     Some((field.name().ok()??.to_owned(), traits))
 }
 

@@ -75,7 +75,7 @@ fn describe(file: &dyn FileReader) -> Result<(Vec<Heading>, Vec<Stored>)> {
             (Meaning::Number, Some(meaning)) => meaning,
             (meaning, _) => meaning,
         };
-        let mut heading = Heading::new(name, meaning.kind());
+        let mut heading = Heading { zone: traits.zone, ..Heading::new(name, meaning.kind()) };
         if traits.is_categorical {
             let listed = if meaning == Meaning::Text { traits.levels.or_else(|| dictionary(file, leaf)) } else { None };
             heading.order = listed.clone().filter(|_| traits.is_ordered);

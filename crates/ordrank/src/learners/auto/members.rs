@@ -78,7 +78,6 @@ static MEMBERS: &[Member] = &[
 struct Size {
     rows: usize,
     questions: usize,
-    /// The columns, with one for each level of a category.
     width: usize,
 }
 
@@ -98,7 +97,7 @@ impl Member {
                 Message::new("").setting("members").text(format!(" must be among {known}, not {unknown:?}")),
             ));
         }
-        let width = examples.features().inputs();
+        let width = examples.features().width();
         let size = Size { rows: examples.rows(), questions: examples.rows() * examples.cuts(), width };
         let wanted = |member: &&Self| {
             if named.is_empty() { (member.suits)(&size) } else { named.iter().any(|name| name == member.name) }

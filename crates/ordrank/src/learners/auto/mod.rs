@@ -95,6 +95,11 @@ impl Algorithm for Auto {
         }
     }
 
+    fn for_a_quick_trial(&self, params: &Params) -> Result<Params> {
+        let is_named = !params.list("members").is_empty();
+        if is_named { Ok(params.clone()) } else { params.with("members", "boost")?.with("members", "logistic") }
+    }
+
     fn load(&self, saved: Value, frame: Frame<'_>) -> Result<Box<dyn Model>> {
         Ok(Box::new(Blend::load(saved, frame)?))
     }

@@ -28,6 +28,7 @@ use stretch::Stretch;
 
 use crate::model::{About, Algorithm, Fold, Footprint, Frame, Model, Trial};
 use crate::params::{Domain, Parameter, Params};
+use crate::transform::Takes;
 use crate::{Context, Extended, Result};
 
 static ABOUT: About = About {
@@ -126,6 +127,10 @@ impl Algorithm for Factor {
     fn footprint(&self, params: &Params) -> Footprint {
         // The factors of a user or an item, in training and in the model.
         Footprint { per_input: 12 * params.whole("factors") + 8 * params.whole("choice_factors"), per_question: 0 }
+    }
+
+    fn takes(&self) -> Takes {
+        Takes::Columns
     }
 
     fn load(&self, saved: Value, frame: Frame<'_>) -> Result<Box<dyn Model>> {

@@ -54,7 +54,8 @@ impl<'a> Prepared<'a> {
         if spread > 1e-30 { format!("{:.2e}", 1.0 / spread).parse().unwrap_or(1.0) } else { 1.0 }
     }
 
-    fn gram(&self, params: &Params, fits: Fits) -> Result<Gram<'_>> {
+    /// It is one of so many `sharing` the cache.
+    fn gram(&self, params: &Params, fits: Fits, sharing: usize) -> Result<Gram<'_>> {
         let gamma = || if params.is_set("gamma") { params.real("gamma") } else { self.natural_gamma(params) };
         let kernel = match params.text("kernel") {
             "perceptron" => Kernel::Perceptron,
@@ -66,12 +67,12 @@ impl<'a> Prepared<'a> {
             }
             _ => Kernel::Linear,
         };
-        Gram::new(kernel, &self.points, fits, params.whole("cache_mb").saturating_mul(1 << 20))
+        Gram::new(kernel, &self.points, fits, params.whole("cache_mb").saturating_mul(1 << 20) / sharing)
     }
 
     pub(super) fn fit(&self, coupling: Coupling, params: &Params, cx: &Context) -> Result<KernelModel> {
         const STAGE: &str = "solving";
-        let gram = self.gram(params, Fits::One)?;
+        let gram = self.gram(params, Fits::One, 1)?;
         let mut solver = Solver::new(&gram, coupling, &self.examples, 0..self.examples.rows() as u32);
         let converged = solver
             .solve(params.real("C"), params.real("tol"), cx, |done| cx.progress(STAGE, (100.0 * done) as u64, 100))?;
@@ -129,12 +130,19 @@ impl<'a> Prepared<'a> {
         let (first, climbing) = (&candidates[0], !candidates[0].is_set("C"));
         let mut candidates = if climbing { self.ladder(first)? } else { candidates.to_vec() };
         candidates.sort_by(|a, b| a.real("C").total_cmp(&b.real("C")));
-        let (gram, coupling) = (self.gram(first, Fits::Many)?, learner.coupling(&self.examples));
-        let start = |fold: &Fold<'_>| {
+        // Folds that have values of their own cannot share one kernel matrix.
+        let own =
+            folds.iter().map(|fold| fold.train.features()).filter(|x| !x.shares_table_with(self.examples.features()));
+        let own: Vec<Self> = own.map(|x| Self::new(self.examples.with_values(x), first)).collect::<Result<_>>()?;
+        let tables = if own.is_empty() { std::slice::from_ref(self) } else { &own };
+        let grams: Vec<_> =
+            tables.iter().map(|table| table.gram(first, Fits::Many, tables.len())).collect::<Result<_>>()?;
+        let coupling = learner.coupling(&self.examples);
+        let start = |(fold, gram): (&Fold<'_>, _)| {
             let rows = self.rows_of(&fold.train).expect("a fold trains on some of the training rows, in their order");
-            (Solver::new(&gram, coupling, &fold.train, rows.into_iter()), self.rows_of(&fold.held_out))
+            (Solver::new(gram, coupling, &fold.train, rows.into_iter()), self.rows_of(&fold.held_out))
         };
-        let mut solvers: Vec<_> = folds.iter().map(start).collect();
+        let mut solvers: Vec<_> = folds.iter().zip(grams.iter().cycle()).map(start).collect();
 
         let (mut trials, mut costs) = (Vec::new(), Vec::new());
         for params in candidates {
@@ -150,7 +158,12 @@ impl<'a> Prepared<'a> {
                 solver.solve(params.real("C"), params.real("tol"), cx, report)?;
                 report(1.0);
                 let Some(rows) = held_out else {
-                    return margins_of(&self.model(&gram, solver), fold.held_out.features(), fold.held_out.cuts(), cx);
+                    return margins_of(
+                        &self.model(&grams[0], solver),
+                        fold.held_out.features(),
+                        fold.held_out.cuts(),
+                        cx,
+                    );
                 };
                 let mut margins = vec![0.0; rows.len() * fold.held_out.cuts()];
                 write_margins(rows.iter().map(|&row| solver.scores[row as usize]), &solver.thresholds(), &mut margins);

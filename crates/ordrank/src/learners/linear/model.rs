@@ -125,6 +125,14 @@ impl Model for LinearModel {
         Some(self.slopes_by_name(frame))
     }
 
+    fn hand_over_terms(&mut self, width: usize, scored: &[usize]) -> Vec<f64> {
+        let (encoder, mut weights) = (self.encoder().truncated(width), self.weights.clone());
+        let slopes = weights.split_off(encoder.width());
+        scored.iter().for_each(|&column| weights[encoder.start(column)] = 1.0);
+        *self = Self::new(encoder, weights, self.centred_thresholds.clone(), self.log_odds);
+        slopes
+    }
+
     fn norm(&self) -> Option<f64> {
         Some(dot(&self.weights, &self.weights).sqrt())
     }

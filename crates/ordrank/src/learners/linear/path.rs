@@ -7,6 +7,7 @@ use super::problem::filled_shares;
 use super::{LinearModel, Point, Problem};
 use crate::model::{About, Algorithm, Fold, Frame, Model, Trial, held_out_cost, margins_of};
 use crate::params::{Domain, Parameter, Params};
+use crate::transform::Takes;
 use crate::{Context, Extended, Result};
 
 pub(crate) const RARITY: Parameter = Parameter::new(
@@ -93,6 +94,10 @@ impl<O: Objective> Algorithm for O {
         cx: &Context,
     ) -> Result<Vec<Trial<'a>>> {
         cross_fit(self, examples, folds, candidates, cx)
+    }
+
+    fn takes(&self) -> Takes {
+        Takes::Terms
     }
 
     fn load(&self, saved: Value, frame: Frame<'_>) -> Result<Box<dyn Model>> {

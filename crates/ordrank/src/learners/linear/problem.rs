@@ -75,6 +75,11 @@ impl<'a> Problem<'a> {
         self.design.width()
     }
 
+    /// Whether some inputs are the terms of a text, which are many enough to separate almost any rows.
+    pub fn has_terms(&self) -> bool {
+        !self.examples.features().schema().terms().is_empty()
+    }
+
     /// The number of live cuts.
     pub fn cuts(&self) -> usize {
         self.live.len()
@@ -144,7 +149,7 @@ impl<'a> Problem<'a> {
     }
 }
 
-/// For each column, the weighted share of the rows in which it is not zero.
+/// For each column, the weighted share of the rows in which it is not zero; none for the terms of a text.
 pub(super) fn filled_shares(examples: &Extended<'_>) -> Vec<f64> {
     let total = examples.total_weight();
     let mut shares = vec![0.0; examples.features().width()];
@@ -153,5 +158,6 @@ pub(super) fn filled_shares(examples: &Extended<'_>) -> Vec<f64> {
         let filled = examples.features().row(row).entries().filter(|&(_, value)| value != 0.0);
         filled.for_each(|(column, _)| shares[column] += share);
     }
+    shares[examples.features().schema().terms()].fill(0.0);
     shares
 }

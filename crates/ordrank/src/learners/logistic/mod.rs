@@ -63,7 +63,7 @@ impl Objective for Logistic {
                 "the ranks are {extent}, so without a penalty some effects grow without end and their size means nothing; raise "
             );
             cx.note(Message::new(problem).setting("l2").text(" above 0"));
-        } else if separated {
+        } else if separated && !problem.has_terms() {
             let problem = "the ranks are separable in the training rows, so the size of the effects depends on ";
             cx.note(Message::new(problem).setting("l2"));
         } else if ending == Ending::OutOfSteps {

@@ -13,7 +13,17 @@ pub(super) struct EncodedRows<'a> {
 
 impl<'a> EncodedRows<'a> {
     pub fn new(examples: Extended<'a>, cx: &Context) -> Result<Self> {
-        let (statistics, mut encoded) = (ColumnStatistics::new(&examples, cx)?, Encoded::default());
+        Self::encode(examples, ColumnStatistics::new(&examples, cx)?, cx)
+    }
+
+    /// The same rows with the values of a fold, if it has its own.
+    pub fn of_fold(&self, train: Features<'a>, cx: &Context) -> Result<Option<Self>> {
+        let own = || Self::encode(self.examples.with_values(train), self.statistics.clone(), cx);
+        (!train.shares_table_with(self.examples.features())).then(own).transpose()
+    }
+
+    fn encode(examples: Extended<'a>, statistics: ColumnStatistics, cx: &Context) -> Result<Self> {
+        let mut encoded = Encoded::default();
         for batch in batches(examples.features()) {
             statistics.inputs.encode(batch, &mut encoded);
             cx.check()?;

@@ -15,6 +15,7 @@ const ENOUGH_ROWS: usize = 20_000;
 /// The straight pieces of a curve, beside one more in each tail.
 const PIECES: usize = 32;
 
+#[derive(Clone)]
 pub(super) struct ColumnStatistics {
     pub inputs: Inputs,
     /// The height of each curve at each knot, before training.

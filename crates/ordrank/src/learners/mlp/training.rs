@@ -31,14 +31,18 @@ pub(super) fn fit(data: &EncodedRows<'_>, settings: &Settings, steps: usize, cx:
 /// All folds stop at the same step, so that no fold's margins are flattered by a choice made on them alone.
 pub(super) fn cross_fit<'a>(
     data: &EncodedRows<'a>,
-    folds: &[Fold<'_>],
+    folds: &[Fold<'a>],
     params: &Params,
     cx: &Context,
 ) -> Result<Trial<'a>> {
     let (settings, inputs) = (Settings::new(params), &data.statistics.inputs);
     let judges: Vec<Judge<'_>> =
         folds.par_iter().map(|fold| Judge::new(fold.held_out, inputs, cx)).collect::<Result<_>>()?;
-    let start = |at: usize| Descent::new(data, &folds[at / settings.networks].train, &settings, cx.rng(at as u64));
+    let own: Vec<_> = folds.par_iter().map(|fold| data.of_fold(fold.train.features(), cx)).collect::<Result<_>>()?;
+    let start = |at: usize| {
+        let fold = at / settings.networks;
+        Descent::new(own[fold].as_ref().unwrap_or(data), &folds[fold].train, &settings, cx.rng(at as u64))
+    };
     let mut descents: Vec<Descent<'_>> = (0..folds.len() * settings.networks).into_par_iter().map(start).collect();
 
     let in_epoch = settings.steps_in_epoch(folds[0].train.rows());

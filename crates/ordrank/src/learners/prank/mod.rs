@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use crate::model::{About, Algorithm, Frame, Model};
 use crate::params::{Domain, Parameter, Params};
+use crate::transform::Takes;
 use crate::{Context, Extended, Result};
 
 static ABOUT: About = About {
@@ -56,6 +57,10 @@ impl Algorithm for PRank {
     ) -> Result<(Box<dyn Model>, Vec<f64>)> {
         let mut margins = Vec::new();
         Ok((Box::new(online::fit(examples, params, Some(&mut margins), cx)?), margins))
+    }
+
+    fn takes(&self) -> Takes {
+        Takes::Terms
     }
 
     fn load(&self, saved: Value, frame: Frame<'_>) -> Result<Box<dyn Model>> {

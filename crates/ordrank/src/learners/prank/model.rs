@@ -50,7 +50,8 @@ impl PRankModel {
         let PRankModel { linear, norm, paid, state } = from_value(saved)?;
         let linear = LinearModel::load(linear, frame, false)?;
         let fits = |State { perceptron, scaling, weight_units }: &State| {
-            let width = linear.encoder().width();
+            // The perceptron keeps the terms that the linear model has handed over.
+            let width = linear.encoder().width().max(scaling.factors.len());
             perceptron.fits(width, frame.cuts()) && scaling.fits(width) && are_weight_units(*weight_units)
         };
         intact(state.as_ref().is_none_or(fits), "its perceptron does not fit its columns")?;
@@ -89,6 +90,10 @@ impl Model for PRankModel {
 
     fn slopes(&self, frame: Frame<'_>) -> Option<Vec<(String, f64)>> {
         self.linear.slopes(frame)
+    }
+
+    fn hand_over_terms(&mut self, width: usize, scored: &[usize]) -> Vec<f64> {
+        self.linear.hand_over_terms(width, scored)
     }
 
     fn norm(&self) -> Option<f64> {

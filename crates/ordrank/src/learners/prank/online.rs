@@ -5,6 +5,7 @@ use rand::seq::SliceRandom;
 use super::model::{PRankModel, State};
 use super::perceptron::Perceptron;
 use super::rows::{Reader, Rows, Scaling};
+use crate::error::intact;
 use crate::model::Online;
 use crate::params::Params;
 use crate::table::Schema;
@@ -56,7 +57,9 @@ impl Online for PRankModel {
 
     fn learn(&mut self, examples: &Extended<'_>, _: bool, cx: &Context) -> Result<Option<Vec<f64>>> {
         let Some(mut state) = self.state.clone() else { return Ok(None) };
-        let (State { perceptron, scaling, .. }, mut encoder) = (&mut state, self.linear.encoder().clone());
+        let mut encoder = self.linear.encoder().with_terms(examples.features().schema().terms().len());
+        let State { perceptron, scaling, .. } = &mut state;
+        intact(scaling.fits(encoder.width()), "its perceptron does not fit its terms")?;
         for (at, count) in encoder.add_levels(examples.features().schema()) {
             perceptron.insert(at, count);
             scaling.insert(at, count);

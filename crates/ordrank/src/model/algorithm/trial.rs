@@ -11,7 +11,7 @@ use crate::{Context, Error, Extended, Message, Result, Rule};
 /// From this many rows on, one hold-out is as telling as several folds.
 pub(crate) const LARGE: usize = 100_000;
 
-/// Rows to train on, and rows to judge by.
+/// Rows to train on, and rows to judge by. Where a column is scored, each fold has its own table of the same rows.
 #[derive(Clone, Copy)]
 pub(crate) struct Fold<'a> {
     pub train: Extended<'a>,

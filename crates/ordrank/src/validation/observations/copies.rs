@@ -8,12 +8,14 @@ use std::collections::HashSet;
 use super::Labelled;
 use super::patterns::{Patterns, common_divisor, hash_cell, hash_row};
 use crate::numeric::spread;
+use crate::table::Kind;
 
 /// Fewer repeats than this share of the rows change no figure.
 const LEAST_SHARE: f64 = 0.001;
 /// Cohen's kappa between the labels of a row and of its repeat.
 const LEAST_AGREEMENT: f64 = 0.7;
 const LEAST_EXCESS: f64 = 1.5;
+const SENTENCE_BYTES: usize = 24;
 
 /// The groups of copies, if the table has any, and the columns in which they are equal.
 pub(super) fn find(rows: Labelled<'_>, skipped: &[usize]) -> Option<(Vec<u32>, Vec<usize>)> {
@@ -82,6 +84,12 @@ fn share_of_chance_repeats(rows: Labelled<'_>, skipped: &[usize]) -> f64 {
             let hash =
                 &mut hashes[((row as u64 * PRIMES[column % PRIMES.len()] + shift) % rows.rows() as u64) as usize];
             *hash = hash.wrapping_add(hash_cell(column, value));
+        }
+    }
+    // Two people may both write "Great!", but not one sentence.
+    for column in rows.x.schema().columns_of(&Kind::Text) {
+        for row in (0..rows.rows()).filter(|&row| rows.x.text(row, column).len() >= SENTENCE_BYTES) {
+            hashes[row] = hash_cell(column, row as f64 + 0.5);
         }
     }
     let shuffled = Patterns::sample(hashes.len(), |row| hashes[row]);

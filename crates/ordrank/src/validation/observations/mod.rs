@@ -4,10 +4,12 @@
 //! observations, and those are not always rows: they may be a row with its copies, a subject with its visits, one of the
 //! cases that a row counts, or a later period.
 
+mod agreement;
 mod copies;
 mod counts;
 mod identifiers;
 mod names;
+mod neighbours;
 mod patterns;
 mod subjects;
 mod time;
@@ -17,7 +19,7 @@ use std::borrow::Cow;
 pub(crate) use time::Timeline;
 
 use crate::message::{counted, listing};
-use crate::{Context, Dataset, Features, Message, Result};
+use crate::{Context, Dataset, Error, Features, Kind, Message, Result};
 
 /// What the user said of a dataset's rows, and what was found in them.
 #[derive(Default)]
@@ -34,7 +36,7 @@ pub(crate) struct Observations<'a> {
 pub(crate) struct Grouping<'a> {
     /// A number for each row of the table.
     pub groups: Cow<'a, [u32]>,
-    /// The columns in which a group's rows are equal; none if the user gave the groups.
+    /// The columns in which a group's rows are equal; none if the user gave the groups, or they are only close.
     pub key: Vec<usize>,
     /// The column that names the groups.
     pub column: Option<String>,
@@ -168,12 +170,19 @@ impl<'a> Observations<'a> {
 }
 
 impl Dataset<'_> {
-    /// Leaves out row numbers and other numeric identifiers, as training does.
+    /// Leaves out row numbers and other numeric identifiers, as training does, and free text, which has no one number.
     pub fn without_identifiers(mut self, cx: &Context) -> Result<Self> {
         let usable = self.usable_rows(&vec![1.0; self.scale.ranks()], &cx.silent())?;
         let found = cx.run(|| Ok(Observations::of(&self, usable.as_deref(), false)))?;
         found.note_identifiers(&self, cx);
-        let dropped = found.droppable(&self).to_vec();
+        let (schema, texts) = (self.table.schema(), self.table.schema().columns_of(&Kind::Text));
+        texts
+            .iter()
+            .for_each(|&column| cx.note(format!("column {:?} is free text, and is left out", schema.name(column))));
+        let dropped = [found.droppable(&self), &texts].concat();
+        if dropped.len() == schema.width() {
+            return Err(Error::input("there are no feature columns to learn from"));
+        }
         if !dropped.is_empty() {
             self.table = self.table.subset(&Vec::from_iter(0..self.rows() as u32), &dropped);
         }
@@ -205,6 +214,11 @@ fn found_groups(rows: Labelled<'_>, skipped: &[usize]) -> Option<Grouping<'stati
         );
         let column = names().next().filter(|_| key.len() == 1).map(Cow::into_owned);
         return Some(Grouping { groups: groups.into(), key, column, reason });
+    }
+    if let Some(groups) = neighbours::find(rows, originals, skipped) {
+        let repeats = rows.rows() - rows.first_rows(&groups).len();
+        let reason = format!("nearly equal rows stay together, as {repeats} of the rows all but repeat another");
+        return Some(Grouping { groups: groups.into(), key: Vec::new(), column: None, reason });
     }
     let reason = format!("copies stay together, as {} of the rows repeat another", rows.rows() - originals.rows());
     copies.map(|(groups, key)| Grouping { groups: groups.into(), key, column: None, reason })

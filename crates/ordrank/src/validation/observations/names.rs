@@ -48,6 +48,15 @@ pub(super) fn hint(name: &str) -> Hint {
     }
 }
 
+/// Whether it is the year of the row itself, as `fiscal_year` is and `year_built` is not.
+pub(super) fn names_the_period(name: &str) -> bool {
+    const YEARS: &[&str] = &["year", "yr", "fyear"];
+    const KINDS: &[&str] =
+        &["fiscal", "calendar", "survey", "school", "academic", "report", "sale", "month", "quarter"];
+    let (words, is_year) = (words(name), |word: &String| YEARS.contains(&word.as_str()));
+    words.iter().any(is_year) && words.iter().all(|word| is_year(word) || KINDS.contains(&word.as_str()))
+}
+
 /// In lower case, split at anything but a letter, and before a capital that follows a small letter.
 fn words(name: &str) -> Vec<String> {
     let letters: Vec<char> = name.chars().collect();

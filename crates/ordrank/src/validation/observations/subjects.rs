@@ -7,6 +7,7 @@
 use rayon::prelude::*;
 
 use super::Labelled;
+use super::agreement::{Chance, SIGNIFICANT};
 use super::names::{Hint, hint};
 use super::patterns::{Patterns, hash_cell};
 use crate::numeric::spread;
@@ -25,8 +26,6 @@ const PROBES: usize = 200;
 const STRANGERS: usize = 1000;
 /// Two rows are equal in a fine-grained column less often than this.
 const FINE: f64 = 0.1;
-/// The standard errors by which an agreement must exceed chance.
-const SIGNIFICANT: f64 = 3.0;
 
 /// What a sample of rows says of one column.
 struct Profile {
@@ -46,8 +45,7 @@ struct Profile {
 struct Search<'a> {
     rows: Labelled<'a>,
     profiles: Vec<Profile>,
-    /// The mean distance between the labels of two rows, and its standard deviation.
-    chance: [f64; 2],
+    chance: Chance<'a>,
 }
 
 /// The columns in which the rows of a subject are equal, if the table plainly has subjects.
@@ -57,7 +55,7 @@ pub(super) fn find(rows: Labelled<'_>, skipped: &[usize]) -> Option<Vec<usize>> 
     if has_users || rows.x.width() > MOST_COLUMNS {
         return None;
     }
-    let mut search = Search { rows, profiles: Vec::new(), chance: distance_by_chance(&rows.shares()) };
+    let mut search = Search { rows, profiles: Vec::new(), chance: Chance::of(rows) };
     // The pairs in a sample grow with the square of its size.
     let size = (20.0 * (rows.rows() as f64).sqrt()).max(ENOUGH_ROWS as f64) as usize;
     let sample: Vec<usize> = spread(size.min(rows.rows()), rows.rows()).collect();
@@ -96,11 +94,11 @@ impl Search<'_> {
         Profile {
             column,
             hint: hint(&self.rows.x.name(column)),
-            is_category: matches!(kind, Kind::Category { .. }),
+            is_category: matches!(kind, Kind::Category { .. } | Kind::Text),
             is_code: *kind != Kind::Date && cells.iter().all(|cell| cell.0.fract() == 0.0),
             collision: equal_pairs / pairs(sample.len()).max(1.0),
             spread: [between(cells.len() / 10), between(0)].into_iter().find(|&spread| spread > 0.0).unwrap_or(1.0),
-            agreement: self.significance(self.chance[0], &repeats.collect::<Vec<_>>()),
+            agreement: self.chance.significance(self.chance.mean, &repeats.collect::<Vec<_>>()),
         }
     }
 
@@ -162,14 +160,8 @@ impl Search<'_> {
         if hint == Hint::Subject {
             return true;
         }
-        let own = subjects.mean(|pair| self.label_distance(pair));
-        let is_far_below = |others: f64| {
-            // The fewer rows repeat, the more they must agree to flatter anything.
-            own <= (1.0 - (0.04 / share).max(0.2)) * others
-                && others - own >= 0.15 * self.chance[0]
-                && self.significance(others, &subjects.repeats) > SIGNIFICANT
-        };
-        if !is_far_below(self.chance[0]) {
+        let is_far_below = |strangers: f64| self.chance.agree_beyond(strangers, &subjects.repeats, share);
+        if !is_far_below(self.chance.mean) {
             return false;
         }
         let is_alike = |profile: &&Profile| {
@@ -190,7 +182,7 @@ impl Search<'_> {
     fn to_nearest_strangers(&self, key: &[usize], subjects: &Subjects<'_>, columns: &[&Profile]) -> f64 {
         let (rows, columns) = (subjects.rows, &columns[..columns.len().min(12)]);
         if columns.is_empty() {
-            return self.chance[0];
+            return self.chance.mean;
         }
         let place = |row: usize| {
             let values: Vec<f64> = columns.iter().map(|profile| self.rows.value(row, profile.column)).collect();
@@ -210,23 +202,13 @@ impl Search<'_> {
                     .sum()
             };
             let others = strangers.iter().filter(|other| other.1 != subject).map(|other| (distance(&other.2), other.0));
-            others.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(0.0, |(_, other)| self.label_distance([row, other]))
+            others.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, other)| [row, other])
         };
-        probes.clone().map(to_nearest).sum::<f64>() / probes.count() as f64
+        self.chance.mean_distance(&probes.filter_map(to_nearest).collect::<Vec<_>>())
     }
 
     fn distance(&self, profile: &Profile, a: usize, b: usize) -> f64 {
         profile.distance(self.rows.value(a, profile.column), self.rows.value(b, profile.column))
-    }
-
-    fn label_distance(&self, [a, b]: [usize; 2]) -> f64 {
-        self.rows.rank(a).abs_diff(self.rows.rank(b)).into()
-    }
-
-    /// By how many standard errors the labels of `pairs` are closer than `expected`.
-    fn significance(&self, expected: f64, pairs: &[[usize; 2]]) -> f64 {
-        let excess: f64 = pairs.iter().map(|&pair| expected - self.label_distance(pair)).sum();
-        excess / (self.chance[1] * (pairs.len() as f64).sqrt()).max(f64::MIN_POSITIVE)
     }
 }
 
@@ -270,16 +252,4 @@ impl<'a> Subjects<'a> {
         let count = self.repeats.len().min(ENOUGH_PAIRS);
         spread(count, self.repeats.len()).map(|at| of(self.repeats[at])).sum::<f64>() / count.max(1) as f64
     }
-}
-
-/// The mean and the standard deviation of the distance between two ranks that are drawn with these `shares`.
-fn distance_by_chance(shares: &[f64]) -> [f64; 2] {
-    let moment = |power: i32| -> f64 {
-        let from = |(a, p): (usize, &f64)| -> f64 {
-            shares.iter().enumerate().map(|(b, q)| p * q * (a.abs_diff(b) as f64).powi(power)).sum()
-        };
-        shares.iter().enumerate().map(from).sum()
-    };
-    let mean = moment(1);
-    [mean, (moment(2) - mean * mean).max(0.0).sqrt()]
 }

@@ -5,19 +5,21 @@ use std::borrow::Cow;
 use jiff::civil::Date;
 
 use super::Labelled;
-use super::names::{Hint, hint};
+use super::names::{Hint, hint, names_the_period};
 use crate::Dataset;
 use crate::table::Kind;
 
 const LEAST_ROWS: usize = 50;
 /// The changes of the date, from row to row, that it takes to see an order.
-const LEAST_STEPS: usize = 10;
+const LEAST_STEPS: usize = 4;
 /// One step in this many may go the other way: a late entry, or the start of the next site's rows.
 const STRAY: usize = 10;
 
 pub(crate) struct Timeline<'a> {
     /// For each row of the table.
     pub times: Cow<'a, [f64]>,
+    /// The name of their column, which need not be a feature.
+    pub name: String,
     /// The column that the times were found in.
     pub column: Option<usize>,
     /// Why rows are judged in this order, as a clause.
@@ -28,6 +30,7 @@ impl<'a> Timeline<'a> {
     pub(super) fn given(data: &'a Dataset<'_>) -> Option<Self> {
         let timeline = |(name, times): &'a (String, Vec<f64>)| Self {
             times: times.into(),
+            name: name.clone(),
             column: None,
             reason: format!("{name:?} gives the time"),
         };
@@ -48,6 +51,7 @@ impl<'a> Timeline<'a> {
         let dates = fields.filter(|&(column, field)| match field.kind {
             Kind::Number => match hint(&field.name) {
                 Hint::Time => true,
+                Hint::Counter if names_the_period(&field.name) => true,
                 Hint::Counter | Hint::None => are_coded_times(values(column)),
                 _ => false,
             },
@@ -62,7 +66,7 @@ impl<'a> Timeline<'a> {
             times[rows.x.table_row(row)] = last;
         }
         let reason = format!("the rows are in the order of {:?}", rows.x.name(column));
-        Some(Self { times: times.into(), column: Some(column), reason })
+        Some(Self { times: times.into(), name: rows.x.name(column).into_owned(), column: Some(column), reason })
     }
 }
 

@@ -1,18 +1,22 @@
 //! Makes a column of cells that arrive one at a time, in 8 bytes a row.
 
+mod finish;
+
 use std::collections::{HashMap, HashSet};
 use std::mem::take;
 
-use ordrank::text::{counted, fold, is_missing, listing, parse_number, spell_number};
-use ordrank::{Column, Context, Error, Field, Kind, Message, MissingCodes, NO_LEVEL, Notation, Result, TimeStyle};
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use ordrank::text::{fold, is_missing, parse_number, spell_number};
+use ordrank::{Column, Context, Field, Kind, MissingCodes, NO_LEVEL, Notation, Result, TimeStyle};
 
-use super::conventions::{Conventions, Mark, Role, Unread, quoted};
+use super::conventions::{Conventions, Mark, Role, Unread};
 use super::dictionary::Dictionary;
 use super::measure::Measure;
 use super::missing::MissingValues;
 use super::numbers::with_decimal_point;
-use super::spellings::Spellings;
-use super::verdict::{Census, FEW_VALUES, Verdict, reason_to_leave_out, unknown_spelling};
+use super::times::SECONDS_A_DAY;
+use super::verdict::{FEW_VALUES, has_leading_zero};
 use super::words::{are_booleans, is_placeholder, parse_boolean};
 
 /// A column that is being read.
@@ -39,6 +43,14 @@ pub struct ColumnBuilder {
     /// The number of spellings at which to try again whether they are values.
     next_trial: usize,
     has_remarked: bool,
+    /// Whether the kind is to be inferred, and a cell is like `01234`.
+    has_leading_zeros: bool,
+    /// The levels, lowest first, if their order is declared.
+    order: Option<Vec<String>>,
+    /// The seconds by which each time is ahead of UTC, up to the last that is.
+    utc_offsets: Vec<i32>,
+    /// The zone of times that arrive in UTC, if their format records one.
+    zone: Option<TimeZone>,
 }
 
 const BOX: u64 = 0x7ffc_0000 << 32;
@@ -55,7 +67,18 @@ impl ColumnBuilder {
     /// A column for training.
     pub fn new(name: &str, role: Role, conventions: &Conventions) -> Self {
         let kind = role.is_categorical().then_some(Kind::Category { levels: Vec::new() });
-        Self { role, ..Self::of(name, kind, conventions) }
+        Self { role, ..Self::of(name, if role == Role::Text { Some(Kind::Text) } else { kind }, conventions) }
+    }
+
+    /// Gives a column of categories its levels, lowest first. Any other value is then an error.
+    #[must_use]
+    pub fn ordered(self, order: Vec<String>) -> Self {
+        Self { kind: Some(Kind::Category { levels: order.clone() }), order: Some(order), ..self }
+    }
+
+    /// Shows typed times, which arrive in UTC, on the clocks of `zone`.
+    pub(crate) fn in_zone(self, zone: Option<TimeZone>) -> Self {
+        Self { zone, ..self }
     }
 
     /// A column for training whose kind is known. A known level is never read as a missing value.
@@ -92,6 +115,10 @@ impl ColumnBuilder {
             cells: Vec::new(),
             measure: None,
             has_remarked: false,
+            has_leading_zeros: false,
+            order: None,
+            utc_offsets: Vec::new(),
+            zone: None,
         }
     }
 
@@ -108,7 +135,15 @@ impl ColumnBuilder {
             self.declared_missing += 1;
             cell = "";
         }
-        let value = self.measure.as_mut().and_then(|measure| measure.read(cell).ok());
+        if has_leading_zero(cell) && self.kind.is_none() && !self.has_leading_zeros {
+            self.keep_codes();
+            (self.has_leading_zeros, self.next_trial) = (true, usize::MAX);
+        }
+        let value = self.measure.as_mut().and_then(|measure| {
+            let value = measure.read(cell).ok()?;
+            note_offset(&mut self.utc_offsets, self.cells.len(), measure);
+            Some(value)
+        });
         self.cells.push(value.unwrap_or_else(|| boxed(self.spellings.code(cell))));
         if self.spellings.len() >= self.next_trial {
             self.try_values();
@@ -160,88 +195,6 @@ impl ColumnBuilder {
         Some((numbers.filter(|number| !number.is_nan()).collect(), last))
     }
 
-    /// The column for training, or `None` if it is left out, with a note. `labels` gives the target's
-    /// [`label_codes`](Self::label_codes), which tell whether spellings that look alike are one category.
-    pub fn finish(&mut self, labels: &dyn Fn() -> Vec<u32>, cx: &Context) -> Result<Option<Column>> {
-        cx.check()?;
-        if self.declared_missing > 0 {
-            let found = format!("column {:?} loses {} to ", self.name, counted(self.declared_missing, "value"));
-            cx.note(Message::new(found).setting("missing").text(", which holds for every column"));
-        }
-        if self.kind.is_some() {
-            return self.finish_kind(labels, cx).map(Some);
-        }
-        let mixed = match self.judge() {
-            (Verdict::Values, _) => return self.take(cx).map(Some),
-            (_, first_word) => first_word,
-        };
-        self.keep_codes();
-        let mixed = mixed.or_else(|| unknown_spelling(&self.spellings).map(Message::new));
-        let is_empty = self.spellings.iter().all(is_missing);
-        if let Some(reason) =
-            reason_to_leave_out(&self.spellings, &self.counts()).filter(|_| self.role == Role::Inferred)
-        {
-            if let Some(mixed) = mixed {
-                let found = Message::new(format!("column {:?} has ", self.name)).then(mixed);
-                let way_out = "; correct it, leave the column out, or read it with ";
-                return Err(Error::input(found.text(way_out).setting_to("categorical", [&self.name])));
-            }
-            let note = Message::new(format!("column {:?} {reason}, and is left out", self.name));
-            cx.note(if is_empty {
-                note
-            } else {
-                note.text("; to keep it, use ").setting_to("categorical", [&self.name])
-            });
-            return Ok(None);
-        }
-        if let Some(mixed) = mixed {
-            cx.note(Message::new(format!("column {:?} is read as categories, for it has ", self.name)).then(mixed));
-        }
-        self.kind = Some(match are_booleans(self.spellings.iter()) {
-            _ if is_empty => Kind::Number,
-            true => Kind::Boolean,
-            false => Kind::Category { levels: Vec::new() },
-        });
-        self.finish_kind(labels, cx).map(Some)
-    }
-
-    fn finish_kind(&mut self, labels: &dyn Fn() -> Vec<u32>, cx: &Context) -> Result<Column> {
-        let codes = self.cells.iter().filter_map(|&cell| unboxed(cell));
-        let (Some(Kind::Category { levels }), false) = (&mut self.kind, self.role == Role::Identifiers) else {
-            return self.take(cx);
-        };
-        let mut notation = Notation { missing: self.missing.codes.clone(), ..Notation::default() };
-        if self.role == Role::Declared {
-            let mut folded = HashSet::new();
-            notation.keeps_spellings = !self.spellings.iter().all(|cell| folded.insert(fold(cell)));
-            levels.extend(self.spellings.iter().filter(|cell| !cell.trim().is_empty()).map(str::to_owned));
-            return self.coded_once(|code| code, notation);
-        }
-        let Spellings { merged, distinct, not_missing } = Spellings::compare(&self.spellings, codes, labels);
-        for (words, what) in [(&distinct, "apart, whatever their case"), (&not_missing, "apart from missing values")] {
-            if !words.is_empty() {
-                cx.note(format!(
-                    "column {:?} keeps {} {what}, as their rows differ in the target",
-                    self.name,
-                    listing(words)
-                ));
-            }
-        }
-        levels.extend(not_missing);
-        notation.keeps_spellings = !distinct.is_empty();
-        // The engine merges all spellings of a column, or none.
-        let merged = if notation.keeps_spellings { merged } else { HashMap::new() };
-        self.coded_once(|code| merged.get(&code).copied().unwrap_or(code), notation)
-    }
-
-    fn coded_once(&mut self, merged: impl Fn(usize) -> usize, notation: Notation) -> Result<Column> {
-        let (spellings, cells) = (take(&mut self.spellings), take(&mut self.cells));
-        let spelling = |code: usize| {
-            if self.role == Role::Declared { spellings.get(code) } else { spellings.get(merged(code)).trim() }
-        };
-        Ok(self.coded(&spellings, &cells, spelling)?.written(notation))
-    }
-
     /// The rows since the last call, as a column of the known kind. Rows in errors count from that call too.
     pub fn take(&mut self, cx: &Context) -> Result<Column> {
         // `TRUE` and `FALSE` are how another program saves 1 and 0.
@@ -265,15 +218,24 @@ impl ColumnBuilder {
                 let refusal =
                     |unread| measure.refusal(&self.name, row, cell, unread, &self.conventions, self.kind.is_none());
                 *value = read.map_err(refusal)?;
+                note_offset(&mut self.utc_offsets, row, measure);
             }
         }
         if let Some(remark) = measure.remark(&self.name).filter(|_| !self.has_remarked) {
             self.has_remarked = true;
             cx.note(remark);
         }
-        let column =
-            if measure.is_date() { Column::dates(&self.name, cells) } else { Column::numbers(&self.name, cells) };
-        Ok(column.written(Notation { missing, ..measure.notation() }))
+        let notation = Notation { missing, ..measure.notation() };
+        if !measure.is_date() {
+            return Ok(Column::numbers(&self.name, cells).written(notation));
+        }
+        let mut offsets = take(&mut self.utc_offsets);
+        offsets.resize(cells.len(), 0);
+        if let Some(zone) = self.zone.as_ref().filter(|_| notation.time_style == Some(TimeStyle::Zoned)) {
+            let moment = |days: f64| Timestamp::from_second((days * SECONDS_A_DAY).round() as i64).unwrap_or_default();
+            offsets.iter_mut().zip(&cells).for_each(|(offset, &days)| *offset = zone.to_offset(moment(days)).seconds());
+        }
+        Column::dates(&self.name, cells).written(notation).with_utc_offsets(offsets)
     }
 
     /// What the rows that have been taken show of the decimal mark.
@@ -286,9 +248,14 @@ impl ColumnBuilder {
         self.spellings.iter().any(|seen| seen.trim() == cell)
     }
 
-    /// Categories, or truth values where those are wanted. A third answer beside them is a new category.
+    /// Categories, or text or truth values where those are wanted. A third answer beside them is a new category.
     fn coded<'a>(&self, spellings: &Dictionary, cells: &[f64], spelling: impl Fn(usize) -> &'a str) -> Result<Column> {
         let codes = cells.iter().filter_map(|&cell| unboxed(cell));
+        if self.kind == Some(Kind::Text) {
+            let code = |code: usize| if is_missing(spelling(code)) { NO_LEVEL } else { code as u32 };
+            let texts = spellings.iter().map(str::to_owned).collect();
+            return Column::coded(&self.name, texts, codes.map(code).collect()).map(Column::into_text);
+        }
         let known = if let Some(Kind::Category { levels }) = &self.kind { Some(levels) } else { None };
         let truth = |cell| parse_boolean(cell).map(Some).or_else(|| is_placeholder(cell).then_some(None));
         if let (None, Some(truths)) = (known, spellings.iter().map(truth).collect::<Option<Vec<_>>>()) {
@@ -316,39 +283,6 @@ impl ColumnBuilder {
         Column::coded(&self.name, levels, recoded_rows)
     }
 
-    /// Whether the whole column holds values, which it then keeps, and if it is mixed, its first word and row.
-    fn judge(&mut self) -> (Verdict, Option<Message>) {
-        let counts = self.counts();
-        let value_rows = self.cells.iter().filter(|cell| !cell.is_nan()).count();
-        for kind in [Kind::Number, Kind::Date] {
-            let (measure, readings) = self.read_as(&kind);
-            match Census::of_values(value_rows).with(&readings, &counts).verdict() {
-                Verdict::Words => {}
-                Verdict::Values => {
-                    self.keep_values((measure, readings));
-                    return (Verdict::Values, None);
-                }
-                Verdict::Mixed => {
-                    let mut codes =
-                        self.cells.iter().enumerate().filter_map(|(row, &cell)| Some((row, unboxed(cell)?)));
-                    let first_word = codes.find(|&(_, code)| readings[code] == Err(Unread::Word)).map(|(row, code)| {
-                        let found = Message::new(format!("{} at ", quoted(self.spellings.get(code)))).row(row);
-                        found.text(format!(" among its {}", measure.plural()))
-                    });
-                    return (Verdict::Mixed, first_word);
-                }
-            }
-        }
-        (Verdict::Words, None)
-    }
-
-    /// The number of rows that are kept as each spelling.
-    fn counts(&self) -> Vec<usize> {
-        let mut counts = vec![0; self.spellings.len()];
-        self.cells.iter().filter_map(|&cell| unboxed(cell)).for_each(|code| counts[code] += 1);
-        counts
-    }
-
     /// Turns to keeping values if nearly all spellings so far are numbers, or dates.
     #[cold]
     fn try_values(&mut self) {
@@ -370,10 +304,18 @@ impl ColumnBuilder {
         (measure, readings)
     }
 
-    fn keep_values(&mut self, (measure, readings): Trial) {
-        self.cells
-            .iter_mut()
-            .for_each(|cell| *cell = unboxed(*cell).and_then(|code| readings[code].ok()).unwrap_or(*cell));
+    fn keep_values(&mut self, (mut measure, readings): Trial) {
+        let has_zones = measure
+            .notation()
+            .time_style
+            .is_some_and(|style| matches!(style, TimeStyle::Zoned | TimeStyle::SharedZone));
+        for (row, cell) in self.cells.iter_mut().enumerate() {
+            let Some((code, Ok(value))) = unboxed(*cell).map(|code| (code, readings[code])) else { continue };
+            *cell = value;
+            if has_zones && measure.read(self.spellings.get(code)).is_ok() {
+                note_offset(&mut self.utc_offsets, row, &measure);
+            }
+        }
         (self.measure, self.next_trial) = (Some(Box::new(measure)), usize::MAX);
     }
 
@@ -383,6 +325,15 @@ impl ColumnBuilder {
         for cell in self.cells.iter_mut().filter(|cell| unboxed(**cell).is_none()) {
             *cell = boxed(self.spellings.code(&if cell.is_nan() { String::new() } else { measure.spell(*cell) }));
         }
+    }
+}
+
+/// Keeps the offset of the cell that `measure` has just read.
+#[inline(always)]
+fn note_offset(offsets: &mut Vec<i32>, row: usize, measure: &Measure) {
+    if measure.utc_offset() != 0 {
+        offsets.resize(offsets.len().max(row + 1), 0);
+        offsets[row] = measure.utc_offset();
     }
 }
 

@@ -1,5 +1,7 @@
 //! The scale: the user's labels, lowest first, and the ranks that they stand for.
 
+pub(crate) mod bands;
+
 use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};

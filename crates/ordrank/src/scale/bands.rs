@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use super::codes::looks_like_a_code;
 use crate::spelling::{fold, parse_number};
 
 /// The words of an open band, before or after its number, and whether the number itself is inside.
@@ -40,7 +39,7 @@ const DURATIONS: [(&str, f64); 7] = [
 ];
 
 /// `labels` from the lowest band to the highest, if they are all bands of one quantity and none overlap.
-pub(super) fn in_order(labels: &[String]) -> Option<Vec<String>> {
+pub(crate) fn in_order(labels: &[String]) -> Option<Vec<String>> {
     // `1.500` may be either, so each reading that makes sense must give the same order.
     let mut orders = [false, true].into_iter().filter_map(|points_group| order(labels, points_group));
     let first = orders.next()?;
@@ -48,9 +47,21 @@ pub(super) fn in_order(labels: &[String]) -> Option<Vec<String>> {
 }
 
 /// The first number in a label, by which to suggest an order; infinity if there is none.
-pub(super) fn first_number(label: &str) -> f64 {
+pub(crate) fn first_number(label: &str) -> f64 {
     let number = |token| if let Token::Number(number) = token { Some(number) } else { None };
     tokens(&plain(label), false).into_iter().find_map(number).unwrap_or(f64::INFINITY)
+}
+
+/// −1 to −9, 7 to 9, and 66, 77, 88 and 95 to 99 with their longer forms and their negatives.
+pub(crate) fn looks_like_a_code(number: f64) -> bool {
+    match number.abs().to_string().as_bytes() {
+        [only] => number < 0.0 || *only >= b'7',
+        [first @ .., last] => {
+            (*last >= b'5' && first.iter().all(|&digit| digit == b'9'))
+                || (*last >= b'6' && first.iter().all(|digit| digit == last))
+        }
+        [] => false,
+    }
 }
 
 fn order(labels: &[String], points_group: bool) -> Option<Vec<usize>> {
