@@ -22,8 +22,8 @@ from harness.data import Array
 PARTS = ["ranking", "users", "latency", "stream"]
 TOP, LIKED = 10, 4
 PAIR = ["user", "item"]
-# What the peer may learn from, and its factors, regularisation and confidence.
-ALS_GRID = list(itertools.product(["rated", "liked"], [16, 32, 64], [5, 20, 60], [1, 2, 4, 10]))
+# The peer's factors, regularisation and confidence.
+ALS_GRID = list(itertools.product([16, 32, 64], [5, 20, 60], [1, 2, 4, 10]))
 
 
 def movielens(data: Path) -> pd.DataFrame:
@@ -44,12 +44,12 @@ def fitted(ratings: pd.DataFrame, **parameters: Any) -> ordrank.OrdinalFactor:
 
 
 def judged(lists: pd.DataFrame, later: pd.DataFrame) -> tuple[Array, float]:
-    """Each user's precision, and the mean NDCG of those who liked anything. A hit is a later rating of four or more."""
-    liked, users = later[later["rating"] >= LIKED], later["user"].unique()
+    """The precision of each user who can have a hit, which is a later rating of four or more, and their mean NDCG."""
+    liked = later[later["rating"] >= LIKED]
     discounts = 1 / np.log2(2 + np.arange(TOP))
     hits = lists.assign(gain=discounts[lists.groupby("user").cumcount()]).merge(liked, on=PAIR).groupby("user")["gain"]
     best = liked.groupby("user").size().map(lambda count: discounts[:count].sum())
-    return hits.size().reindex(users, fill_value=0).to_numpy() / TOP, (hits.sum() / best).fillna(0).mean()
+    return hits.size().reindex(best.index, fill_value=0).to_numpy() / TOP, (hits.sum() / best).fillna(0).mean()
 
 
 def lists_of(scores: Array, ratings: pd.DataFrame) -> pd.DataFrame:
@@ -86,9 +86,11 @@ def ranking(chosen: argparse.Namespace, _: Path) -> None:
     ways["the most rated films"] = [lists_of(ratings.groupby("item").size().to_numpy(), ratings)]
     if not chosen.no_peer:
         inner, held_out = without_latest(ratings)
-        best = max(ALS_GRID, key=lambda setting: judged(als(inner, setting), held_out)[0].mean())
-        name = "ALS, tuned: on what was {}, {} factors, regularization {}, alpha {}".format(*best)
-        ways[name] = [als(ratings, best, seed) for seed in seeds]
+        for source in "rated", "liked":
+            grid = [(source, *setting) for setting in ALS_GRID]
+            best = max(grid, key=lambda setting: judged(als(inner, setting), held_out)[0].mean())
+            name = "ALS on who {} what: {} factors, regularization {}, alpha {}".format(*best)
+            ways[name] = [als(ratings, best, seed) for seed in seeds]
     results = {name: [judged(lists, later) for lists in runs] for name, runs in ways.items()}
     precisions = {name: np.mean([each for each, _ in runs], axis=0) for name, runs in results.items()}
     rows = []

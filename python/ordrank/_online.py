@@ -54,7 +54,10 @@ class Online(BuiltIn):
         revise_items: bool,
     ) -> Self:
         if not self.__sklearn_is_fitted__():
-            order = self.order if classes is None else self._order_with(classes, _labels.read(y))
+            cells = _labels.read(y)
+            order = self.order if classes is None else self._order_with(classes, cells)
+            if _labels.order_of(cells, order) is None and len(cells.coded().values) == 1:
+                raise ValueError("the first rows have only one class; give all the labels as `classes` or `order`")
             return self._fit(X, y, order, self._start, sample_weight, sample_cost, sample_count=sample_count)
         if classes is not None:
             _check_classes(classes, self._labels.read(listed(classes)), self._labels.spelt)

@@ -135,7 +135,7 @@ class Recommender(Online):
 
     def _adopt(self, ranker: _engine.Ranker, parts: dict[str, Any], labels: Labels, layout: Layout) -> Self:
         self._target: str = parts["target"]
-        ranker.index_identifiers()
+        ranker.prepare()
         return super()._adopt(ranker, parts, labels, layout)
 
     def _wanted(self, top: int, candidates: Data) -> Wanted:

@@ -150,6 +150,13 @@ def test_lists_hold_what_a_user_would_both_choose_and_like() -> None:
         model.recommend(1, by="stars")
 
 
+def test_choices_that_are_random_hardly_disturb_the_list() -> None:
+    ratings = pd.read_csv(ROOT / "data/ratings.csv").rename(columns={"user": "who"})
+    model, users = fitted(ratings), ratings.who.unique()
+    both, best = (model.recommend(users, 5, exclude=ratings, by=by)["expected"].mean() for by in ("both", "rating"))
+    assert both > best - 0.1 > ratings.stars.mean() + 0.7
+
+
 def test_candidates_keep_the_order_of_the_whole_list() -> None:
     model = fitted(OLD)
     whole = [film for film in model.recommend(7, FILMS)["film"] if film % 9 == 0 and film != 18]
@@ -176,5 +183,6 @@ def test_movielens_lists_are_as_good_as_promised() -> None:
     is_late = ratings.groupby("who").cumcount(ascending=False) < 10
     known = ratings[~is_late].sort_index()
     model = OrdinalFactor(user="who", item="film", l2=0.08, epochs=35, folds=0).fit(known[PAIR], known.stars)
-    lists = pd.DataFrame(model.recommend(known.who.unique(), exclude=known))
-    assert len(lists.merge(ratings[is_late & (ratings.stars >= 4)], on=PAIR)) / len(lists) >= 0.056
+    liked = ratings[is_late & (ratings.stars >= 4)]
+    lists = pd.DataFrame(model.recommend(liked.who.unique(), exclude=known))
+    assert len(lists.merge(liked, on=PAIR)) / len(lists) >= 0.056

@@ -127,6 +127,8 @@ def test_the_scale_is_declared_or_taken_from_the_first_batch() -> None:
         assert model.order_.tolist() == WORDS and set(model.predict(X)) == set(WORDS)
     assert PRank().partial_fit(X[:1], ["no"], classes=["no", "yes"]).classes_.tolist() == ["no", "yes"]
     assert PRank().partial_fit(X[:1], [10], classes=[10, 2, 30]).order_.tolist() == [2, 10, 30]
+    with pytest.raises(ValueError, match="`classes`"):
+        PRank().partial_fit(X[:1], y[:1])
     with pytest.raises(ValueError, match="order is unknown"):
         PRank().partial_fit(X, words(y), classes=sorted(WORDS))
 

@@ -120,7 +120,9 @@ impl Ranker {
     #[new]
     fn new(py: Python<'_>, contents: &[u8], of_margins: bool) -> PyResult<Self> {
         let read = if of_margins { ordrank::outside::from_bytes } else { ordrank::Ranker::from_bytes };
-        Job::default().brief(py, |_| read(contents).map(Self))
+        let mut ranker = Job::default().brief(py, |_| read(contents).map(Self))?;
+        ranker.prepare();
+        Ok(ranker)
     }
 
     fn ranks<'py>(&self, py: Python<'py>, x: Features<'_>, threads: usize, policy: Option<Policy>) -> Flat<'py, usize> {
@@ -226,12 +228,9 @@ impl Ranker {
         Job::default().brief(py, |_| Ok(ordrank_report::short_document(&self.0)))
     }
 
-    /// Builds the indices of the users and the items now, so that no later call waits for them.
-    fn index_identifiers(&self, py: Python<'_>) -> PyResult<()> {
-        Job::default().brief(py, |_| {
-            self.0.user_and_item_columns()?.into_iter().for_each(|column| drop(self.0.schema().level_key(column, "")));
-            Ok(())
-        })
+    /// Readies a model that can learn more rows, so that the first of them take no longer than the others.
+    fn prepare(&mut self) {
+        ordrank::Updater::new(&mut self.0).iter_mut().for_each(ordrank::Updater::prepare);
     }
 
     /// The items that it can recommend.

@@ -88,6 +88,17 @@ impl<'a> Updater<'a> {
         self.ranker
     }
 
+    /// Does now what would make the first batch slow in a large model: it indexes the users and the items, and makes room
+    /// for more. This is for servers.
+    pub fn prepare(&mut self) {
+        for open in &self.open {
+            self.ranker.schema.code_of(open.column, "");
+            self.ranker.schema.reserve_levels(open.column);
+            self.ranker.features.reserve_levels(open.column);
+        }
+        self.ranker.classifier.online().into_iter().for_each(Online::reserve);
+    }
+
     /// Learns one batch, in the order of its rows. An error leaves the ranker as the last batch left it.
     pub fn learn(&mut self, data: &Dataset<'_>, cx: &Context) -> Result<()> {
         check_labels(self.ranker, data)?;

@@ -10,6 +10,9 @@ pub(crate) trait Online {
     /// The columns whose new levels it can learn, each with the most levels that it may reach.
     fn open_columns(&self, schema: &Schema) -> Vec<(usize, usize)>;
 
+    /// Makes room for some new levels, so that learning the first does not move its tables.
+    fn reserve(&mut self) {}
+
     /// Learns more rows, whose open columns may have gained levels. An error leaves it as it was.
     ///
     /// A model that takes the rows one by one gives the margins that it had for each just before learning it.

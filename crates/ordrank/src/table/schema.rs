@@ -168,6 +168,13 @@ impl Schema {
         }
     }
 
+    /// Makes room for some more levels, so that adding the first does not move the others.
+    pub(crate) fn reserve_levels(&mut self, column: usize) {
+        if let Some(Field { kind: Kind::Category { levels }, .. }) = self.fields.get_mut(column) {
+            levels.reserve(1);
+        }
+    }
+
     /// Takes back the levels that were added after the first `count`.
     pub(crate) fn truncate_levels(&mut self, column: usize, count: usize) {
         if let Some(Field { kind: Kind::Category { levels }, .. }) = self.fields.get_mut(column)

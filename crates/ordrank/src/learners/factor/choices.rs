@@ -14,7 +14,7 @@ use crate::numeric::spread;
 use crate::numeric::vectors::{add_scaled, dot};
 
 /// The regression's penalty, in ratings.
-const RIDGE: f32 = 500.0;
+const RIDGE: f32 = 30.0;
 /// The share of choices that follow popularity alone, so that no item is impossible.
 const BY_CHANCE: f32 = 0.02;
 /// The rows that settle which ratings are high.
@@ -30,6 +30,7 @@ pub(super) struct Choices {
     #[serde(with = "packed")]
     eigenvalues: Vec<f32>,
     unit: f32,
+    pub trust: f32,
     /// The summed weight of the training rows.
     total: f32,
     /// The cut above which a rating is high: the nearest to halving the training rows.
@@ -39,7 +40,7 @@ pub(super) struct Choices {
 
 impl Choices {
     pub fn new(spectrum: Spectrum, prior: ItemPrior, grid: &Grid, examples: &Extended<'_>) -> Self {
-        let Spectrum { width, users, items, eigenvalues, unit } = spectrum;
+        let Spectrum { width, users, items, eigenvalues, unit, trust } = spectrum;
         let by_code = |seated: &[f32], seating: &Seating| {
             let mut table = Vec::with_capacity(seating.places.len() * width);
             (0..seating.places.len()).for_each(|code| table.extend(&seated[seating.position(code) * width..][..width]));
@@ -47,7 +48,7 @@ impl Choices {
         };
         let (users, items) = (by_code(lanes::values(&users), &grid.users), by_code(lanes::values(&items), &grid.items));
         let total = grid.items.occupants.iter().map(|&(_, weight)| weight).sum::<f64>().max(1.0) as f32;
-        Self { users, items, eigenvalues, unit, total, liked: middle_cut(examples), prior }
+        Self { users, items, eigenvalues, unit, trust, total, liked: middle_cut(examples), prior }
     }
 
     pub fn width(&self) -> usize {
@@ -70,23 +71,24 @@ impl Choices {
 
     /// Numbers in proportion to the chance that a user with these factors and so many ratings chooses each item.
     pub fn chances(&self, user: &[f32], ratings: f32, item_ratings: &[f32]) -> impl Iterator<Item = f32> {
-        let user: Vec<f32> = user.iter().zip(self.shrinkage()).map(|(x, kept)| x * kept).collect();
+        let user: Vec<f32> = user.iter().zip(self.shrinkage(RIDGE)).map(|(x, kept)| x * kept).collect();
         let for_each_rating = BY_CHANCE * (ratings + 1.0) / self.total;
         let items = self.items.chunks(self.width()).zip(item_ratings);
         items.map(move |(item, ratings)| dot(&user, item).max(0.0) + for_each_rating * ratings)
     }
 
-    /// What the regression leaves of each direction. The weakest is taken for noise.
-    pub fn shrinkage(&self) -> impl Iterator<Item = f32> {
+    /// What a regression with this penalty leaves of each direction. The weakest is taken for noise.
+    pub fn shrinkage(&self, ridge: f32) -> impl Iterator<Item = f32> {
         let noise = self.eigenvalues.iter().copied().fold(f32::INFINITY, f32::min);
-        self.eigenvalues.iter().map(move |eigenvalue| (eigenvalue - noise) / (eigenvalue + RIDGE))
+        let trust = std::iter::once(1.0).chain(std::iter::repeat(self.trust));
+        self.eigenvalues.iter().zip(trust).map(move |(size, trust)| trust * (size - noise) / (size + ridge))
     }
 
     /// Whether what was loaded has room for so many users and items, the unknown ones included.
     pub fn fits(&self, [users, items]: [usize; 2], factors: usize, cuts: usize) -> bool {
         let sized = [self.users.len(), self.items.len()] == [users * self.width(), items * self.width()];
         let finite = |table: &[f32]| table.iter().fold(true, |all, value| all & value.is_finite());
-        let mut positive = self.eigenvalues.iter().chain([&self.unit, &self.total]);
+        let mut positive = self.eigenvalues.iter().chain([&self.unit, &self.trust, &self.total]);
         let sound = finite(&self.users) && finite(&self.items) && positive.all(|x| (0.0..f32::MAX).contains(x));
         sized && sound && self.width() >= DESCRIBING && self.liked < cuts && self.prior.fits(factors)
     }

@@ -45,9 +45,11 @@ impl<'a> Descent<'a> {
         let (grid, labels) =
             rayon::join(|| Grid::new(&examples, &columns, ranks_suffice, cx), || LabelStatistics::new(&examples, cx));
         let (grid, labels) = (grid?, labels?);
-        let wanted = params.whole("choice_factors");
-        let width = if is_fold { DESCRIBING } else { wanted.next_multiple_of(LANES).max(DESCRIBING) };
-        let spectrum = (wanted > 0).then(|| Spectrum::new(&grid, width, cx)).transpose()?;
+        let spectrum = match params.whole("choice_factors").next_multiple_of(LANES) {
+            0 => None,
+            _ if is_fold => Some(Spectrum::rough(&grid, DESCRIBING, cx)?),
+            width => Some(Spectrum::refined(&grid, width.max(DESCRIBING), examples.rows(), cx)?),
+        };
         let prior = spectrum.as_ref().map(|spectrum| PriorFit::new(spectrum, &grid.items));
         let spectrum = spectrum.filter(|_| !is_fold);
         let layout = Layout { factors: params.whole("factors"), cuts: examples.cuts() };

@@ -8,7 +8,9 @@ use crate::numeric::vectors::{add_scaled, dot};
 use crate::{Error, Extended, Result};
 
 /// The regression overstates how much likelier one choice is than another, so its chances count by this power.
-const CHOICE_POWER: f32 = 0.5;
+const CHOICE_POWER: f32 = 2.0 / 3.0;
+/// One item's choice factors are noisier than a user's sum of many, so a cosine needs more penalty than a chance does.
+const SIMILARITY_RIDGE: f32 = 500.0;
 /// An item with so many ratings has half the similarity that its factors show.
 const DOUBT: f32 = 5.0;
 
@@ -58,15 +60,17 @@ impl Recommender for FactorModel {
     /// The mean of the cosines of the factors and of the choice factors, shrunk for items with few ratings.
     fn similarities(&self, item: usize) -> Vec<f32> {
         let factors = || self.listed_items().take(self.columns.item.known).map(|item| &item[1..]);
-        let mut views: Vec<Vec<f32>> = Vec::new();
-        views.extend((self.factors > 0).then(|| cosines(factors(), item, &vec![1.0; self.factors])));
+        let mut views: Vec<(f32, Vec<f32>)> = Vec::new();
+        views.extend((self.factors > 0).then(|| (1.0, cosines(factors(), item, &vec![1.0; self.factors]))));
         views.extend(self.choices.as_ref().map(|choices| {
-            cosines(choices.items.chunks(choices.width()), item, &choices.shrinkage().collect::<Vec<_>>())
+            let kept: Vec<f32> = choices.shrinkage(SIMILARITY_RIDGE).collect();
+            (choices.trust, cosines(choices.items.chunks(choices.width()), item, &kept))
         }));
+        let total = views.iter().map(|(weight, _)| weight).sum::<f32>().max(1.0);
         let trust = |item: usize| {
             self.evidence.as_ref().map_or(1.0, |all| all.items.ratings[item] / (all.items.ratings[item] + DOUBT))
         };
-        let mean = |other: usize| views.iter().map(|view| view[other]).sum::<f32>() / views.len().max(1) as f32;
+        let mean = |other: usize| views.iter().map(|(weight, view)| weight * view[other]).sum::<f32>() / total;
         (0..self.columns.item.known).map(|other| mean(other) * (trust(item) * trust(other)).sqrt()).collect()
     }
 }

@@ -10,7 +10,14 @@ use crate::numeric::matrix::{Matrix, add_product, multiply};
 use crate::numeric::vectors::{add_scaled, dot};
 use crate::{Context, Result};
 
-const ITERATIONS: usize = 6;
+/// The leading vectors settle within the first number of iterations, and the last ones need the second.
+const ITERATIONS: [usize; 2] = [6, 16];
+/// With more rows than this, chance hardly shows in the eigenvalues and iterations are dear.
+const MOST_ROWS_REFINED: usize = 2_000_000;
+/// One rating in so many is held out to test whether users' choices differ.
+const HELD_OUT: usize = 8;
+/// If this share of the leading directions recurs among those, all are trusted.
+const RECURRING: f64 = 0.25;
 /// The items whose vectors are multiplied at once.
 const CHUNK: usize = 512;
 
@@ -25,6 +32,8 @@ pub(super) struct Spectrum {
     pub eigenvalues: Vec<f32>,
     /// What makes the mean rating's [`say`] one.
     pub unit: f32,
+    /// How far the directions after the first, which is popularity, are more than chance: from 0 to 1.
+    pub trust: f32,
 }
 
 /// How much each rating of a user with so many counts. The busiest would otherwise set the directions alone.
@@ -33,7 +42,37 @@ pub(super) fn say(unit: f32, ratings: f32) -> f32 {
 }
 
 impl Spectrum {
-    pub fn new(grid: &Grid, width: usize, cx: &Context) -> Result<Self> {
+    /// Good enough for its leading vectors.
+    pub fn rough(grid: &Grid, width: usize, cx: &Context) -> Result<Self> {
+        Self::of(Pairs { grid, holds_out: false }, width, ITERATIONS[0], cx)
+    }
+
+    /// Good enough to recommend by.
+    pub fn refined(grid: &Grid, width: usize, rows: usize, cx: &Context) -> Result<Self> {
+        if rows > MOST_ROWS_REFINED {
+            return Self::rough(grid, width, cx);
+        }
+        let trust = Self::of(Pairs { grid, holds_out: true }, LANES, ITERATIONS[0], cx)?.recurrence(grid) / RECURRING;
+        let spectrum = Self::of(Pairs { grid, holds_out: false }, width, ITERATIONS[1], cx)?;
+        Ok(Self { trust: trust.clamp(0.0, 1.0) as f32, ..spectrum })
+    }
+
+    /// The share of the second to fourth eigenvalues that the held-out ratings bear out, in a spectrum of one line.
+    fn recurrence(&self, grid: &Grid) -> f64 {
+        let mut recurring = 0.0;
+        for (user_group, item_group) in (0..grid.groups.pow(2)).map(|at| (at / grid.groups, at % grid.groups)) {
+            for rating in grid.block(user_group, item_group).iter().skip(HELD_OUT - 1).step_by(HELD_OUT) {
+                let user = user_group * grid.users.seats + rating.user as usize;
+                let products = self.users[user] * self.items[item_group * grid.items.seats + rating.item as usize];
+                let say = say(self.unit, grid.users.occupants[user].1 as f32);
+                recurring += f64::from(say * products.0[1..4].iter().sum::<f32>());
+            }
+        }
+        (HELD_OUT - 1) as f64 * recurring / f64::from(self.eigenvalues[1..4].iter().sum::<f32>()).max(1e-9)
+    }
+
+    fn of(pairs: Pairs<'_>, width: usize, iterations: usize, cx: &Context) -> Result<Self> {
+        let grid = pairs.grid;
         let (lines, counts) = (width / LANES, || grid.users.occupants.iter().map(|&(_, weight)| weight));
         let said: f64 = counts().map(|count| count * f64::from(say(1.0, count as f32))).sum();
         let unit = if said > 0.0 { (counts().sum::<f64>() / said) as f32 } else { 1.0 };
@@ -46,14 +85,14 @@ impl Spectrum {
             rng.fill_bytes(&mut bytes);
             lanes::fill(user, bytes.iter().map(|&byte| f32::from(byte) / 128.0 - 1.0));
         }
-        for _ in 0..ITERATIONS {
+        for _ in 0..iterations {
             let weigh = |(user, &say): (&mut [Line], &f32)| user.iter_mut().for_each(|line| *line = say * *line);
             users.par_chunks_mut(lines).zip(&says).for_each(weigh);
-            sum_users(grid, lines, &users, &mut items, cx)?;
+            pairs.sum_users(lines, &users, &mut items, cx)?;
             let unrated = items.chunks_mut(lines).zip(&grid.items.occupants).filter(|(_, occupant)| occupant.1 == 0.0);
             unrated.for_each(|(item, _)| item.fill(Line::default()));
             orthonormalise(lanes::values_mut(&mut items), width);
-            sum_items(grid, lines, &items, &mut users, cx)?;
+            pairs.sum_items(lines, &items, &mut users, cx)?;
         }
         let mut eigenvalues = vec![0.0; width];
         for (user, &say) in lanes::values_mut(&mut users).chunks_mut(width).zip(&says) {
@@ -62,28 +101,46 @@ impl Spectrum {
             }
             eigenvalues.iter_mut().zip(&*user).for_each(|(sum, x)| *sum += f64::from(say * x * x));
         }
-        Ok(Self { width, users, items, eigenvalues: eigenvalues.into_iter().map(|sum| sum as f32).collect(), unit })
+        let eigenvalues = eigenvalues.into_iter().map(|sum| sum as f32).collect();
+        Ok(Self { width, users, items, eigenvalues, unit, trust: 1.0 })
     }
 }
 
-/// Makes each item the sum of its users. One group of users at a time stays in the cache.
-fn sum_users(grid: &Grid, lines: usize, users: &[Line], items: &mut [Line], cx: &Context) -> Result<()> {
-    items.fill(Line::default());
-    users.chunks(grid.users.seats * lines).enumerate().try_for_each(|(user_group, users)| {
-        let groups = items.par_chunks_mut(grid.items.seats * lines).enumerate();
-        groups.for_each(|(item_group, items)| add(grid.block(user_group, item_group), lines, false, users, items));
-        cx.check()
-    })
+/// The matrix of who rated what.
+#[derive(Clone, Copy)]
+struct Pairs<'a> {
+    grid: &'a Grid,
+    /// Whether it lacks the last of every [`HELD_OUT`] ratings of a block.
+    holds_out: bool,
 }
 
-/// Makes each user the sum of their items.
-fn sum_items(grid: &Grid, lines: usize, items: &[Line], users: &mut [Line], cx: &Context) -> Result<()> {
-    users.par_chunks_mut(grid.users.seats * lines).enumerate().try_for_each(|(user_group, users)| {
-        users.fill(Line::default());
-        let groups = items.chunks(grid.items.seats * lines).enumerate();
-        groups.for_each(|(item_group, items)| add(grid.block(user_group, item_group), lines, true, items, users));
-        cx.check()
-    })
+impl Pairs<'_> {
+    /// Makes each item the sum of its users. One group of users at a time stays in the cache.
+    fn sum_users(self, lines: usize, users: &[Line], items: &mut [Line], cx: &Context) -> Result<()> {
+        items.fill(Line::default());
+        users.chunks(self.grid.users.seats * lines).enumerate().try_for_each(|(user_group, users)| {
+            items.par_chunks_mut(self.grid.items.seats * lines).enumerate().for_each(|(item_group, items)| {
+                self.runs(user_group, item_group).for_each(|ratings| add(ratings, lines, false, users, items));
+            });
+            cx.check()
+        })
+    }
+
+    /// Makes each user the sum of their items.
+    fn sum_items(self, lines: usize, items: &[Line], users: &mut [Line], cx: &Context) -> Result<()> {
+        users.par_chunks_mut(self.grid.users.seats * lines).enumerate().try_for_each(|(user_group, users)| {
+            users.fill(Line::default());
+            for (item_group, items) in items.chunks(self.grid.items.seats * lines).enumerate() {
+                self.runs(user_group, item_group).for_each(|ratings| add(ratings, lines, true, items, users));
+            }
+            cx.check()
+        })
+    }
+
+    fn runs(&self, user_group: usize, item_group: usize) -> impl Iterator<Item = &[Rating]> {
+        let length = if self.holds_out { HELD_OUT } else { usize::MAX };
+        self.grid.block(user_group, item_group).chunks(length).map(move |run| &run[..run.len().min(length - 1)])
+    }
 }
 
 #[multiversion(targets("x86_64+avx2"))]

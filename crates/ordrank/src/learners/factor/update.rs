@@ -97,6 +97,10 @@ impl Online for FactorModel {
         [self.columns.user, self.columns.item].map(|ids| (ids.column, usize::MAX)).to_vec()
     }
 
+    fn reserve(&mut self) {
+        self.tables().for_each(|(_, table)| drop(table.try_reserve_exact(table.len() / 8)));
+    }
+
     fn learn(&mut self, examples: &Extended<'_>, revise_items: bool, cx: &Context) -> Result<Option<Vec<f64>>> {
         let Some(evidence) = &self.evidence else { return Ok(None) };
         let fit = || self.fit_parties(evidence, examples, revise_items, cx);
@@ -161,14 +165,19 @@ impl FactorModel {
         let known = [self.columns.user.known, self.columns.item.known];
         self.columns.add_levels(schema);
         let added = [self.columns.user.known - known[0], self.columns.item.known - known[1]];
+        for (side, table) in self.tables() {
+            let unknown = table.len() / (known[side] + 1) * known[side]..table.len();
+            (0..added[side]).for_each(|_| table.extend_from_within(unknown.clone()));
+        }
+    }
+
+    /// Each table that has a row for every user (side 0) or every item (side 1).
+    fn tables(&mut self) -> impl Iterator<Item = (usize, &mut Vec<f32>)> {
         let mut tables = vec![[&mut self.users, &mut self.items]];
         tables.extend(self.evidence.as_mut().map(|all| [&mut all.users.ratings, &mut all.items.ratings]));
         tables.extend(self.choices.as_mut().map(|all| [&mut all.users, &mut all.items]));
         tables.extend(self.catalogue.as_mut().map(|all| [&mut all.habits, &mut all.items]));
-        for (side, table) in tables.into_iter().flat_map(|pair| pair.into_iter().enumerate()) {
-            let unknown = table.len() / (known[side] + 1) * known[side]..table.len();
-            (0..added[side]).for_each(|_| table.extend_from_within(unknown.clone()));
-        }
+        tables.into_iter().flat_map(|pair| pair.into_iter().enumerate())
     }
 
     /// Before the model has taken over the parties.
