@@ -54,6 +54,7 @@ nav:
       - docs/learners/auto.md
       - docs/learners/boost.md
       - docs/learners/logistic.md
+      - docs/learners/cumulative.md
       - docs/learners/linear-svm.md
       - docs/learners/mlp.md
       - docs/learners/svm.md

@@ -55,7 +55,7 @@ class BuiltIn(OrdinalEstimator):
             value = getattr(self, parameter.name)
             if not parameter.is_default(value):
                 params.append((parameter.name, parameter.spelt(value)))
-            if parameter.kind == "identifiers" and value is not None:
+            if parameter.kind in ("identifiers", "groups") and value is not None:
                 identifiers.update(parameter.spelt(value))
         declared = Declared.of(given, identifiers, self.text, self.ordered, self.missing)
         return declared.features(given), replace(settings, learner=self._learner, params=params), declared

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
+from numbers import Integral
 from typing import Any
 
 from . import _engine
@@ -13,7 +14,7 @@ from ._columns import spell
 @dataclass(frozen=True)
 class Parameter:
     name: str
-    # real, whole, flag, choice, identifiers or list.
+    # real, whole, flag, choice, identifiers, groups or list.
     kind: str
     choices: list[str]
     # The values that it takes, in words.
@@ -36,18 +37,31 @@ class Parameter:
 
     def spelt(self, value: Any) -> list[str]:
         """The values to hand to the engine: one, or several for a search or a list."""
-        if self.kind == "identifiers" and isinstance(value, int):
-            return [f"x{value}"]
-        if self.kind == "list" and isinstance(value, Mapping):
+        if self.kind in ("identifiers", "groups"):
+            return [_column(value)]
+        if self.name == "monotone" and isinstance(value, Mapping):
             # scikit-learn and LightGBM write directions as 1 and -1, and none as 0.
             signs = {"1": "+", "-1": "-"}
             named = {f"x{key}" if isinstance(key, int) else key: item for key, item in value.items()}
             return [f"{key}:{signs.get(spell(item), item)}" for key, item in named.items() if item != 0]
-        several = isinstance(value, Iterable) and not isinstance(value, str) and getattr(value, "ndim", 1) > 0
-        return [spell(item) for item in value] if several else [spell(value)]
+        if self.kind == "list" and isinstance(value, Mapping):
+            return [f"{_column(key)}:{spell(item)}" for key, item in value.items()]
+        items = list(value) if _is_several(value) else [value]
+        if self.kind == "list":
+            return [":".join(map(_column, item)) if _is_several(item) else _column(item) for item in items]
+        return [spell(item) for item in items]
 
     def is_default(self, value: Any) -> bool:
         return value is None or (self.python_default is not None and self.spelt(value) == [spell(self.python_default)])
+
+
+def _is_several(value: Any) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, str) and getattr(value, "ndim", 1) > 0
+
+
+def _column(name: Any) -> str:
+    """A whole number is the position of a column in an array."""
+    return f"x{name}" if isinstance(name, Integral) and not isinstance(name, bool) else spell(name)
 
 
 @dataclass(frozen=True)

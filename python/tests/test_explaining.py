@@ -9,6 +9,7 @@ from support import GENERAL, mixed, quick, ranked
 pytestmark = pytest.mark.filterwarnings("ignore:a value is missing")
 
 
+@pytest.mark.filterwarnings("ignore:left out 3 rows with a missing value")
 @pytest.mark.parametrize("name", GENERAL)
 def test_effects_add_up_to_the_score_in_the_users_own_columns(name: str) -> None:
     frame, y = mixed()

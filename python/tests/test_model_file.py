@@ -25,6 +25,7 @@ def command(*arguments: object, status: int = 0) -> str:
     return python("-m", "ordrank", *arguments, status=status)
 
 
+@pytest.mark.filterwarnings("ignore:left out 3 rows with a missing value")
 @pytest.mark.parametrize("name", GENERAL)
 def test_saving_changes_no_bit(name: str, tmp_path: Path) -> None:
     frame, y = mixed()

@@ -84,7 +84,7 @@ fn render(message: &Message, places: Option<&Places>) -> (String, bool) {
 fn flag(name: &str, values: &[String]) -> String {
     let parameter = learners().flat_map(|about| about.parameters).find(|parameter| parameter.name == name);
     let (is_parameter, is_column) =
-        (parameter.is_some(), parameter.is_some_and(|p| matches!(p.domain, Domain::Identifiers)));
+        (parameter.is_some(), parameter.is_some_and(|p| matches!(p.domain, Domain::Identifiers | Domain::Groups)));
     let flag = match name {
         _ if is_column && values.is_empty() => return format!("--set {name}=COL"),
         _ if is_parameter && values.is_empty() => return format!("--set {name}"),

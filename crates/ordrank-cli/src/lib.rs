@@ -14,6 +14,7 @@ use std::ffi::OsString;
 use clap::{CommandFactory, Parser};
 use commands::Command;
 use failure::Failure;
+pub use output::inference::text as inference_text;
 use session::{Common, Session};
 
 const EXAMPLES: &str = "\

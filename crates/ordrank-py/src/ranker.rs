@@ -271,6 +271,17 @@ impl Ranker {
         Job::default().brief(py, |_| Ok(json!(self.0.describe()).to_string()))
     }
 
+    /// The estimates with their errors and tests, as JSON.
+    fn inference(&self) -> String {
+        json!(self.0.inference()).to_string()
+    }
+
+    /// The same as text, and as HTML for a notebook.
+    fn inference_pages(&self) -> (String, String) {
+        let pages = |found| (ordrank_cli::inference_text(found), ordrank_report::inference_fragment(found));
+        self.0.inference().map(pages).unwrap_or_default()
+    }
+
     fn slopes(&self, py: Python<'_>) -> PyResult<Option<(Vec<String>, Vec<f64>)>> {
         Job::default().brief(py, |_| Ok(self.0.slopes().map(|slopes| slopes.into_iter().unzip())))
     }

@@ -22,6 +22,7 @@ fn parameter(&Parameter { name, domain, default, tuned, weight_power, doc, .. }:
         Domain::Flag => ("flag", &[][..]),
         Domain::Choice(words) => ("choice", words),
         Domain::Identifiers => ("identifiers", &[][..]),
+        Domain::Groups => ("groups", &[][..]),
         Domain::List => ("list", &[][..]),
     };
     let values = domain.to_string();

@@ -141,6 +141,7 @@ fn keyword(setting: &str, values: &[String]) -> String {
         "threads" => "n_jobs",
         "costs" => "sample_cost",
         "weight" => "sample_weight",
+        "count" => "sample_count",
         "rank_weights" => "class_weight",
         "learner" => return class_of(values).unwrap_or("another estimator").to_owned(),
         "ignore" => return format!("X less {}", listing(values)),

@@ -10,7 +10,11 @@ pub struct Bands {
 
 impl Bands {
     pub fn new(labels: &[String]) -> Self {
-        let size = labels.len().div_ceil(MOST_BANDS);
+        Self::at_most(labels, MOST_BANDS)
+    }
+
+    pub fn at_most(labels: &[String], bands: usize) -> Self {
+        let size = labels.len().div_ceil(bands);
         let name = |band: &[String]| match band {
             [first, .., last] => format!("{first} to {last}"),
             one => one.concat(),

@@ -16,7 +16,9 @@ use influence::Influence;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use ordrank::text::{counted, is_control};
 use ordrank::{Context, Dataset, Difference, Metrics, Outcome, Predictions, Ranker, Result};
-use sections::{bound, calibration, columns, confusion, rank_costs, ranks, referral, rivals, rows, scores, verdict};
+use sections::{
+    bound, calibration, columns, confusion, inference, rank_costs, ranks, referral, rivals, rows, scores, verdict,
+};
 
 const STYLE: PreEscaped<&str> = PreEscaped(include_str!("style.css"));
 
@@ -144,6 +146,7 @@ impl<'a> Report<'a> {
             (verdict::heading(ranker))
             (verdict::section(metrics, &basis, flattered, findings.is_by_kappa))
             @if let Some((entries, skipped)) = self.rivals { (rivals::section(entries, skipped, metrics)) }
+            (inference::section(ranker))
             div.pair[metrics.labels.len() <= 8 && metrics.labels.iter().all(|label| label.chars().count() <= 6)] {
                 (confusion::section(metrics, Some(&metrics.confusion_cost)))
                 (rank_costs::section(&findings))
@@ -171,6 +174,11 @@ pub fn short_fragment(ranker: &Ranker) -> String {
     text(html! { style { (STYLE) } div.ordrank.short { (short_body(ranker)) } })
 }
 
+/// The tables of a cumulative link model, as such a fragment.
+pub fn inference_fragment(tables: &ordrank::Inference) -> String {
+    text(html! { style { (STYLE) } div.ordrank.short { (inference::tables(tables)) } })
+}
+
 fn short_body(ranker: &Ranker) -> Markup {
     let cost = words::cost(ranker.cost(), !ranker.cost_columns().is_empty());
     html! {
@@ -182,6 +190,7 @@ fn short_body(ranker: &Ranker) -> Markup {
         } @else {
             p { "One plain fit: no rows were held out, so there is no estimate of the cost." }
         }
+        (inference::section(ranker))
         details { summary { "The model" } (verdict::facts(ranker)) }
     }
 }

@@ -25,7 +25,7 @@
 //! | predict, judge, explain, save | [`Ranker`], [`Predictions`], [`Metrics`], [`Explanation`] |
 //! | learn more rows, recommend | [`Updater`], [`Shortlist`] |
 //! | decide for kappa, a recall or every rank | [`Policy`], [`Predictions::following`] |
-//! | look inside a model | [`Schema`], [`Record`], [`Section`] |
+//! | look inside a model | [`Schema`], [`Record`], [`Section`], [`Inference`] |
 //! | list the learners | [`learners()`], [`PRESETS`], [`Parameter`] |
 //! | plug in a binary classifier | [`Learner`], [`Classifier`], [`Extended`], [`Features`], [`Encoder`] |
 
@@ -38,6 +38,7 @@ mod explain;
 mod export;
 mod extended;
 mod format;
+mod inference;
 mod learners;
 mod message;
 mod metrics;
@@ -52,6 +53,7 @@ mod recommendation;
 mod record;
 mod reduction;
 mod scale;
+mod section;
 mod spelling;
 mod table;
 mod training;
@@ -68,6 +70,7 @@ pub use explain::Explanation;
 pub use explain::features::Words;
 pub use extended::Extended;
 pub use format::WholeFile;
+pub use inference::{Coefficient, Hypothesis, Inference, MarginalEffect, Span};
 pub use learners::{DEFAULT_LEARNER, learners};
 pub use message::Message;
 pub use metrics::{Case, Coverage, Difference, IntervalMetrics, Metrics, Observation, RankMetrics, Tally};

@@ -37,6 +37,8 @@ pub enum Domain {
     Choice(&'static [&'static str]),
     /// The name of a column that holds identifiers: front-ends read it as categories, and never leave it out.
     Identifiers,
+    /// The name of a column whose equal values mark one subject, or none. Front-ends read it as they do identifiers.
+    Groups,
     /// Any number of texts, each set by itself.
     List,
 }
@@ -70,7 +72,7 @@ impl Parameter {
                 _ => None,
             },
             Domain::Choice(words) => words.contains(&word.as_str()).then_some(word),
-            Domain::Identifiers | Domain::List => Some(text.to_owned()),
+            Domain::Identifiers | Domain::Groups | Domain::List => Some(text.to_owned()),
         };
         value.ok_or_else(|| {
             Error::input(Message::new("").setting(self.name).text(format!(" must be {}, not {text:?}", self.domain)))
@@ -89,7 +91,7 @@ impl std::fmt::Display for Domain {
             Self::Whole(low, high) => write!(f, "a whole number from {low} to {high}"),
             Self::Flag => write!(f, "true or false"),
             Self::Choice(words) => write!(f, "one of {}", words.join(", ")),
-            Self::Identifiers => write!(f, "a column name"),
+            Self::Identifiers | Self::Groups => write!(f, "a column name"),
             Self::List => write!(f, "a list"),
         }
     }

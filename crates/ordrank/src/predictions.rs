@@ -65,10 +65,13 @@ impl<'a> Predictions<'a> {
     }
 
     /// The K−1 numbers of each row of which the ranker's own rank counts those above zero. They are the margins, unless
-    /// it was trained for kappa.
+    /// it was trained for kappa or decides by probabilities of its own.
     pub fn decision_values(&self) -> Result<Vec<f64>> {
         if !self.decision.is_for_kappa() {
-            return Ok(self.margins.clone());
+            return match self.decider.calibration.and_then(|calibration| calibration.own.as_ref()?.costs()) {
+                Some(costs) => Ok(self.map_probabilities(|_, probabilities| costs.savings(probabilities))?.concat()),
+                None => Ok(self.margins.clone()),
+            };
         }
         let (kappa, ranks) = (self.decider.kappa()?, self.decision.scale.ranks());
         let positions = self.map_probabilities(|_, probabilities| kappa.position(probabilities))?;

@@ -9,6 +9,7 @@ use crate::evaluation::Evaluator;
 use crate::explain::features::{self, Words};
 use crate::explain::{Background, Explainer, Explanation};
 use crate::export::Export;
+use crate::inference::Inference;
 use crate::model::{Algorithm, BATCH, Frame, Model, Recommender, Section, margins_of};
 use crate::predictions::Decision;
 use crate::recommendation::{Adviser, Shortlist};
@@ -94,9 +95,10 @@ impl Ranker {
         self.record.held_out.as_ref()
     }
 
-    /// The thresholds that cut the score into ranks, if the model has one score and does not decide for kappa.
+    /// The thresholds that cut the score into ranks, if the model has one score and does not decide for kappa. Those
+    /// of `cumulative` are the θ of its table, whatever it decides by.
     pub fn thresholds(&self) -> Option<&[f64]> {
-        self.classifier.thresholds().filter(|_| !self.decision.is_for_kappa())
+        self.classifier.thresholds().filter(|_| !self.decision.is_for_kappa() || self.inference().is_some())
     }
 
     /// Whether its columns are the margins of an [outside](crate::outside) classifier, and not the user's.
@@ -109,13 +111,19 @@ impl Ranker {
         self.classifier.slopes(self.frame())
     }
 
+    /// The estimates with their standard errors and tests, if the learner is `cumulative`.
+    pub fn inference(&self) -> Option<&Inference> {
+        self.classifier.inference()
+    }
+
     /// What the classifier has learned, as tables.
     pub fn describe(&self) -> Vec<Section> {
         let threshold = |(k, &theta): (usize, &f64)| vec![self.scale().cut_name(k).into(), theta.into()];
         let table = |thresholds: &[f64]| {
             Section::table("Thresholds", &["between", "threshold"], thresholds.iter().enumerate().map(threshold))
         };
-        let own = self.classifier.thresholds().map(table).into_iter().chain(self.classifier.describe(self.frame()));
+        let plain = self.classifier.thresholds().filter(|_| self.inference().is_none());
+        let own = plain.map(table).into_iter().chain(self.classifier.describe(self.frame()));
         own.chain(features::describe(&self.transform, &self.schema)).collect()
     }
 
@@ -356,6 +364,7 @@ impl Ranker {
         input_notes: &mut InputNotes,
         work: impl FnOnce(Features<'_>) -> Result<T>,
     ) -> Result<T> {
+        input_notes.fills_means = self.inference().is_some();
         let aligned = table.aligned(&self.schema, input_notes)?;
         self.ranges.count(aligned.features(), &mut input_notes.far);
         let transformed = self.transform.apply(aligned.features());

@@ -92,7 +92,10 @@ fn it_learns_under_every_cost_and_the_binary_error_bounds_the_cost() {
             let what = format!("{} under {cost}: {metrics:?}", subject.name);
             assert!(metrics.cost < 0.85 * metrics.baseline_cost, "{what}");
             assert!(metrics.log_loss.unwrap() < 4_f64.ln(), "{what}");
-            if metrics.inconsistent_rows == Some(0) || *cost == Cost::absolute() || *cost == Cost::squared() {
+            // `cumulative` decides by its probabilities, which is counting only under the absolute cost.
+            let counts = subject.name != "cumulative" || *cost == Cost::absolute();
+            let is_convex = *cost == Cost::absolute() || *cost == Cost::squared();
+            if counts && (metrics.inconsistent_rows == Some(0) || is_convex) {
                 assert!(metrics.bound_applies && metrics.cost <= metrics.binary_error.unwrap() + 1e-12, "{what}");
             }
         }
@@ -102,7 +105,8 @@ fn it_learns_under_every_cost_and_the_binary_error_bounds_the_cost() {
 #[test]
 fn two_ranks_are_plain_weighted_classification() {
     let sample = Sample::logistic(150, 4, &[0.5], 3);
-    for subject in Subject::exact() {
+    // The cost has no part in the likelihood of `cumulative`.
+    for subject in Subject::exact().filter(|subject| subject.name != "cumulative") {
         // Row weights also reach the scaling of the columns, which costs do not. So it is turned off, or made moot.
         let unscaled = if subject.name == "logistic" { ("l2", "0") } else { ("standardize", "false") };
         let subject = subject.with(|trainer| trainer.clone().set(unscaled.0, unscaled.1).unwrap_or(trainer));

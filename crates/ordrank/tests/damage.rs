@@ -66,6 +66,8 @@ fn models() -> &'static [Saved] {
                 ("networks", "1"),
                 ("members", "logistic"),
                 ("members", "svor"),
+                ("splines", "x"),
+                ("interactions", "x:gappy"),
             ]);
             let set = |trainer: Trainer, (name, value)| trainer.clone().set(name, value).unwrap_or(trainer);
             let trainer = settings.fold(Trainer::new(about.name).unwrap(), set).folds(2);

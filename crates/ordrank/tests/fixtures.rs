@@ -147,6 +147,9 @@ fn variants() -> Vec<(String, Trainer, Input)> {
     let ranks = dataset(Input::Named).scale().ranks();
     let prices = (0..ranks).map(|truth| (0..ranks).map(|k| truth.abs_diff(k).min(2) as f64).collect()).collect();
     let weights: Vec<f64> = (1..=ranks).map(|rank| rank as f64).collect();
+    let terms = [("splines", "size"), ("interactions", "age:user"), ("nonparallel", "age")];
+    let probit = small("cumulative").set("link", "probit").unwrap();
+    let partial = terms.into_iter().fold(probit, |trainer, (name, value)| trainer.set(name, value).unwrap());
     let shapes = [
         ("svm-sparse", small("svm"), Input::Sparse),
         ("logistic-sparse", small("logistic").balanced(), Input::Sparse),
@@ -157,6 +160,7 @@ fn variants() -> Vec<(String, Trainer, Input)> {
         ("prank-online", small("prank"), Input::Named),
         ("logistic-worded", small("logistic"), Input::Worded),
         ("boost-worded", small("boost"), Input::Worded),
+        ("cumulative-partial", partial.cost(Cost::squared()), Input::Named),
         ("logistic-priced", small("logistic"), Input::Priced),
         ("logistic-plain", small("logistic").folds(0), Input::Dense),
         ("c45-plain", small("c45").folds(0).cost(Cost::matrix(prices)).rank_weights(weights), Input::Dense),

@@ -4,6 +4,7 @@ from .adaboost import OrdinalAdaBoost
 from .auto import AutoOrdinal
 from .boost import OrdinalBoost
 from .c45 import OrdinalC45
+from .cumulative import CumulativeLink
 from .factor import OrdinalFactor
 from .linear_svm import OrdinalLinearSVM
 from .logistic import OrdinalLogistic
@@ -16,6 +17,7 @@ from .svor import SVOR
 __all__ = [
     "SVOR",
     "AutoOrdinal",
+    "CumulativeLink",
     "ORBoost",
     "OrdinalAdaBoost",
     "OrdinalBoost",

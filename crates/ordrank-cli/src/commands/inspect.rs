@@ -50,6 +50,7 @@ fn column_json(field: &Field) -> Value {
 
 fn page(ranker: &Ranker, importance: &[(String, f64)]) -> Page {
     let mut page = summary::model_page(ranker);
+    ranker.inference().inspect(|inference| output::inference::add(inference, &mut page));
     let total: f64 = ranker.record().rank_totals.iter().sum();
     let rank = |(label, &rows): (&String, &f64)| vec![label.clone(), text::count(rows), text::percent(rows / total)];
     page.heading("Training rows");
@@ -60,7 +61,7 @@ fn page(ranker: &Ranker, importance: &[(String, f64)]) -> Page {
     columns(ranker.schema(), &mut page);
     important_columns(importance, ranker.explains_exactly(), &mut page);
     search(&ranker.record().search, &ranker.record().params, &mut page);
-    for section in ranker.describe() {
+    for section in ranker.describe().into_iter().filter(|_| ranker.inference().is_none()) {
         page.heading(&section.title);
         page.table(&section.columns, section.rows.iter().map(|row| row.iter().map(text::cell).collect()).collect());
     }

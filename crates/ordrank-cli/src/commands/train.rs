@@ -72,6 +72,7 @@ impl Train {
         };
         output::print(session, json, || {
             let mut page = summary::model_page(ranker);
+            ranker.inference().inspect(|inference| output::inference::add(inference, &mut page));
             let saved = self.output.as_ref().map(|path| format!(", and saved as {}", path.display()));
             page.gap();
             page.line(&format!("Trained in {}{}.", text::seconds(seconds), saved.unwrap_or_default()));

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use ordrank::{Cost, Domain, Trainer};
+use ordrank::{ColumnNames, Cost, Domain, Trainer};
 use ordrank_input::{Roles, Source};
 
 use super::cost::CostOption;
@@ -133,7 +133,7 @@ impl Fitting {
         for (name, value) in self.settings.iter().filter(|(name, _)| applies(name)) {
             let declared = trainer.about().parameters.iter().find(|parameter| parameter.name == name);
             trainer = match declared.map(|parameter| parameter.domain) {
-                None | Some(Domain::List | Domain::Identifiers) => trainer.set(name, value)?,
+                None | Some(Domain::List | Domain::Identifiers | Domain::Groups) => trainer.set(name, value)?,
                 Some(_) => {
                     let values = value.parse::<List>().map_err(|why| Failure::new(format!("--set {name}: {why}")))?;
                     trainer.search(name, values.items)?
@@ -158,6 +158,10 @@ impl Fitting {
         let (group, time) = (self.group.clone(), self.time.clone());
         let mut roles = Roles { group, time, ..problem.roles(&input.source)? };
         roles.identifiers.extend(trainers.iter().flat_map(|trainer| trainer.identifier_columns()).map(str::to_owned));
+        if !roles.features.is_empty() {
+            let listed = ColumnNames::new(&roles.features);
+            roles.features.extend(roles.identifiers.iter().filter(|name| !listed.has(name)).cloned());
+        }
         let training = Rows::read(input, &roles)?;
         let Some(path) = &self.validation else { return Ok((training, None)) };
         let validation =

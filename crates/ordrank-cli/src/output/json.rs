@@ -51,5 +51,6 @@ pub fn model(ranker: &Ranker) -> Value {
         "baseline_cost": held_out.map(|metrics| metrics.baseline_cost),
         "held_out": held_out.map(metrics),
         "search": record.search,
+        "inference": ranker.inference(),
     })
 }

@@ -1,6 +1,7 @@
 //! All that the command writes: pages for people, JSON and CSV for programs, files, and progress.
 
 pub mod file;
+pub mod inference;
 pub mod json;
 pub mod out_of_fold;
 pub mod page;

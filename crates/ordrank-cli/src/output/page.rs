@@ -35,11 +35,20 @@ impl Page {
 
     /// Wrapped prose, indented by `depth` more.
     pub fn prose(&mut self, depth: usize, text: &str) {
-        let mut line = " ".repeat(depth);
+        self.wrapped(" ".repeat(depth), text);
+    }
+
+    /// One point of a list, wrapped.
+    pub fn item(&mut self, text: &str) {
+        self.wrapped("- ".to_owned(), text);
+    }
+
+    fn wrapped(&mut self, mut line: String, text: &str) {
+        let depth = line.len();
         for word in text.split_whitespace() {
             if line.len() > depth && self.indent.len() + line.width() + word.width() > WIDTH {
                 self.line(&line);
-                line.truncate(depth);
+                line = " ".repeat(depth);
             }
             line.extend([word, " "]);
         }
@@ -55,7 +64,11 @@ impl Page {
     pub fn table(&mut self, header: &[impl AsRef<str>], mut rows: Vec<Vec<String>>) {
         let is_number = |cell: &String| {
             matches!(cell.as_str(), "" | "-" | ".")
-                || cell.trim_end_matches(['%', 's', ' ']).parse::<f64>().is_ok_and(f64::is_finite)
+                || cell
+                    .trim_start_matches('<')
+                    .trim_end_matches(['%', 's', ' '])
+                    .parse::<f64>()
+                    .is_ok_and(f64::is_finite)
         };
         let width = rows.iter().map(Vec::len).max().unwrap_or(0);
         let numeric: Vec<bool> =

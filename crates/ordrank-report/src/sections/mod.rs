@@ -4,6 +4,7 @@ pub mod bound;
 pub mod calibration;
 pub mod columns;
 pub mod confusion;
+pub mod inference;
 pub mod rank_costs;
 pub mod ranks;
 pub mod referral;

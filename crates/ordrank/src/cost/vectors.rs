@@ -32,6 +32,11 @@ impl Vectors {
         Self { values, ranks, by_row: true }.checked(scale)
     }
 
+    /// As [`by_rank`](Self::by_rank), from values that are known to be sound.
+    pub(crate) fn square(values: Vec<f64>) -> Self {
+        Self { ranks: values.len().isqrt(), values, by_row: false }
+    }
+
     pub(crate) fn absolute(ranks: usize) -> Self {
         let values = (0..ranks * ranks).map(|at| (at / ranks).abs_diff(at % ranks) as f64).collect();
         Self { values, ranks, by_row: false }
@@ -115,6 +120,17 @@ impl Vectors {
             expected.iter_mut().zip(costs).for_each(|(sum, cost)| *sum += probability * cost);
         }
         *among.start() + crate::cost::least(&expected[among])
+    }
+
+    /// For each cut, what the best rank above it saves over the best one below. Only those under the decision are positive.
+    pub(crate) fn savings(&self, probabilities: &[f64]) -> Vec<f64> {
+        let expected: Vec<f64> = (0..self.ranks).map(|rank| self.expected(probabilities, rank)).collect();
+        let (decided, best) = (crate::cost::least(&expected), |costs: &[f64]| costs[crate::cost::least(costs)]);
+        let saving = |cut: usize| match best(&expected[..=cut]) - best(&expected[cut + 1..]) {
+            saving if cut < decided => saving.max(f64::MIN_POSITIVE),
+            saving => saving.min(0.0),
+        };
+        (0..self.ranks - 1).map(saving).collect()
     }
 
     /// The expected cost of one row's `prediction`.

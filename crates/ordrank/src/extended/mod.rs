@@ -1,8 +1,10 @@
 //! The extended examples of the reduction, as a view of a table.
 
 pub(crate) mod profiles;
+mod sampling;
 mod targets;
 
+pub(crate) use sampling::Sampling;
 pub(crate) use targets::{Targets, Weights};
 
 use crate::{Features, Question};
@@ -12,11 +14,21 @@ use crate::{Features, Question};
 pub struct Extended<'a> {
     features: Features<'a>,
     targets: &'a Targets<'a>,
+    sampling: Option<&'a Sampling<'a>>,
 }
 
 impl<'a> Extended<'a> {
     pub(crate) fn new(features: Features<'a>, targets: &'a Targets<'a>) -> Self {
-        Self { features, targets }
+        Self { features, targets, sampling: None }
+    }
+
+    pub(crate) fn with_sampling(self, sampling: Option<&'a Sampling<'a>>) -> Self {
+        Self { sampling, ..self }
+    }
+
+    /// How the user's rows were drawn, for a learner that has [asked](crate::model::Algorithm::named_columns).
+    pub(crate) fn sampling(&self) -> Option<&'a Sampling<'a>> {
+        self.sampling
     }
 
     /// The features of the rows.
@@ -117,12 +129,12 @@ impl<'a> Extended<'a> {
 
     /// The same examples, with the values that their rows have among all the rows of a changed table.
     pub(crate) fn with_values(&self, changed: Features<'a>) -> Self {
-        Self { features: changed.with_rows_of(self.features), targets: self.targets }
+        Self { features: changed.with_rows_of(self.features), ..*self }
     }
 
     /// Other rows of the same table, by their [`Features::table_row`].
     pub(crate) fn choose(&self, table_rows: &'a [u32]) -> Self {
-        Self { features: self.features.choose(table_rows), targets: self.targets }
+        Self { features: self.features.choose(table_rows), ..*self }
     }
 }
 

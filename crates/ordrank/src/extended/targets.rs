@@ -142,6 +142,10 @@ impl<'a> Targets<'a> {
         self.levelled.as_ref().map(|(targets, offset)| (&**targets, *offset))
     }
 
+    pub(crate) fn has_own_costs(&self) -> bool {
+        self.costs.is_by_row()
+    }
+
     /// Whether all rows of one rank have the same questions.
     pub(crate) fn depends_on_rank_alone(&self) -> bool {
         self.row_weights.is_none() && !self.steps_by_row

@@ -5,6 +5,7 @@ mod adaboost;
 mod auto;
 mod boost;
 mod c45;
+mod cumulative;
 mod factor;
 mod kernel;
 mod linear;
@@ -25,6 +26,7 @@ pub(crate) static ALGORITHMS: &[&dyn Algorithm] = &[
     &auto::Auto,
     &boost::Boost,
     &logistic::Logistic,
+    &cumulative::Cumulative::WithTable,
     &linear_svm::LinearSvm,
     &mlp::Mlp,
     &kernel::KernelLearner::Svm,

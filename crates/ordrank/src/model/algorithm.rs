@@ -6,7 +6,9 @@ use serde_json::Value;
 
 use self::trial::{Fold, Trial, cross_fit_plainly};
 use super::{Frame, Model};
+use crate::numeric::link::Link;
 use crate::params::{Parameter, Params};
+use crate::table::Schema;
 use crate::transform::Takes;
 use crate::{Context, Extended, Result};
 
@@ -92,8 +94,27 @@ pub(crate) trait Algorithm: Send + Sync {
         Footprint::OF_WEIGHTS
     }
 
+    /// If its probabilities are its own: the F of P(y ≤ k) = F(−margin). The cost then enters at the decision.
+    fn link(&self, _params: &Params) -> Option<Link> {
+        None
+    }
+
+    /// If it gives standard errors: the columns that its parameters name. Its examples then have their
+    /// [`sampling`](Extended::sampling).
+    fn named_columns(&self, _params: &Params, _schema: &Schema) -> Result<Option<NamedColumns>> {
+        Ok(None)
+    }
+
     /// Reads what [`Model::save`] wrote, and checks everything that could make the model panic or hang.
     fn load(&self, saved: Value, frame: Frame<'_>) -> Result<Box<dyn Model>>;
+}
+
+/// Columns of the user's table.
+pub(crate) struct NamedColumns {
+    /// They are never taken for identifiers.
+    pub terms: Vec<usize>,
+    /// Its equal values stay in one fold, and it is no feature.
+    pub subjects: Option<usize>,
 }
 
 /// The bytes that a learner needs beside the table, roughly, where they can dwarf it.

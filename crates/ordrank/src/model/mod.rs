@@ -4,21 +4,22 @@ mod algorithm;
 mod classifier;
 mod online;
 mod recommender;
-mod section;
 pub(crate) mod trees;
 
 pub use algorithm::About;
 pub(crate) use algorithm::trial::{Fold, LARGE, Trial, cross_fit_plainly, held_out_cost, held_out_rows, needs_folds};
-pub(crate) use algorithm::{Algorithm, Footprint};
+pub(crate) use algorithm::{Algorithm, Footprint, NamedColumns};
 pub(crate) use classifier::{BATCH, margins_of, score};
 pub use classifier::{Classifier, Learner};
 pub(crate) use online::{Online, are_weight_units};
 pub(crate) use recommender::{Appraisal, Recommender};
-pub use section::Section;
 use serde_json::Value;
 
 use self::trees::Trees;
+use crate::inference::Inference;
+use crate::numeric::link::Link;
 use crate::onnx::Tensor;
+pub use crate::section::Section;
 use crate::table::Schema;
 use crate::{Error, Result, Scale};
 
@@ -66,6 +67,16 @@ pub(crate) trait Model: Classifier {
 
     /// The size of the model, by which the margin bound divides its margins.
     fn norm(&self) -> Option<f64> {
+        None
+    }
+
+    /// As [`Algorithm::link`].
+    fn link(&self) -> Option<Link> {
+        None
+    }
+
+    /// Its estimates with their errors and tests, if it has any.
+    fn inference(&self) -> Option<&Inference> {
         None
     }
 

@@ -1,7 +1,10 @@
 //! Arithmetic that several parts share.
 
 pub(crate) mod aligned;
+pub(crate) mod envelope;
+pub(crate) mod link;
 pub(crate) mod matrix;
+pub(crate) mod quadrature;
 pub(crate) mod real;
 mod scalars;
 mod solvers;

@@ -34,7 +34,9 @@ impl<'a> Decider<'a> {
     /// How a model decides by itself.
     pub(crate) fn own(calibration: Option<&'a Calibration>, is_for_kappa: bool) -> Self {
         let kappa = calibration.filter(|_| is_for_kappa).and_then(|calibration| calibration.kappa.as_ref());
-        Self { policy: Policy::default(), calibration, basis: kappa.map_or(Basis::Count, Basis::Kappa), flag: None }
+        let costs = calibration.and_then(|calibration| calibration.own.as_ref()?.costs());
+        let basis = kappa.map(Basis::Kappa).or(costs.map(Basis::LeastCost)).unwrap_or(Basis::Count);
+        Self { policy: Policy::default(), calibration, basis, flag: None }
     }
 
     /// From the model's [`own`](Self::own). It refuses what the model cannot give, and notes what it can hardly promise.

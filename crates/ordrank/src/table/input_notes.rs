@@ -12,6 +12,8 @@ pub struct InputNotes {
     first_column: Option<String>,
     /// For each column: its name, its rows with a new level, and one such level.
     new_levels: Vec<(String, usize, String)>,
+    /// Whether training left out such rows, so that prediction has a way of its own.
+    pub(crate) fills_means: bool,
     pub(crate) far: FarRows,
 }
 
@@ -45,7 +47,8 @@ impl InputNotes {
         self.far.report(cx);
         if let Some(column) = &self.first_column {
             let rows = counted(self.rows_with_missing, "row");
-            cx.note(format!("a value is missing in {rows}, first in column {column:?}; it is handled as in training"));
+            let way = if self.fills_means { "counts as the column's mean" } else { "is handled as in training" };
+            cx.note(format!("a value is missing in {rows}, first in column {column:?}; it {way}"));
         }
     }
 

@@ -10,6 +10,7 @@ pub mod outside;
 mod plan;
 mod presets;
 mod run;
+mod sampling;
 mod transformed;
 
 use std::sync::Arc;
@@ -118,7 +119,7 @@ impl Trainer {
     pub fn search(mut self, name: &str, values: impl IntoIterator<Item: ToString>) -> Result<Self> {
         let parameter = self.params.declaration(name)?;
         let refuse = |why: &str| Err(Error::input(Message::new("").setting(name).text(why)));
-        if matches!(parameter.domain, Domain::List | Domain::Identifiers) {
+        if matches!(parameter.domain, Domain::List | Domain::Identifiers | Domain::Groups) {
             return refuse(" cannot be searched; give it one value at a time");
         }
         let mut distinct = Vec::new();
@@ -187,7 +188,11 @@ impl Trainer {
 
     /// The columns that its parameters name as identifiers, which must reach it as categories.
     pub fn identifier_columns(&self) -> Vec<&str> {
-        let named = self.about().parameters.iter().filter(|parameter| matches!(parameter.domain, Domain::Identifiers));
+        let named = self
+            .about()
+            .parameters
+            .iter()
+            .filter(|parameter| matches!(parameter.domain, Domain::Identifiers | Domain::Groups));
         named.flat_map(|parameter| self.params.list(parameter.name)).map(String::as_str).collect()
     }
 

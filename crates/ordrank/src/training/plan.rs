@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use super::{Folds, Source, Trainer};
 use crate::dataset::{notes, too_few_labels};
+use crate::extended::Sampling;
 use crate::metrics::Observation;
 use crate::model::{Fold, needs_folds};
 use crate::table::InputNotes;
@@ -66,13 +67,14 @@ impl Trainer {
             let is_split = validation.is_none() && self.folds != Folds::Count(0);
             // Scores are cross-fitted by observation, even in one plain fit.
             let has_scores = !Transform::scored(given.table.schema(), self.algorithm().takes()).is_empty();
-            let found = Observations::of(given, usable.as_deref(), is_split || has_scores);
-            found.note_identifiers(given, cx);
+            let (found, sampling) = self.observe(given, usable.as_deref(), is_split || has_scores, cx)?;
             let (data, cases) = self.written_out(given, usable.as_deref(), &found, cx)?;
             let origins = cases.as_ref().map(|cases| &cases.rows[..]);
+            let sampling = sampling.map(|sampling| Sampling { origins, ..sampling });
             let data: &Dataset<'_> = data.as_ref().unwrap_or(given);
             let usable = usable.as_deref().filter(|_| cases.is_none());
             self.reduce(data, data.table.features(), usable, true, |examples| {
+                let examples = examples.with_sampling(sampling.as_ref());
                 if !self.is_first_batch {
                     check_learnable(data, &examples)?;
                     notes::report(data, &examples, cx);

@@ -9,11 +9,12 @@ use crate::cost::least;
 use crate::explain::Background;
 use crate::metrics::{Case, Loss, Observation, Tally};
 use crate::model::{Model, Trial, held_out_cost, held_out_rows, needs_folds};
+use crate::numeric::link::Link;
 use crate::params::Params;
 use crate::policy::Decider;
 use crate::predictions::Decision;
 use crate::record::{MarginCurve, Record, Tried};
-use crate::validation::{Calibration, HeldOut, HeldOutRow};
+use crate::validation::{Calibration, HeldOut, HeldOutRow, Own};
 use crate::{Context, Dataset, Error, Extended, Metrics, Ranges, Ranker, Result};
 
 impl Trainer {
@@ -41,7 +42,8 @@ impl Trainer {
             memory::check(self.algorithm().footprint(&self.params), &plan.examples, plan.folds)?;
             let hold_out = plan.summary.clone().ok_or_else(|| needs_folds("estimating the cost"))?;
             let (Trial { params, margins, .. }, _) = self.choose(plan, cx)?;
-            let (metrics, losses) = judge(plan, &margins, &calibrate(plan, &margins, false), true);
+            let link = self.algorithm().link(&params);
+            let (metrics, losses) = judge(plan, &margins, &calibrate(plan, &margins, false, link), true);
             let mut by_row: Vec<(u32, Loss)> = held_out(plan).map(|known| known.row).zip(losses).collect();
             by_row.sort_by_key(|&(row, _)| row);
             Ok(Estimate { metrics, params: params.to_json(), hold_out, losses: by_row.into_iter().unzip() })
@@ -63,11 +65,14 @@ impl Trainer {
             ));
         }
         let is_search = trials.len() > 1;
-        let cost = |margins: &[f64]| match examples.targets().is_for_kappa && is_search {
-            true => judge(plan, margins, &calibrate(plan, margins, false), false).0.cost,
+        let cost = |(margins, link): (&[f64], Option<Link>)| match (examples.targets().is_for_kappa || link.is_some())
+            && is_search
+        {
+            true => judge(plan, margins, &calibrate(plan, margins, false, link), false).0.cost,
             false => held_out_cost(folds, margins),
         };
-        let margins: Vec<&[f64]> = trials.iter().map(|trial| &trial.margins[..]).collect();
+        let margins: Vec<_> =
+            trials.iter().map(|trial| (&trial.margins[..], self.algorithm().link(&trial.params))).collect();
         let costs: Vec<f64> = margins.into_par_iter().map(cost).collect();
         let settings: Vec<Map<String, Value>> = trials.iter().map(|trial| trial.params.to_json()).collect();
         let tried = |(params, &held_out_cost): (&Map<String, Value>, &f64)| {
@@ -150,11 +155,15 @@ pub(super) fn check_kappa(plan: &Plan<'_>) -> Result<()> {
 
 /// Calibrates and judges `ranker` by its held-out `margins`, of which one plain fit has none.
 pub(super) fn finish(plan: &Plan<'_>, mut ranker: Ranker, margins: Vec<f64>) -> Outcome {
-    if plan.folds.is_empty() {
+    let (link, one_score) = (ranker.classifier.link(), ranker.classifier.thresholds().is_some());
+    if let (Some(link), true) = (link, plan.folds.is_empty()) {
+        let own = Own::new(link, &plan.examples, one_score);
+        ranker.calibration = Some(Calibration::of_own(own, shares(&ranker.record.rank_totals)));
+    } else if plan.folds.is_empty() {
         let is_own = ranker.classifier.gives_log_odds() && plan.examples.targets().is_symmetric();
         ranker.calibration = is_own.then(|| Calibration::of_log_odds(shares(&ranker.record.rank_totals)));
     } else {
-        let calibration = calibrate(plan, &margins, ranker.classifier.thresholds().is_some());
+        let calibration = calibrate(plan, &margins, one_score, link);
         ranker.record.held_out = Some(judge(plan, &margins, &calibration, false).0);
         ranker.calibration = Some(calibration);
     }
@@ -192,7 +201,7 @@ fn shares(totals: &[f64]) -> Vec<f64> {
     totals.iter().map(|total| total / sum).collect()
 }
 
-fn calibrate(plan: &Plan<'_>, margins: &[f64], one_score: bool) -> Calibration {
+fn calibrate(plan: &Plan<'_>, margins: &[f64], one_score: bool, link: Option<Link>) -> Calibration {
     let truth = |(examples, row): (&Extended<'_>, usize)| (examples.rank(row) as u16, examples.frequency(row));
     let (ranks, frequencies): (Vec<u16>, Vec<f64>) = held_out_rows(plan.folds).map(truth).unzip();
     let observations: Vec<Observation> = held_out(plan).map(|known| known.observation).collect();
@@ -200,7 +209,11 @@ fn calibrate(plan: &Plan<'_>, margins: &[f64], one_score: bool) -> Calibration {
     let rank_weights = targets.is_for_kappa.then(|| targets.rank_weights());
     let held_out =
         HeldOut { margins, ranks: &ranks, frequencies: &frequencies, observations: &observations, rank_weights };
-    Calibration::fit(&held_out, shares(&plan.data.rank_totals()), one_score)
+    let shares = shares(&plan.data.rank_totals());
+    match link {
+        Some(link) => Calibration::of_own(Own::new(link, &plan.examples, one_score), shares).with_tables(&held_out),
+        None => Calibration::fit(&held_out, shares, one_score),
+    }
 }
 
 /// The held-out metrics, and if they are to be `paired` what each row cost.

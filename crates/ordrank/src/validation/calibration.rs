@@ -5,6 +5,7 @@ mod by_rank;
 mod intervals;
 mod kappa;
 mod onnx;
+mod own;
 
 use serde::{Deserialize, Serialize};
 
@@ -12,6 +13,7 @@ pub(crate) use self::by_rank::ByRank;
 use self::intervals::Intervals;
 pub(crate) use self::intervals::OUT_OF_REACH;
 pub(crate) use self::kappa::Kappa;
+pub(crate) use self::own::Own;
 use crate::error::intact;
 use crate::metrics::{MeanCost, Observation};
 use crate::numeric::thresholds::nearest_rising;
@@ -66,13 +68,21 @@ pub(crate) struct Calibration {
     pub(crate) by_rank: Option<ByRank>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) kappa: Option<Kappa>,
+    /// In place of the curves.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) own: Option<Own>,
 }
 
 impl Calibration {
     /// Takes the margins for log-odds as they are.
     pub(crate) fn of_log_odds(shares: Vec<f64>) -> Self {
         let curves = vec![[0.0, 1.0, 1.0, 0.0]; shares.len() - 1];
-        Self { unit: 1.0, curves, shares, caution: 0.0, intervals: None, by_rank: None, kappa: None }
+        Self { unit: 1.0, curves, shares, caution: 0.0, intervals: None, by_rank: None, kappa: None, own: None }
+    }
+
+    /// Takes a model's own probabilities as they are.
+    pub(crate) fn of_own(own: Own, shares: Vec<f64>) -> Self {
+        Self { own: Some(own), ..Self::of_log_odds(shares) }
     }
 
     /// Fits the curves and the tables. `one_score` says that all margins of a row come from one score.
@@ -117,6 +127,9 @@ impl Calibration {
 
     /// Writes K probabilities for one row's K−1 margins.
     pub(crate) fn probabilities(&self, margins: &[f64], out: &mut [f64]) {
+        if let Some(own) = &self.own {
+            return own.probabilities(margins, out);
+        }
         let mean = mean(margins) / self.unit;
         for ((at_most, curve), margin) in out.iter_mut().zip(&self.curves).zip(margins) {
             *at_most = sigmoid(-dot(curve, &terms(margin / self.unit, mean)));
@@ -145,6 +158,7 @@ impl Calibration {
         let bounded = self.unit >= 1e-300 && self.curves.iter().flatten().all(|weight| weight.abs() < 1e100);
         let tables = self.intervals.as_ref().is_none_or(Intervals::is_sound)
             && self.by_rank.as_ref().is_none_or(|table| table.is_sound(ranks))
+            && self.own.as_ref().is_none_or(|own| own.is_sound(ranks))
             && self.kappa.as_ref().is_none_or(|table| table.is_sound(ranks));
         intact(sized && fractions && bounded && tables, "its calibration is unsound")
     }

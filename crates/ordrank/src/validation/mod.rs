@@ -7,9 +7,9 @@ mod observations;
 pub(crate) mod progressive;
 mod units;
 
-pub(crate) use calibration::{ByRank, Calibration, HeldOut, Kappa, OUT_OF_REACH};
+pub(crate) use calibration::{ByRank, Calibration, HeldOut, Kappa, OUT_OF_REACH, Own};
 pub(crate) use cases::Cases;
 pub(crate) use folds::{Sides, Split, periods};
-pub(crate) use observations::Observations;
+pub(crate) use observations::{Grouping, Observations};
 pub use units::HeldOutRow;
 pub(crate) use units::Units;

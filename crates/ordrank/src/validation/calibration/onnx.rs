@@ -7,6 +7,9 @@ impl Calibration {
     /// The probabilities of rows with these margins.
     pub(crate) fn onnx<'g>(&self, margins: Tensor<'g>) -> Tensor<'g> {
         let (graph, cuts) = (margins.graph, self.curves.len());
+        if let Some(own) = &self.own {
+            return own.onnx(margins, cuts);
+        }
         let weight = |term: usize| graph.vector(self.curves.iter().map(|curve| curve[term]));
         let own = (margins / self.unit).clamp(-1e6, 1e6);
         let mean = (margins.row_sums() / cuts as f64 / self.unit).clamp(-1e6, 1e6);
@@ -24,7 +27,7 @@ impl Calibration {
 
 /// Pools the fractions in each row until they rise, without a loop: a pool's value is the least mean of a run from its
 /// start, and no run from inside it or before it has a greater least mean.
-fn pooled(fractions: Tensor<'_>, count: usize) -> Tensor<'_> {
+pub(super) fn pooled(fractions: Tensor<'_>, count: usize) -> Tensor<'_> {
     let places = fractions.graph.vector((0..count).map(|place| place as f64));
     // The second axis is where a run starts, and the third is where it ends.
     let (lengths, sums) = (places - places.with_axis(1) + 1.0, fractions.running_sums());
