@@ -19,6 +19,7 @@ PENALTIES = {
     *("C", "alpha", "l2_regularization", "l2_leaf_reg"),
     *("reg_alpha", "reg_lambda", "lambda_l1", "lambda_l2", "min_child_weight", "min_sum_hessian_in_leaf"),
 }
+WITNESSES, WITNESSES_OF_A_RANK = 4000, 200
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,15 @@ class Outline:
         return cls(
             rows.astype(np.intp), answers.reshape(shape), weights.reshape(shape), folds, Rules(**json.loads(rules))
         )
+
+    def witnesses(self) -> tuple[list[int], Array]:
+        """Some held-out rows of each rank, to check the final fit on: their places among all those, and their rows."""
+        held_out = np.concatenate([np.arange(0), *(own for _, own in self.folds)])
+        ranks = self.answers[held_out].sum(axis=1)
+        most = min(WITNESSES_OF_A_RANK, WITNESSES // (self.answers.shape[1] + 1))
+        members = (np.flatnonzero(ranks == rank) for rank in np.unique(ranks))
+        places = [int(at) for own in members for at in own[:: -(-len(own) // most)]]
+        return places, self.rows[held_out[places]]
 
 
 def observed(given: Given) -> Features:

@@ -148,7 +148,9 @@ class Reduction(OrdinalEstimator):
                 raise ValueError(f"{problem}; give a ColumnTransformer remainder='passthrough'")
             warn(f"{problem}; let it fit more closely")
         settings = replace(settings, log_odds=hasattr(classifier, "predict_proba"))
-        trained = _engine.calibrate(x, known, other_known, settings, replace(job, progress=None), np.vstack(margins))
+        places, seen = outline.witnesses() if other is None else ([], np.arange(0))
+        answers = np.vstack(margins), places, margins_of(classifier, examples, seen)
+        trained = _engine.calibrate(x, known, other_known, settings, replace(job, progress=None), answers)
         self.classifier_, self._one_hot, self._recoding = classifier, one_hot, recoding
         self._ranges = Ranges.of(rows, recoding)
         return trained

@@ -39,7 +39,7 @@ from xgboost.dask import DaskXGBClassifier
 import ordrank.dask
 
 TREES: dict[str, Any] = {"n_estimators": 30, "learning_rate": 0.2, "max_depth": 4, "n_jobs": 1}
-METHODS = ["predict", "predict_proba", "predict_score", "predict_interval", "decision_function"]
+METHODS = ["predict", "predict_risk", "predict_proba", "predict_score", "predict_interval", "decision_function"]
 
 pytestmark = pytest.mark.filterwarnings("ignore:Parameter n_jobs will be ignored")
 
@@ -112,6 +112,14 @@ def test_the_examples_are_those_of_one_machine(client: Any, case: str) -> None:
         spread.fit(**{name: cut(value, 0, 30, 30, 155) for name, value in data.items()})
     assert_array_equal(spread.order_, local.order_)
     assert_allclose(spread.classifier_.examples_, local.classifier_.examples_, rtol=1e-12)
+
+
+def test_kappa_and_a_recall_are_decided_on_the_cluster(client: Any) -> None:
+    X, y = ranked(1500)
+    model = ordrank.dask.Reduction(lightgbm(), cost="kappa").fit(cut(X, 700), cut(y, 700))
+    assert model.held_out_["cost"] == pytest.approx(1 - model.held_out_["qwk"])
+    assert_array_equal(model.predict(cut(X, 700)).compute(), model.predict(X, cost="kappa"))
+    assert np.mean(model.predict(cut(X, 700), recall={2: 0.95}).compute()[y == 2] == 2) > 0.93
 
 
 @pytest.mark.filterwarnings("ignore::ordrank.OrdrankWarning")

@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import cohen_kappa_score, precision_score, recall_score
+from sklearn.tree import DecisionTreeClassifier
 from support import GENERAL, ROOT, WORDS, cells, quick, ranked, words
 
 import ordrank
@@ -113,6 +114,19 @@ def test_recall_and_coverage_hold_on_average_over_training_sets():
     coverage = np.mean(coverages, axis=0)
     assert coverage.min() > 0.88 and coverage[[0, 4]].max() < 0.93
     assert np.mean(overall, axis=0)[4] < 0.5
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [ordrank.OrdinalC45(n_jobs=1), Reduction(DecisionTreeClassifier(max_leaf_nodes=12))],
+    ids=["c45", "any"],
+)
+@pytest.mark.filterwarnings("ignore:.*too few to be sure")
+def test_a_final_tree_unlike_those_of_the_folds_still_meets_the_recall(estimator):
+    new, _, chances = simulated(2000, 100)
+    models = (estimator.set_params(detect=False).fit(*simulated(2500, seed)[:2]) for seed in range(25))
+    recalls = [np.average(model.predict(new, recall={4: 0.8}) == 4, weights=chances[:, 4]) for model in models]
+    assert min(recalls) > 0.6 and np.mean(recalls) > 0.79
 
 
 def test_a_recall_moves_only_the_rows_that_it_must():

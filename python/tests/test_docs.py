@@ -145,7 +145,7 @@ def test_the_json_keys_are_those_that_the_manual_lists() -> None:
     trained, compared = keys("train", *problem, "-o", "m.json"), keys("compare", *problem)
     assert set(trained) == listed["train"] - {"evaluate"}
     assert set(keys("evaluate", "m.json", "data/loans.csv")) == metrics == {*trained["held_out"], "predict_seconds"}
-    assert set(keys("inspect", "m.json")) == set(trained) - {"fit_seconds"} | listed["inspect"]
+    assert set(keys("inspect", "m.json")) == set(trained) - {"fit_seconds"} | listed["inspect"] - {"train"}
     assert {*compared, *compared["learners"][0]} == listed["compare"] - {"train"}
     learner = keys("learners", "svor")
     assert {*learner, *learner["parameters"][0], *learner["presets"][0]} == listed["learners"]

@@ -150,7 +150,7 @@ def test_no_column_name_clashes() -> None:
     frame = pd.DataFrame(np.hstack([X, X**2]), columns=["label", "score", "score_", "_7", "__8", "größe (cm)"])
     model = quick("logistic").fit(frame, y)
     found = run(session_of(model.to_onnx()), frame)
-    assert list(found) == ["label_", "probabilities", "rank", "score__", "margins"]
+    assert list(found) == ["label_", "probabilities", "rank", "score__", "margins", "lower", "upper"]
     assert_array_equal(found["rank"], model.predict(frame))
 
 

@@ -50,6 +50,7 @@ pub fn outline<'py>(
 }
 
 /// The ranker of an outside classifier, from its margins for the rows that `outline` held out, fold after fold.
+/// With them come some places among those rows, and the final classifier's margins there.
 #[pyfunction]
 pub fn calibrate<'py>(
     py: Python<'py>,
@@ -58,13 +59,14 @@ pub fn calibrate<'py>(
     validation: Option<Targets>,
     settings: Settings,
     job: Job,
-    margins: PyReadonlyArray2<'_, f64>,
+    margins: (PyReadonlyArray2<'_, f64>, Vec<usize>, PyReadonlyArray2<'_, f64>),
 ) -> PyResult<Returned<'py>> {
-    let (rows, margins) = (x.rows()?, (row_major(&margins)?.to_vec(), settings.log_odds));
+    let seen = (&margins.1[..], row_major(&margins.2)?);
+    let (rows, margins) = (x.rows()?, (row_major(&margins.0)?.to_vec(), settings.log_odds));
     let trained = job.long(py, |cx| {
         // `outline` has sent the notes.
         let ((data, validation), cx) = (datasets(rows, targets, validation)?, cx.clone().on_note(|_| ()));
-        let outcome = settings.trainer(data.scale())?.calibrated(&data, validation.as_ref(), margins, &cx)?;
+        let outcome = settings.trainer(data.scale())?.calibrated(&data, validation.as_ref(), margins, seen, &cx)?;
         Ok(Trained::new(outcome, validation.as_ref().unwrap_or(&data).table().rows()))
     });
     Ok(trained?.returned(py))

@@ -153,10 +153,11 @@ impl Ranker {
         cx: &Context,
     ) -> Result<Predictions<'_>> {
         let cuts = self.frame().cuts();
-        let margins = self.with_features(table, input_notes, |x| {
-            let answer = || margins_of(&*self.classifier, x, cuts, cx);
-            if table.rows() <= BATCH { answer() } else { cx.run(answer) }
-        })?;
+        let margins = if table.rows() <= BATCH {
+            self.margins(table, input_notes, cx)?
+        } else {
+            cx.run(|| self.margins(table, input_notes, cx))?
+        };
         if let Some(at) = margins.iter().position(|margin| !margin.is_finite()) {
             let place = Message::new("the model gives no finite answer for ").row(at / cuts);
             return Err(Error::new(ErrorKind::Model, place.text("; check that row for extreme values")));
@@ -355,6 +356,11 @@ impl Ranker {
 
     pub(crate) fn predictions(&self, margins: Vec<f64>) -> Predictions<'_> {
         Predictions::new(&self.decision, self.calibration.as_ref(), self.classifier.thresholds(), margins)
+    }
+
+    /// The margins of the rows of `table`, on the current thread pool.
+    pub(crate) fn margins(&self, table: &Table<'_>, input_notes: &mut InputNotes, cx: &Context) -> Result<Vec<f64>> {
+        self.with_features(table, input_notes, |x| margins_of(&*self.classifier, x, self.frame().cuts(), cx))
     }
 
     /// Calls `work` with the rows of `table` as the classifier sees them.

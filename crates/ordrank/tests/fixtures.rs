@@ -161,6 +161,7 @@ fn variants() -> Vec<(String, Trainer, Input)> {
         ("logistic-worded", small("logistic"), Input::Worded),
         ("boost-worded", small("boost"), Input::Worded),
         ("cumulative-partial", partial.cost(Cost::squared()), Input::Named),
+        ("logistic-kappa", small("logistic").cost(Cost::kappa()), Input::Dense),
         ("logistic-priced", small("logistic"), Input::Priced),
         ("logistic-plain", small("logistic").folds(0), Input::Dense),
         ("c45-plain", small("c45").folds(0).cost(Cost::matrix(prices)).rank_weights(weights), Input::Dense),

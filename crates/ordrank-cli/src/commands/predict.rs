@@ -11,8 +11,7 @@ use crate::options::Reading;
 use crate::options::lists::{self, List};
 use crate::options::policy::Deciding;
 use crate::output::paths::check_paths;
-pub use crate::output::records::probability_columns;
-use crate::output::records::{Destination, Records};
+use crate::output::records::{Destination, Records, probability_columns};
 use crate::session::Session;
 
 #[derive(clap::Args)]

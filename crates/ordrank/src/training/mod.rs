@@ -3,6 +3,7 @@
 mod custom;
 mod dates;
 mod examples;
+mod final_check;
 pub(crate) mod memory;
 mod online;
 mod outcome;

@@ -120,23 +120,33 @@ impl Trainer {
     }
 
     /// The ranker of an outside classifier, from its `margins` for the held-out rows of the [`outline`](Self::outline).
+    ///
+    /// `seen` are some places among those rows, and the final classifier's margins for them. They lower a bar of a
+    /// recall that it would miss on its own training rows.
     pub fn calibrated(
         &self,
         data: &Dataset<'_>,
         validation: Option<&Dataset<'_>>,
         (margins, log_odds): (Vec<f64>, bool),
+        seen: (&[usize], &[f64]),
         cx: &Context,
     ) -> Result<Outcome> {
         self.with_plan(data, validation, cx, |plan| {
             check_kappa(plan)?;
             let cuts = plan.examples.cuts();
-            if margins.len() != held_out_rows(plan.folds).count() * cuts {
+            let rows = held_out_rows(plan.folds).count();
+            if margins.len() != rows * cuts
+                || seen.1.len() != seen.0.len() * cuts
+                || seen.0.iter().any(|&at| at >= rows)
+            {
                 return Err(Error::input(format!("each held-out row needs {cuts} margins, one for each cut")));
             }
             let (blank, rows) = (blank(plan.data.rows(), cuts)?, plan.examples.table_rows());
             let examples = Extended::new(blank.features(), plan.examples.targets()).choose(&rows);
             let ranker = self.assemble(data, plan, &examples, Box::new(Given { log_odds }), &self.params, cx)?;
-            Ok(finish(plan, ranker, margins))
+            let mut outcome = finish(plan, ranker, margins);
+            outcome.lower_bars(validation.unwrap_or(data), seen.0, seen.1);
+            Ok(outcome)
         })
     }
 }

@@ -32,7 +32,11 @@ impl Trainer {
             let (Trial { params, margins, finish: final_fit }, search) = self.choose(plan, cx)?;
             let mut ranker = self.assemble(data, plan, examples, final_fit(cx)?, &params, cx)?;
             ranker.record.search = search;
-            Ok(finish(plan, ranker, margins))
+            let mut outcome = finish(plan, ranker, margins);
+            if validation.is_none() && !outcome.ranker.is_outside() {
+                outcome.check_final_model(data, cx)?;
+            }
+            Ok(outcome)
         })
     }
 

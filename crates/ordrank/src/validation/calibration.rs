@@ -9,7 +9,7 @@ mod own;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::by_rank::ByRank;
+pub(crate) use self::by_rank::{ByRank, Witness};
 use self::intervals::Intervals;
 pub(crate) use self::intervals::OUT_OF_REACH;
 pub(crate) use self::kappa::Kappa;

@@ -7,7 +7,7 @@ mod observations;
 pub(crate) mod progressive;
 mod units;
 
-pub(crate) use calibration::{ByRank, Calibration, HeldOut, Kappa, OUT_OF_REACH, Own};
+pub(crate) use calibration::{ByRank, Calibration, HeldOut, Kappa, OUT_OF_REACH, Own, Witness};
 pub(crate) use cases::Cases;
 pub(crate) use folds::{Sides, Split, periods};
 pub(crate) use observations::{Grouping, Observations};

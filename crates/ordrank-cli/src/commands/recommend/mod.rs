@@ -8,13 +8,12 @@ use std::path::PathBuf;
 use ordrank::{Ranker, Shortlist};
 
 use self::files::{Files, Rater};
-use super::predict::probability_columns;
 use crate::failure::{Failure, Result};
 use crate::input;
 use crate::options::Reading;
 use crate::options::lists::{self, List};
 use crate::output::paths::check_paths;
-use crate::output::records::{Destination, Records};
+use crate::output::records::{Destination, Records, probability_columns};
 use crate::session::Session;
 
 #[derive(clap::Args)]

@@ -10,6 +10,17 @@ fn misses() -> impl Iterator<Item = f64> {
     (1..50).chain((50..1000).step_by(10)).map(|thousandths| f64::from(thousandths) / 1000.0)
 }
 
+/// The final model is unlike the folds' if it misses a larger share of a rank's rows than they did, by this much.
+const UNLIKE: f64 = 0.03;
+
+/// A held-out row, with the probability of its truth under its fold's model and under the final one.
+pub(crate) struct Witness {
+    pub rank: usize,
+    pub weight: f64,
+    pub unseen: f64,
+    pub seen: f64,
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct ByRank {
     /// One for each of `misses`, rank after rank.
@@ -35,6 +46,25 @@ impl ByRank {
             table.observations.push((observations * 1e3).round() / 1e3);
         }
         table
+    }
+
+    /// Lowers the bars that the final model misses more often than the folds did, to where its own rows meet the rate.
+    pub(crate) fn lower(&mut self, mut witnesses: Vec<Witness>) {
+        witnesses.sort_by_key(|row| row.rank);
+        for rows in witnesses.chunk_by(|a, b| a.rank == b.rank) {
+            let (count, total) = (misses().count(), rows.iter().map(|row| row.weight).sum::<f64>());
+            let codes = &mut self.bars[rows[0].rank * count..][..count];
+            let own = bars::quantiles(rows.iter().map(|row| (row.seen, row.weight)).collect(), f64::INFINITY, misses());
+            for (code, own) in codes.iter_mut().zip(own) {
+                let bar = bars::decode(*code);
+                let excess = |row: &Witness| row.weight * (f64::from(row.seen < bar) - f64::from(row.unseen < bar));
+                if own < bar && rows.iter().map(excess).sum::<f64>() > UNLIKE * total {
+                    *code = bars::encode(own);
+                }
+            }
+            // A higher rate never has a higher bar.
+            (1..count).rev().for_each(|at| codes[at - 1] = codes[at - 1].min(codes[at]));
+        }
     }
 
     /// The highest bar that the rows of `rank` pass at this `rate`, or at the next higher one that is kept.
