@@ -1,16 +1,21 @@
 //! Fits the transform, and turns a plan of the user's columns into one of the learner's.
 
+use hashbrown::HashMap;
+use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
 use super::plan::Plan;
 use super::{Trainer, memory};
 use crate::model::Fold;
 use crate::transform::{Bounds, Scorer, Scores, Takes, Transform, Vocabulary};
+use crate::validation::Timeline;
 use crate::{Context, Extended, Result, Schema, Table};
 
 /// What a byte of text needs as terms, and for a learner that takes them, in the copies of its folds.
 const BYTES_OF_TERMS: usize = 24;
 const BYTES_OF_TAKEN_TERMS: usize = 140;
+/// The random stream of the parts, apart from those of the folds and the learners.
+const STREAM: u64 = u64::MAX - 2;
 
 /// The columns that reach the learner as scores.
 #[derive(Default)]
@@ -43,18 +48,19 @@ impl Trainer {
         for column in columns.extract_if(.., |_| takes == Takes::Terms) {
             transform.add_text(column, Vocabulary::of(x, column, plan.groups, cx)?);
         }
-        let scored = if columns.is_empty() { Scored::default() } else { Scored::fit(plan, &columns, cx)? };
+        let places = if columns.is_empty() { Vec::new() } else { places(plan, cx) };
+        let scored = if columns.is_empty() { Scored::default() } else { Scored::fit(plan, &columns, &places, cx)? };
         scored.with_plan(plan, self.without_useless_dates(plan, transform, &scored, cx)?, work)
     }
 }
 
 impl<'a> Scored<'a> {
-    fn fit(plan: &Plan<'a>, columns: &[usize], cx: &Context) -> Result<Self> {
+    fn fit(plan: &Plan<'a>, columns: &[usize], places: &'a [u32], cx: &Context) -> Result<Self> {
         let folds = plan.folds.iter().filter(|_| plan.validation.is_none());
         let trains = Vec::from_iter([plan.examples].into_iter().chain(folds.map(|fold| fold.train)));
         let stage = cx.stage("scoring texts and codes", trains.len());
         let prepare = |&column: &usize| {
-            let scorer = Scorer::new(plan.data.table.features(), column, &plan.examples, plan.groups, cx)?;
+            let scorer = Scorer::new(plan.data.table.features(), column, &plan.examples, places, cx)?;
             Ok((scorer.best_penalty(&plan.examples, cx)?, scorer))
         };
         let (penalties, scorers): (Vec<f32>, Vec<_>) = columns.iter().map(prepare).collect::<Result<_>>()?;
@@ -95,6 +101,21 @@ impl<'a> Scored<'a> {
             (seen_in(tables.first(), schema, plan.examples), &folds, &transform);
         work(&plan)
     }
+}
+
+/// For each row, the place of its observation in a random order. In a time order it is that order, so that a score is
+/// trusted only as far as it holds from one period to another.
+fn places(plan: &Plan<'_>, cx: &Context) -> Vec<u32> {
+    let mut rows = Vec::from_iter(0..plan.data.rows());
+    rows.shuffle(&mut cx.rng(STREAM));
+    if let Some(Timeline { times, .. }) = &plan.found.timeline {
+        rows.sort_by(|&a, &b| times[plan.origin(a)].total_cmp(&times[plan.origin(b)]));
+    }
+    let (mut firsts, mut places) = (HashMap::new(), vec![0; rows.len()]);
+    for (row, place) in rows.into_iter().zip(0..) {
+        places[row] = plan.groups.map_or(place, |groups| *firsts.entry(groups[row]).or_insert(place));
+    }
+    places
 }
 
 /// `rows` with the values that they have in `table`, if there is one.

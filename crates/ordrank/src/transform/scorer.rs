@@ -20,9 +20,10 @@ const PENALTIES: Lanes = [0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 50.0, 200.0];
 /// One column's terms, ready for any number of fits.
 pub(crate) struct Scorer<'a> {
     pub column: usize,
-    /// The whole table, and a group for each of its rows unless they are independent.
+    /// The whole table.
     x: Features<'a>,
-    groups: Option<&'a [u32]>,
+    /// For each of its rows, the place of its observation in the order in which they are dealt to the parts.
+    places: &'a [u32],
     /// The last row is that of a missing value.
     terms: TermRows,
     /// None for a code, whose terms are its levels.
@@ -42,17 +43,17 @@ impl<'a> Scorer<'a> {
         x: Features<'a>,
         column: usize,
         examples: &Extended<'_>,
-        groups: Option<&'a [u32]>,
+        places: &'a [u32],
         cx: &Context,
     ) -> Result<Self> {
         if let Some(levels) = x.levels(column) {
             let rows = (0..=levels.len() as u32).map(|level| vec![(level, 1.0)]).collect();
-            return Ok(Self { column, x, groups, terms: TermRows { rows, width: levels.len() + 1 }, vocabulary: None });
+            return Ok(Self { column, x, places, terms: TermRows { rows, width: levels.len() + 1 }, vocabulary: None });
         }
-        let vocabulary = Vocabulary::of(examples.features(), column, groups, cx)?;
+        let vocabulary = Vocabulary::of(examples.features(), column, Some(places), cx)?;
         let texts = x.texts(column).par_iter().map(String::as_str).chain([""]);
         let rows = texts.map(|text| cx.check().map(|()| vocabulary.weigh(text))).collect::<Result<_>>()?;
-        Ok(Self { column, x, groups, terms: TermRows { rows, width: vocabulary.len() }, vocabulary: Some(vocabulary) })
+        Ok(Self { column, x, places, terms: TermRows { rows, width: vocabulary.len() }, vocabulary: Some(vocabulary) })
     }
 
     /// What scores new rows by these `slopes`.
@@ -65,16 +66,16 @@ impl<'a> Scorer<'a> {
 
     /// The penalty under which each half of the rows is best correlated with the other half's scores.
     pub(crate) fn best_penalty(&self, examples: &Extended<'_>, cx: &Context) -> Result<f32> {
-        let half = |row: usize| self.draw(row, cx) % 2;
+        let halves = self.parts(examples, 2);
         let of_half = |held_out: usize| {
-            let totals = self.totals(examples, |row| [half(row) != held_out; LANES]);
+            let totals = self.totals(examples, |row| [halves[row] != held_out; LANES]);
             Ok(self.terms.times(&self.terms.solve(&totals, &self.penalties(&totals, PENALTIES), cx)?))
         };
         let scores: Vec<Vec<Lanes>> = (0..2).into_par_iter().map(of_half).collect::<Result<_>>()?;
         let mut sums = [[0.0; 3]; LANES];
         for (row, weight, target) in targets(examples) {
             for ([plain, squares, products], score) in
-                sums.iter_mut().zip(scores[half(row)][self.value(row)].map(f64::from))
+                sums.iter_mut().zip(scores[halves[row]][self.value(row)].map(f64::from))
             {
                 *plain += weight * score;
                 *squares += weight * score * score;
@@ -88,8 +89,7 @@ impl<'a> Scorer<'a> {
     }
 
     pub(crate) fn cross_fit(&self, train: &Extended<'_>, penalty: f32, cx: &Context) -> Result<Scores> {
-        let mut lanes = vec![WHOLE; self.x.rows()];
-        train.table_rows().into_iter().for_each(|row| lanes[row as usize] = self.draw(row as usize, cx) % WHOLE);
+        let lanes = self.parts(train, WHOLE);
         let totals = self.totals(train, |row| from_fn(|lane| lane != lanes[row]));
         let slopes = self.terms.solve(&totals, &self.penalties(&totals, [penalty; LANES]), cx)?;
         let scores = self.terms.times(&slopes);
@@ -105,11 +105,17 @@ impl<'a> Scorer<'a> {
             .map_or(self.terms.rows.len() - 1, |code| code as usize)
     }
 
-    /// A random number that the rows of one observation share.
-    fn draw(&self, row: usize, cx: &Context) -> usize {
-        let observation = self.groups.map_or(row as u64, |groups| groups[row].into());
-        let mixed = (observation ^ cx.seed().rotate_left(32)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        ((mixed ^ mixed >> 29).wrapping_mul(0xbf58_476d_1ce4_e5b9) >> 33) as usize
+    /// For each row of the table, which of `count` equal parts of `examples` it is in; `WHOLE` for the others.
+    fn parts(&self, examples: &Extended<'_>, count: usize) -> Vec<usize> {
+        let (mut rows, mut parts) = (examples.table_rows(), vec![WHOLE; self.x.rows()]);
+        let place = |&row: &u32| self.places[row as usize];
+        rows.sort_unstable_by_key(place);
+        let mut done = 0;
+        for observation in rows.chunk_by(|a, b| place(a) == place(b)) {
+            observation.iter().for_each(|&row| parts[row as usize] = done * count / rows.len());
+            done += observation.len();
+        }
+        parts
     }
 
     /// `sees` tells which lanes train on a row.

@@ -10,6 +10,6 @@ mod units;
 pub(crate) use calibration::{ByRank, Calibration, HeldOut, Kappa, OUT_OF_REACH, Own, Witness};
 pub(crate) use cases::Cases;
 pub(crate) use folds::{Sides, Split, periods};
-pub(crate) use observations::{Grouping, Observations};
+pub(crate) use observations::{Grouping, Observations, Timeline};
 pub use units::HeldOutRow;
 pub(crate) use units::Units;
