@@ -112,6 +112,13 @@ def test_useless_levels_cost_no_member_and_no_accuracy():
     assert model.score(wide[1], truth) > 1.05 * plain.score(new, truth)
 
 
+def test_the_identifier_of_a_store_is_a_code_and_that_of_a_patient_is_not():
+    X, y = coded(3000, 0)
+    assert "store_id" in quick("boost").fit(X.rename(columns={"f": "store_id"}), y).importance()
+    with pytest.warns(ordrank.OrdrankWarning, match="left out"):
+        assert list(quick("boost").fit(X.rename(columns={"f": "patient_id"}), y).importance()) == ["x"]
+
+
 @pytest.mark.parametrize(("last", "is_number"), [("01234", False), ("010012.5", True)])
 def test_a_leading_zero_makes_codes_however_late_it_comes(last, is_number):
     cells = [str(10_000 + n % 80) for n in range(400)] + [last]

@@ -82,6 +82,17 @@ def test_rows_that_are_nearly_equal_are_one_observation(change, rows):
     assert "nearly equal" in model.hold_out_ and model.held_out_["observations"] == pytest.approx(rows, rel=0.05)
 
 
+def test_many_nearly_equal_rows_of_each_subject_are_one_observation():
+    (X, y), rng = people(100, 0), np.random.default_rng(0)
+    X = pd.concat([X + rng.normal(0, 0.02, X.shape) for _ in range(30)])
+    assert probe(X, np.tile(y, 30)).held_out_["observations"] == pytest.approx(100, abs=5)
+
+
+def test_the_counted_cases_of_distinct_rows_are_copies():
+    (X, y), counts = people(300, 0), np.random.default_rng(0).integers(1, 8, 300)
+    assert_honest(ordrank.OrdinalBoost().fit(X, y, sample_count=counts), *people(4000, 1))
+
+
 @pytest.mark.parametrize("dimensions", [1, 2, 3])
 def test_close_rows_of_a_smooth_rule_are_independent(dimensions):
     place = np.random.default_rng(0).random((1000, dimensions))

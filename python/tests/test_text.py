@@ -130,6 +130,18 @@ def test_prank_goes_on_learning_words_in_a_stream(tmp_path):
     assert_allclose(parts.predict_score(new), whole.predict_score(new))
 
 
+def test_a_text_that_is_posted_again_stays_in_one_fold():
+    texts, rng = noise(300, 0), np.random.default_rng(0)
+    X = pd.DataFrame({"t": [*texts, *(f"{text.capitalize()}, thanks!" for text in texts)], "votes": rng.random(600)})
+    assert quick("boost").fit(X, np.tile(rng.integers(3, size=300), 2)).held_out_["observations"] == 300
+
+
+def test_a_title_is_text_in_spite_of_its_capitals():
+    X, y = reviews(300)
+    titles = pd.DataFrame({"Title": [" ".join(text.split()[:3]).title() for text in X.review]})
+    assert 'Strongest terms of "Title"' in quick("boost").fit(titles, y).describe()
+
+
 def test_identifiers_are_left_out_and_wordy_answers_stay_categories():
     X, y = reviews(300)
     rng = np.random.default_rng(0)
@@ -138,6 +150,8 @@ def test_identifiers_are_left_out_and_wordy_answers_stay_categories():
     )
     X = X.assign(
         name=[f"{a} {b}" for a, b in zip(first, last, strict=True)],
+        home=[f"{n} {a} Street, {b}ville, CA 8{n:04}" for n, (a, b) in enumerate(zip(last, first, strict=True))],
+        full_name=[f"{a} {b} {a}son".lower() for a, b in zip(first, last, strict=True)],
         email=[f"user{n}@example.org" for n in range(300)],
         answer=rng.choice(["I would buy it again today", "I would not buy it at all"], 300),
     )

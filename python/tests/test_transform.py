@@ -131,3 +131,24 @@ def test_a_time_with_an_offset_gives_its_local_hour(form, tmp_path):
     assert_allclose(
         onnxruntime.InferenceSession(model.to_onnx()).run(["score"], feed)[0], model.predict_score(new), atol=1e-5
     )
+
+
+def test_times_in_utc_follow_the_summer_time_of_training():
+    when = (moments(2000, 700) + pd.DateOffset(years=50)).tz_localize("UTC")
+    local = when.tz_convert("Europe/London")
+    model = ordrank.OrdinalLogistic(l2=0.01, folds=0).fit(pd.DataFrame({"when": local}), local.hour // 4)
+    scores = [model.predict_score(pd.DataFrame({"when": times})) for times in (when, local)]
+    assert np.isclose(*scores).mean() > 0.97
+    feed = {
+        "when": ((when - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1)).to_numpy(),
+        "when_utc_offset": np.zeros(2000),
+    }
+    assert_allclose(onnxruntime.InferenceSession(model.to_onnx()).run(["score"], feed)[0], scores[0], atol=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_line_finds_the_gap_between_two_dates(seed):
+    ordered, days = moments(600, 700, seed).normalize(), np.random.default_rng(seed).integers(1, 11, 600)
+    X = pd.DataFrame({"ordered": ordered, "delivered": ordered + pd.to_timedelta(days, "D")})
+    y = np.digitize(days + np.random.default_rng(seed + 9).normal(size=600), [3, 5, 7, 9])
+    assert ordrank.OrdinalLogistic().fit(X, y).held_out_["mae"] < 0.6

@@ -10,7 +10,7 @@ use crate::limits::{LINE_BYTES, too_long_a_line};
 use crate::stream::{Stream, unreadable};
 
 pub(crate) struct Lines {
-    reader: Box<dyn BufRead + Send>,
+    reader: BufReader<Box<dyn Read + Send>>,
     /// The encoding that the user named, in which bytes that are not valid arrive as U+FFFD.
     named: Option<&'static Encoding>,
     line: Vec<u8>,
@@ -32,11 +32,11 @@ impl Lines {
         let is_marked = Encoding::for_bom(&stream.head).is_some();
         let named = named.filter(|_| !is_marked);
         let text = DecodeReaderBytesBuilder::new().encoding(named).utf8_passthru(true).strip_bom(true).build(stream);
-        Ok(Self { reader: Box::new(BufReader::with_capacity(1 << 16, text)), named, line: Vec::new(), number: 0 })
+        Ok(Self { reader: buffered(text), named, line: Vec::new(), number: 0 })
     }
 
     pub(crate) fn of(text: &str) -> Self {
-        Self { reader: Box::new(Cursor::new(text.to_owned())), named: None, line: Vec::new(), number: 0 }
+        Self { reader: buffered(Cursor::new(text.to_owned())), named: None, line: Vec::new(), number: 0 }
     }
 
     #[inline]
@@ -64,7 +64,8 @@ impl Lines {
         self.number += 1;
         let line = str::from_utf8(&self.line).ok().filter(|line| self.named.is_none() || !line.contains('\u{fffd}'));
         let line = line.ok_or_else(|| malformed(self.number, self.named))?;
-        let (text, end) = line.split_at(line.trim_end_matches(['\r', '\n']).len());
+        let (text, end) =
+            line.split_at(line.bytes().rposition(|byte| !matches!(byte, b'\r' | b'\n')).map_or(0, |last| last + 1));
         Ok(Some(Line { text, end: if end.is_empty() { "\n" } else { end }, number: self.number }))
     }
 
@@ -75,10 +76,14 @@ impl Lines {
             let Some(line) = self.next()? else { break };
             sample.extend([line.text, line.end]);
         }
-        let rest = std::mem::replace(&mut self.reader, Box::new(io::empty()));
-        (self.reader, self.number) = (Box::new(Cursor::new(sample.clone()).chain(rest)), first);
+        let rest = std::mem::replace(&mut self.reader, buffered(io::empty()));
+        (self.reader, self.number) = (buffered(Cursor::new(sample.clone()).chain(rest)), first);
         Ok(sample)
     }
+}
+
+fn buffered(text: impl Read + Send + 'static) -> BufReader<Box<dyn Read + Send>> {
+    BufReader::with_capacity(1 << 16, Box::new(text))
 }
 
 pub(crate) fn encoding(label: &str) -> Result<&'static Encoding> {

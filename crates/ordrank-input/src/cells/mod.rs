@@ -5,6 +5,7 @@ mod conventions;
 mod date_column;
 mod dates;
 mod dictionary;
+mod free_text;
 mod measure;
 mod missing;
 mod number_column;

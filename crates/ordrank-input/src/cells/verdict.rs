@@ -1,4 +1,4 @@
-//! The rules that tell values from categories, and categories from identifiers and free text.
+//! The rules that tell values from categories, and categories from identifiers.
 
 use ordrank::text::is_missing;
 
@@ -10,7 +10,7 @@ use super::numbers::is_number;
 /// More distinct values than this are measurements, not the levels of a category.
 pub(super) const FEW_VALUES: usize = 24;
 /// In fewer rows, even a category need not repeat.
-const ENOUGH_ROWS: usize = 10;
+pub(super) const ENOUGH_ROWS: usize = 10;
 
 /// How much of a column can be read as numbers, or as dates.
 #[derive(Debug, Default)]
@@ -86,29 +86,6 @@ pub(super) fn has_leading_zero(cell: &str) -> bool {
 /// Whether a column with leading zeros holds codes, and not padded measurements such as `-012` and `07.5`.
 pub(super) fn are_codes(cells: &Dictionary) -> bool {
     cells.iter().map(str::trim).all(|cell| cell.bytes().all(|byte| byte.is_ascii_digit()) || !is_number(cell))
-}
-
-/// Whether cells are sentences, and not names, keys or the wordy answers to a question with a few choices.
-pub(super) fn is_free_text(cells: &Dictionary, counts: &[usize]) -> bool {
-    const SAMPLE: usize = 2000;
-    let present = || cells.iter().zip(counts).filter(|(cell, _)| !is_missing(cell));
-    let (distinct, rows) = (present().count(), present().map(|(_, count)| count).sum::<usize>());
-    let varies = distinct > 255
-        || (distinct >= ENOUGH_ROWS && distinct * 2 >= rows)
-        || (distinct > FEW_VALUES && distinct * 10 >= rows);
-    let (mut sampled, mut words, mut in_lower_case) = (0, 0, 0);
-    for (cell, _) in present().step_by(distinct / SAMPLE + 1) {
-        sampled += 1;
-        for word in cell.split_whitespace() {
-            // Chinese, Japanese and Thai have no spaces, and about two characters a word.
-            let unspaced = word.chars().filter(|c| matches!(c, '\u{e00}'..='\u{eff}' | '\u{1000}'..='\u{109f}' | '\u{1780}'..='\u{17ff}' | '\u{3040}'..='\u{9fff}')).count();
-            let is_word = word.starts_with(|c: char| !c.is_numeric()) && word.contains(char::is_alphabetic);
-            words += (unspaced / 2).max(usize::from(is_word));
-            in_lower_case += usize::from(word.starts_with(char::is_lowercase) && !word.contains(['@', '/', '_']));
-        }
-    }
-    // Names and addresses are short too, but have capitals.
-    varies && (words >= 4 * sampled || (2 * words >= 3 * sampled && 5 * in_lower_case >= 2 * words))
 }
 
 /// Why nothing can be learned from a column that is not free text, if that is so.

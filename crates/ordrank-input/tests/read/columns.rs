@@ -118,16 +118,14 @@ fn words_that_are_meant_make_categories_with_a_note() {
 }
 
 #[test]
-fn identifiers_and_free_text_are_left_out_unless_named() {
+fn identifiers_are_left_out_unless_named_and_free_text_is_kept() {
     let row = |n: usize| format!("u{n},{n},2024-01-{:02},this is remark number {n},,{}\n", n + 1, n % 2);
     let people = file(format!("id,n,day,remark,blank,y\n{}", (0..20).map(row).collect::<String>()));
     let names =
         |file: &crate::support::File| file.schema().fields().iter().map(|field| field.name.clone()).collect::<Vec<_>>();
-    assert_eq!(names(&people), ["n", "day"]);
-    assert_mentions(
-        &people.notes(),
-        &["\"id\" looks like an identifier", "\"remark\" looks like free text", "\"blank\" is empty"],
-    );
+    assert_eq!(names(&people), ["n", "day", "remark"]);
+    assert_eq!(people.data().table().features().text(7, 2), "this is remark number 7");
+    assert_mentions(&people.notes(), &["\"id\" looks like an identifier", "\"blank\" is empty"]);
     assert_eq!(names(&people.with(|file| file.roles.features = vec!["id".to_owned()])), ["id"]);
 }
 

@@ -221,13 +221,17 @@ impl Column {
         used.sort_unstable_by(|a, b| {
             by_key(a, b).then_with(|| (counts[b.1], &levels[a.1]).cmp(&(counts[a.1], &levels[b.1])))
         });
-        let (mut tidy, mut recoded) = (Vec::new(), vec![NO_LEVEL; levels.len()]);
+        let (mut names, mut recoded) = (Vec::new(), vec![NO_LEVEL; levels.len()]);
         for spellings in used.chunk_by(|a, b| by_key(a, b).is_eq()) {
-            spellings.iter().for_each(|&(_, level)| recoded[level] = tidy.len() as u32);
-            tidy.push(self.field.notation.tidied(&levels[spellings[0].1]).to_owned());
+            spellings.iter().for_each(|&(_, level)| recoded[level] = names.len() as u32);
+            names.push(spellings[0].1);
         }
         codes.iter_mut().filter(|code| **code != NO_LEVEL).for_each(|code| *code = recoded[*code as usize]);
-        *levels = tidy;
+        let notation = &self.field.notation;
+        for level in levels.iter_mut().filter(|level| notation.tidied(level).len() < level.len()) {
+            *level = notation.tidied(level).to_owned();
+        }
+        *levels = names.into_iter().map(|level| std::mem::take(&mut levels[level])).collect();
     }
 }
 

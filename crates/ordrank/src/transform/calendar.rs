@@ -4,8 +4,10 @@ use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 
+use crate::format::packed;
 use crate::numeric::spread;
 use crate::onnx::Tensor;
+use crate::onnx::proto::Type;
 use crate::table::{Features, Field, Kind};
 
 /// With fewer rows, the parts add more noise than they can explain.
@@ -26,34 +28,57 @@ pub(crate) enum Part {
 }
 
 /// A column of times that have offsets from UTC, and so a local hour.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct LocalClock {
     pub column: usize,
-    /// The offset of a time that comes in UTC. It is not zero where all training rows were of one other zone.
-    usual: i32,
+    /// For each stretch of the year, the hours ahead of a time that comes in UTC. Zero unless training had one zone.
+    #[serde(with = "packed")]
+    usual: Vec<f64>,
 }
 
 impl LocalClock {
+    const STRETCHES: usize = 73;
+
     pub(super) fn of(x: Features<'_>, column: usize) -> Option<Self> {
-        let present = (0..x.rows()).filter(|&row| !x.row(row).get(column).is_nan());
-        let mut offsets: Vec<i32> = present.map(|row| x.utc_offset(row, column)).collect();
+        let present = (0..x.rows()).map(|row| (x.row(row).get(column), x.utc_offset(row, column)));
+        let mut offsets: Vec<(usize, i32)> =
+            present.filter(|(days, _)| !days.is_nan()).map(|(days, offset)| (Self::stretch(days), offset)).collect();
+        let seconds = || offsets.iter().map(|&(_, offset)| offset);
+        let (low, high) = seconds().min().zip(seconds().max()).filter(|&ends| ends != (0, 0))?;
         offsets.sort_unstable();
-        let (&low, &high) = offsets.first().zip(offsets.last())?;
-        let is_one_zone = high.abs_diff(low) <= 3600 && !(low..=high).contains(&0);
-        (low != 0 || high != 0)
-            .then_some(Self { column, usual: if is_one_zone { offsets[offsets.len() / 2] } else { 0 } })
+        let medians: Vec<(usize, i32)> = offsets.chunk_by(|a, b| a.0 == b.0).map(|same| same[same.len() / 2]).collect();
+        let usual = |stretch: usize| {
+            let distance =
+                |(known, _): &&(usize, i32)| known.abs_diff(stretch).min(Self::STRETCHES - known.abs_diff(stretch));
+            let nearest = medians.iter().min_by_key(distance).filter(|_| high.abs_diff(low) <= 3600);
+            nearest.map_or(0.0, |&(_, offset)| f64::from(offset) / 3600.0)
+        };
+        Some(Self { column, usual: (0..Self::STRETCHES).map(usual).collect() })
     }
 
     /// The days by which a row's clock is ahead of UTC.
     pub(super) fn ahead(&self, x: Features<'_>, row: usize) -> f64 {
-        let own = x.utc_offset(row, self.column);
-        f64::from(if own == 0 { self.usual } else { own }) / 3600.0 / 24.0
+        match x.utc_offset(row, self.column) {
+            0 => self.usual[Self::stretch(x.row(row).get(self.column))] / 24.0,
+            seconds => f64::from(seconds) / 3600.0 / 24.0,
+        }
     }
 
     /// [`ahead`](Self::ahead) as part of a graph, from offsets in hours.
-    pub(super) fn onnx<'g>(&self, hours: Tensor<'g>) -> Tensor<'g> {
-        let hours = hours.or_if_missing(0.0);
-        hours.equals(0.0).choose(f64::from(self.usual) / 3600.0, hours) / 24.0
+    pub(super) fn onnx<'g>(&self, days: Tensor<'g>, hours: Tensor<'g>) -> Tensor<'g> {
+        let (years, hours) = (days.or_if_missing(0.0) / YEAR, hours.or_if_missing(0.0));
+        let stretches =
+            ((years - years.floor()) * Self::STRETCHES as f64).floor().clamp(0.0, (Self::STRETCHES - 1) as f64);
+        let usual = days.graph.vector(self.usual.iter().copied()).binary("Gather", stretches.cast(Type::Integer));
+        hours.equals(0.0).choose(usual, hours) / 24.0
+    }
+
+    pub(super) fn is_sound(&self) -> bool {
+        self.usual.len() == Self::STRETCHES && self.usual.iter().all(|hours| hours.is_finite())
+    }
+
+    fn stretch(days: f64) -> usize {
+        (((days / YEAR - (days / YEAR).floor()) * Self::STRETCHES as f64) as usize).min(Self::STRETCHES - 1)
     }
 }
 

@@ -71,7 +71,7 @@ impl Transform {
         for (column, field) in x.schema().fields().iter().enumerate().filter(|_| takes != Takes::Columns) {
             if field.kind == Kind::Date {
                 let clock = LocalClock::of(x, column);
-                let days = |row| x.row(row).get(column) + clock.map_or(0.0, |clock| clock.ahead(x, row));
+                let days = |row| x.row(row).get(column) + clock.as_ref().map_or(0.0, |clock| clock.ahead(x, row));
                 let parts = Part::learnable(x.rows(), days);
                 transform.local_clocks.extend(clock.filter(|_| !parts.is_empty()));
                 transform.derived.extend(parts.into_iter().map(|part| (column, Feature::Calendar(part))));
@@ -197,7 +197,7 @@ impl Transform {
         let work_out = |(column, feature): &(usize, Feature)| {
             let (cells, mut clocks) = (x.columns([*column]), self.local_clocks.iter().zip(offsets));
             let clock = clocks.find(|(clock, _)| clock.column == *column);
-            feature.onnx(clock.map_or(cells, |(clock, &hours)| cells + clock.onnx(hours)))
+            feature.onnx(clock.map_or(cells, |(clock, &hours)| cells + clock.onnx(cells, hours)))
         };
         let all = graph.join(&[x].into_iter().chain(self.features().map(work_out)).collect::<Vec<_>>());
         let place = |column| self.replaced.iter().position(|(own, _)| *own == column).map_or(column, |at| width + at);
@@ -212,7 +212,8 @@ impl Transform {
             input.fields().get(*column).is_some_and(|field| feature.fits(&field.kind))
         };
         let features_fit = self.replaced.is_sorted_by(|a, b| a.0 < b.0) && self.features().all(has_source);
-        let clocks_fit = self.local_times().all(|column| *input.kind(column) == Kind::Date);
+        let clocks_fit =
+            self.local_clocks.iter().all(|clock| *input.kind(clock.column) == Kind::Date && clock.is_sound());
         intact(bounds_fit && features_fit && clocks_fit, "its transform does not fit its columns")
     }
 

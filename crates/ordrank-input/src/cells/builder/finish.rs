@@ -8,8 +8,9 @@ use ordrank::{Column, Context, Error, Kind, Message, Notation, Result};
 
 use super::{ColumnBuilder, unboxed};
 use crate::cells::conventions::{Role, Unread, quoted};
+use crate::cells::free_text::is_free_text;
 use crate::cells::spellings::Spellings;
-use crate::cells::verdict::{Census, Verdict, are_codes, is_free_text, reason_to_leave_out, unknown_spelling};
+use crate::cells::verdict::{Census, Verdict, are_codes, reason_to_leave_out, unknown_spelling};
 use crate::cells::words::are_booleans;
 
 impl ColumnBuilder {
@@ -35,7 +36,7 @@ impl ColumnBuilder {
         };
         self.keep_codes();
         let mixed = mixed.or_else(|| unknown_spelling(&self.spellings).map(Message::new));
-        if mixed.is_none() && is_free_text(&self.spellings, &self.counts()) {
+        if mixed.is_none() && is_free_text(&self.name, &self.spellings, &self.counts()) {
             self.kind = Some(Kind::Text);
             return self.take(cx).map(Some);
         }

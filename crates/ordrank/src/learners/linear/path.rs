@@ -148,6 +148,8 @@ fn cross_fit<'a, O: Objective>(
     // Each walker holds a copy of its rows.
     const MOST_WALKERS: usize = 10;
     let (stage, silent) = (cx.stage("fitting folds", candidates.len() * folds.len()), cx.silent());
+    // With many rows for each input, a rise is noise, and a weak penalty may yet find the difference of two like columns.
+    let can_overfit = examples.rows() < 20 * examples.features().inputs();
     let mut margins = vec![Vec::new(); candidates.len()];
     let mut abandoned = vec![false; candidates.len()];
     for (batch, folds) in folds.chunks(MOST_WALKERS).enumerate() {
@@ -159,7 +161,7 @@ fn cross_fit<'a, O: Objective>(
                 walkers.iter_mut().for_each(Walker::restart);
                 costs.clear();
             }
-            abandoned[at] |= batch == 0 && overfits(&costs);
+            abandoned[at] |= can_overfit && batch == 0 && overfits(&costs);
             if !abandoned[at] {
                 let held_out = walkers.par_iter_mut().zip(folds).map(|(walker, fold)| {
                     margins_of(&*walker.fit(params, &silent)?, fold.held_out.features(), examples.cuts(), cx)

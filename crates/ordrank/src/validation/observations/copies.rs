@@ -4,10 +4,12 @@
 //! category. Copies exceed the repeats that chance gives, and agree in their label.
 
 use std::collections::HashSet;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use super::Labelled;
 use super::patterns::{Patterns, common_divisor, hash_cell, hash_row};
 use crate::numeric::spread;
+use crate::spelling::fold;
 use crate::table::Kind;
 
 /// Fewer repeats than this share of the rows change no figure.
@@ -20,10 +22,53 @@ const SENTENCE_BYTES: usize = 24;
 /// The groups of copies, if the table has any, and the columns in which they are equal.
 pub(super) fn find(rows: Labelled<'_>, skipped: &[usize]) -> Option<(Vec<u32>, Vec<usize>)> {
     let without = |skipped: &[usize]| {
-        let key = (0..rows.x.width()).filter(|column| !skipped.contains(column));
-        equal_rows(rows, skipped).map(|groups| (groups, key.collect()))
+        let hash = |row: usize| hash_row(rows, row, skipped);
+        let sample = Patterns::sample(rows.rows(), hash);
+        let all = || Patterns::of(rows.rows(), |row| Some(hash(row)));
+        let groups = match are_copies(rows, &sample, skipped) {
+            true => all().groups(rows),
+            false => times_entered(rows, &sample).map(|times| entries(rows, &all(), times))?,
+        };
+        Some((groups, key(rows, skipped)))
     };
-    without(skipped).or_else(|| without(&[skipped, &stamps(rows, skipped)?].concat()))
+    let texts = rows.x.schema().columns_of(&Kind::Text);
+    let by_text = texts.into_iter().find_map(|column| same_openings(rows, column, skipped));
+    by_text.or_else(|| without(skipped)).or_else(|| without(&[skipped, &stamps(rows, skipped)?].concat()))
+}
+
+/// The same where each row stands for as many cases as its count, which are copies unless their patterns recur by nature.
+pub(super) fn find_counted(rows: Labelled<'_>, counts: &[f64], skipped: &[usize]) -> Option<(Vec<u32>, Vec<usize>)> {
+    const ENOUGH_CASES: usize = 100_000;
+    let written_out = |row: usize| {
+        let row = rows.x.table_row(row);
+        std::iter::repeat_n(row as u32, (counts[row] as usize).min(2 + ENOUGH_CASES / rows.rows()))
+    };
+    let cases: Vec<u32> = (0..rows.rows()).flat_map(written_out).collect();
+    let cases = rows.choose(&cases);
+    let patterns = Patterns::of(rows.rows(), |row| Some(hash_row(rows, row, skipped)));
+    // Cases that lie together agree by construction, so it is the rows of one pattern that must not differ.
+    let differing = patterns.repeats().filter(|&[a, b]| rows.rank(a) != rows.rank(b)).count();
+    let sample = Patterns::sample(cases.rows(), |case| hash_row(cases, case, skipped));
+    (10 * differing < rows.rows() && are_copies(cases, &sample, skipped))
+        .then(|| (patterns.groups(rows), key(rows, skipped)))
+}
+
+fn key(rows: Labelled<'_>, skipped: &[usize]) -> Vec<usize> {
+    (0..rows.x.width()).filter(|column| !skipped.contains(column)).collect()
+}
+
+/// A text that is posted again may have other cells beside it, or a few more words.
+fn same_openings(rows: Labelled<'_>, column: usize, skipped: &[usize]) -> Option<(Vec<u32>, Vec<usize>)> {
+    const WORDS: usize = 10;
+    let hash = |row: usize| match rows.x.text(row, column) {
+        short if short.len() < SENTENCE_BYTES => hash_row(rows, row, skipped),
+        text => {
+            let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).take(WORDS);
+            BuildHasherDefault::<DefaultHasher>::default().hash_one(Vec::from_iter(words.map(fold)))
+        }
+    };
+    let patterns = Patterns::of(rows.rows(), |row| Some(hash(row)));
+    are_copies(rows, &patterns, skipped).then(|| (patterns.groups(rows), key(rows, skipped)))
 }
 
 /// One or two columns that never repeat beside many that do, such as the time at which each answer was sent.
@@ -40,24 +85,16 @@ fn stamps(rows: Labelled<'_>, skipped: &[usize]) -> Option<Vec<usize>> {
     ((1..=MOST).contains(&stamps.len()) && width >= skipped.len() + stamps.len() + LEAST_OTHERS).then_some(stamps)
 }
 
-fn equal_rows(rows: Labelled<'_>, skipped: &[usize]) -> Option<Vec<u32>> {
-    let hash = |row: usize| hash_row(rows, row, skipped);
-    let sample = Patterns::sample(rows.rows(), hash);
+fn are_copies(rows: Labelled<'_>, sample: &Patterns, skipped: &[usize]) -> bool {
     let repeats = sample.repeats().count();
     if repeats < 2 || (repeats as f64) < LEAST_SHARE * sample.rows() as f64 {
-        return None;
+        return false;
     }
     let agreeing = sample.repeats().filter(|&[a, b]| rows.rank(a) == rows.rank(b)).count() as f64 / repeats as f64;
     let by_chance: f64 = rows.shares().iter().map(|share| share * share).sum();
-    let are_copies = agreeing - by_chance >= LEAST_AGREEMENT * (1.0 - by_chance)
-        && has_many_patterns(rows, &sample)
-        && repeats as f64 / sample.rows() as f64 >= LEAST_EXCESS * share_of_chance_repeats(rows, skipped);
-    let all = || Patterns::of(rows.rows(), |row| Some(hash(row)));
-    if are_copies {
-        Some(all().groups(rows))
-    } else {
-        times_entered(rows, &sample).map(|times| entries(rows, &all(), times))
-    }
+    agreeing - by_chance >= LEAST_AGREEMENT * (1.0 - by_chance)
+        && has_many_patterns(rows, sample)
+        && repeats as f64 / sample.rows() as f64 >= LEAST_EXCESS * share_of_chance_repeats(rows, skipped)
 }
 
 /// Whether the patterns are more than the few cells of a design, which every new row would fall in too.

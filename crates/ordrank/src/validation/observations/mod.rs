@@ -109,9 +109,14 @@ impl<'a> Observations<'a> {
             found.timeline = found.timeline.or_else(|| Timeline::found(rows));
             let time = found.timeline.as_ref().and_then(|timeline| timeline.column);
             found.identifiers.retain(|&column| Some(column) != time);
-            if data.counts.is_none() && found.case_weight.is_none() {
-                found.grouping = found_groups(rows, &skipped);
-            }
+            found.grouping = match (&data.counts, found.case_weight) {
+                (Some(counts), _) => copies::find_counted(rows, counts, &skipped).map(|(groups, key)| {
+                    let reason = "the cases of a row stay together, as they are copies of one".to_owned();
+                    Grouping { groups: groups.into(), key, column: None, reason }
+                }),
+                (None, Some(_)) => None,
+                (None, None) => found_groups(rows, &skipped),
+            };
         }
         if let Some(grouping) = &found.grouping {
             let of_groups = identifiers::of_groups(rows, &grouping.groups);
@@ -146,7 +151,8 @@ impl<'a> Observations<'a> {
     pub(crate) fn reasons(&self, data: &Dataset<'_>) -> String {
         let counted = self.counts(data).map(|counts| {
             let why = if self.case_weight.is_some() { "each pattern and label has one row, so " } else { "" };
-            format!("{why}the rows count {} cases, which are dealt out", counts.iter().sum::<f64>())
+            let dealt = if self.grouping.is_none() { ", which are dealt out" } else { "" };
+            format!("{why}the rows count {} cases{dealt}", counts.iter().sum::<f64>())
         });
         let reasons = [
             self.timeline.as_ref().map(|time| &time.reason),

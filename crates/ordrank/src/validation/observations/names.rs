@@ -21,6 +21,12 @@ const SUBJECTS: &[&str] = &[
     "patient", "subject", "subj", "participant", "respondent", "resp", "person", "individual", "student", "pupil",
     "household", "animal", "speaker", "mrn", "usubjid", "subjid",
 ];
+/// New rows are of the same ones, so their identifiers are codes to learn from.
+#[rustfmt::skip]
+const FIXTURES: &[&str] = &[
+    "product", "item", "sku", "brand", "category", "type", "model", "store", "shop", "seller", "merchant", "supplier",
+    "vendor", "branch", "department", "region", "area", "zone", "zip", "city", "county", "location", "station", "route",
+];
 const IDENTIFIERS: &[&str] = &["id", "pid", "uid", "uuid", "guid", "ssn", "identifier"];
 const NUMBERS: &[&str] = &["no", "nr", "num", "number", "key", "code", "ref", "serial", "index", "idx", "name"];
 const TIMES: &[&str] = &["timestamp", "datetime", "date", "epoch", "unixtime", "ts", "at"];
@@ -35,6 +41,8 @@ pub(super) fn hint(name: &str) -> Hint {
     let is_tag = |word: &str| IDENTIFIERS.contains(&word) || NUMBERS.contains(&word);
     if words.iter().any(|word| is_subject(word)) && words.iter().all(|word| is_subject(word) || is_tag(word)) {
         Hint::Subject
+    } else if has(FIXTURES) && has(IDENTIFIERS) {
+        Hint::Number
     } else if IDENTIFIERS.contains(&first) || IDENTIFIERS.contains(&last) {
         Hint::Identifier
     } else if TIMES.contains(&last) {

@@ -16,8 +16,9 @@ const LEAST_VALUES: usize = 25;
 /// The rows whose neighbours are looked for, and about how many they are looked for among.
 const PROBES: usize = 200;
 const CELL: usize = 1500;
-/// The most close neighbours of a row. As many again beyond them show how fast the rows thin out.
-const MOST_CLOSE: usize = 12;
+/// The most close neighbours of a row, in a small table and in a large one. As many again beyond them show how fast the
+/// rows thin out.
+const MOST_CLOSE: [usize; 2] = [12, 60];
 /// How many times further the next neighbour lies.
 const GAP: f32 = 2.5;
 /// Each random tree misses the pairs that it parts, so there are several.
@@ -85,6 +86,7 @@ impl<'a> Space<'a> {
             cell = if low.len() > high.len() { low } else { high };
         }
         cell.truncate(CELL);
+        let most = (cell.len() / 20).clamp(MOST_CLOSE[0], MOST_CLOSE[1]);
         let points: Vec<Point> = cell.iter().map(|&row| self.point(row)).collect();
         // For each probe with a gap: the distances on either side of it, and itself with the row on either side.
         let (mut inner, mut outer, mut close, mut next) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
@@ -93,11 +95,11 @@ impl<'a> Space<'a> {
             // Equal rows are told from replicates elsewhere.
             let others = points.iter().map(|other| distance(&points[probe], other)).zip(cell.iter().copied());
             let mut others: Vec<(f32, usize)> = others.filter(|other| other.0 > 0.0).collect();
-            (others.len() > 4 * MOST_CLOSE).then_some(())?;
-            let (nearest, ..) = others.select_nth_unstable_by(2 * MOST_CLOSE + 1, |a, b| a.0.total_cmp(&b.0));
+            (others.len() > 4 * most).then_some(())?;
+            let (nearest, ..) = others.select_nth_unstable_by(2 * most + 1, |a, b| a.0.total_cmp(&b.0));
             nearest.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-            thinning += f64::from(nearest[2 * MOST_CLOSE].0 / nearest[MOST_CLOSE].0).ln();
-            if let Some(gap) = nearest[..=MOST_CLOSE].windows(2).rfind(|pair| pair[1].0 > GAP * pair[0].0) {
+            thinning += f64::from(nearest[2 * most].0 / nearest[most].0).ln();
+            if let Some(gap) = nearest[..=most].windows(2).rfind(|pair| pair[1].0 > GAP * pair[0].0) {
                 inner.push(gap[0].0);
                 outer.push(gap[1].0);
                 close.push([cell[probe], gap[0].1]);
