@@ -22,83 +22,26 @@ class Argument(NamedTuple):
     name: str
     type: str
     default: str
-    described: str
-    doc: str
+    described: str = ""
+    doc: str = ""
 
 
+# Their descriptions are in ordrank/_shared_doc.py.
 SHARED = [
-    Argument(
-        "order",
-        "Order",
-        "None",
-        "sequence",
-        "The labels, lowest first. Numbers, bands and ordered categories need none.",
-    ),
-    Argument(
-        "cost",
-        "Cost",
-        '"absolute"',
-        "str, dict, array or frame",
-        '"absolute", "squared", "classification", "kappa", "under=5,over=1", or a K×K matrix with a row for each '
-        "truth. An array follows `order_`, and a frame is matched by label.",
-    ),
-    Argument(
-        "class_weight",
-        "ClassWeight",
-        "None",
-        '"balanced" or dict',
-        "Makes every rank count alike, or gives labels their weights.",
-    ),
-    Argument(
-        "folds",
-        "Folds",
-        "None",
-        "int or splitter",
-        "The cross-validation that tunes parameters and calibrates probabilities and intervals: 5 folds, or one "
-        "hold-out on large data. 0 is one plain fit.",
-    ),
-    Argument("text", "ColumnNames", "None", "list", "Columns to read as free text, even if they do not look like it."),
-    Argument(
-        "ordered",
-        "Levels",
-        "None",
-        "dict",
-        "Features with their levels, lowest first. Ordered categoricals, bands and common Likert answers need none.",
-    ),
-    Argument(
-        "missing", "Codes", "None", "list", "More codes for a missing value, such as [-99, 'refused'], in X and in y."
-    ),
-    Argument(
-        "detect",
-        "bool",
-        "True",
-        "bool",
-        "Looks for copies, subjects, counts, a time order and identifiers, so that held-out rows are new to each fit.",
-    ),
-    Argument(
-        "recoded",
-        "bool",
-        "False",
-        "bool",
-        "Lets y be the codes 0..K−1 that scikit-learn's wrappers give the labels of `order`, in sorted order.",
-    ),
-    Argument("drop_unlabelled", "bool", "False", "bool", "Skips rows without a label, which are otherwise an error."),
-    Argument(
-        "random_state", "Seed", "0", "int, RandomState or None", "One seed gives one model, on any number of threads."
-    ),
-    Argument("n_jobs", "int | None", "None", "int", "The number of threads; by default one for each core."),
-    Argument("verbose", "bool | int", "False", "bool", "Shows progress on standard error."),
+    Argument("order", "Order", "None"),
+    Argument("cost", "Cost", '"absolute"'),
+    Argument("class_weight", "ClassWeight", "None"),
+    Argument("folds", "Folds", "None"),
+    Argument("text", "ColumnNames", "None"),
+    Argument("ordered", "Levels", "None"),
+    Argument("missing", "Codes", "None"),
+    Argument("detect", "bool", "True"),
+    Argument("recoded", "bool", "False"),
+    Argument("drop_unlabelled", "bool", "False"),
+    Argument("random_state", "Seed", "0"),
+    Argument("n_jobs", "int | None", "None"),
+    Argument("verbose", "bool | int", "False"),
 ]
-
-ATTRIBUTES = {
-    "order_, classes_ : arrays of shape (K,)": "The labels, lowest first and in sorted order.",
-    "params_ : dict": "The learner's parameters, with those that training chose.",
-    "thresholds_ : array of shape (K−1,) or None": "Where `predict_score` is cut into labels, if it is.",
-    "held_out_ : dict or None": "The metrics on rows that the folds did not see.",
-    "hold_out_ : str or None": "How those rows were held out, and why.",
-    "oof_prediction_, oof_score_, oof_proba_ : arrays": "What the folds said of each row that they did not see.",
-    "search_ : list of dict": "Each setting that was tried, with its held-out cost.",
-}
 
 
 def argument(parameter: Parameter) -> Argument:
@@ -168,10 +111,8 @@ def class_file(learner: Learner) -> str:
         *(
             f"{wrapped(f'{item.name} : {item.described}, default={item.default}', 4)}\n{wrapped(item.doc, 8)}"
             for item in arguments
+            if item.doc
         ),
-        "",
-        "    Attributes\n    ----------",
-        *(f"    {name}\n{wrapped(doc, 8)}" for name, doc in ATTRIBUTES.items()),
         '    """',
         "",
         f'    _learner = "{learner.name}"',
@@ -236,7 +177,7 @@ def reference_page(all_learners: list[Learner]) -> str:
         f"# Python reference\n\n<!-- {NOTICE} -->",
         "`scripts/manual` fills this page from the docstrings. [Python](python.md) is the guide.",
         "## Estimators",
-        "All have the methods that are listed under the first.",
+        "All have the methods that are listed under the first, and [these arguments](python.md#estimators).",
         entry(all_learners[0].class_name, "inherited_members: true"),
         *(entry(learner.class_name, f"inherited_members: [{own(learner)}]") for learner in all_learners[1:]),
         *map(entry, ["Reduction", "Explanation", "Summary", "OrdrankWarning"]),

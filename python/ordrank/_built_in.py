@@ -1,5 +1,6 @@
 """The estimators that the engine trains by itself."""
 
+import inspect
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -15,6 +16,7 @@ from ._features import Features, Given
 from ._layout import Layout
 from ._registry import learners
 from ._settings import Job, Settings
+from ._shared_doc import SHARED
 from ._targets import Targets
 from ._types import Array, ColumnNames, Cost, Coverage, Data, Floats, Levels, Recall
 
@@ -47,6 +49,11 @@ class BuiltIn(OrdinalEstimator):
     _learner: ClassVar[str]
     text: ColumnNames
     ordered: Levels
+
+    def __init_subclass__(cls, **arguments: Any) -> None:
+        super().__init_subclass__(**arguments)
+        if "_learner" in vars(cls) and cls.__doc__:
+            cls.__doc__ = f"{inspect.cleandoc(cls.__doc__)}\n{SHARED}"
 
     def _for_engine(self, given: Given, settings: Settings) -> tuple[Features, Settings, Declared]:
         """The columns to train on, the settings with the learner's own, and what the user said of them."""

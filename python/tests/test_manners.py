@@ -13,7 +13,7 @@ from typing import Any
 import joblib
 import numpy as np
 import pytest
-from support import ROOT, python, quick, ranked
+from support import GENERAL, ROOT, python, quick, ranked
 
 import ordrank
 from ordrank import OrdinalLogistic, OrdrankWarning, _questions
@@ -87,6 +87,8 @@ def test_generated_files_are_current() -> None:
 
 def test_every_public_name_is_documented() -> None:
     assert all(getattr(ordrank, name).__doc__ for name in dir(ordrank))
+    for estimator in map(quick, GENERAL):
+        assert all(f"\n{name} : " in estimator.__doc__ for name in estimator.get_params())
     assert doctest.testmod(_questions) == (0, 2)
 
 
