@@ -414,7 +414,8 @@ def test_the_command_says_how_it_held_rows_out(tmp_path):
     for options, words, observations in [
         ([], "copies stay together", 100),
         (["--no-detect"], "taken as independent", 300),
-        (["--count", "n"], "600 cases", 600),
+        (["--count", "n"], "600 cases", 100),
+        (["--count", "n", "--no-detect"], "600 cases", 600),
         (["--time", "when"], "5 later periods", 30),
         (["--group", "site"], '"site" stay together', 10),
     ]:
