@@ -276,10 +276,10 @@ def test_faulty_parameters_are_named(settings, message):
 
 @pytest.mark.parametrize("kind", ["plain", "weights", "groups", "mixed"])
 def test_intervals_cover_and_tests_keep_their_level(kind):
-    """400 samples give each share a standard error of 0.011."""
+    """1,200 samples give each share a standard error of 0.006, and the 400 of the slower mixed model 0.011."""
     rng, of, slopes = np.random.default_rng(0), np.repeat(np.arange(100), 6), np.array([0.7, -0.5, 0])
     covered, p = [], []
-    for _ in range(400):
+    for _ in range(400 if kind == "mixed" else 1200):
         x = rng.normal(size=(600, 3)) + rng.normal(size=(100, 3))[of]
         own, shared = rng.normal(size=600), rng.normal(size=100)[of]
         # Within a group the noise is alike, and for each row it is still logistic.
@@ -290,7 +290,6 @@ def test_intervals_cover_and_tests_keep_their_level(kind):
         summary = model.fit(np.c_[x, of] if kind == "mixed" else x, y, **given).summary()
         covered.append((summary.coefficients["lower"] < slopes) & (slopes < summary.coefficients["upper"]))
         p.append([summary.tests["p"][2], *summary.parallel["p"]])
-    print(kind, np.mean(covered, axis=0), np.mean(np.less(p, 0.05), axis=0))
     assert 0.93 < np.mean(covered) < 0.97 and (np.mean(covered, axis=0) > 0.915).all()
     assert 0.035 < np.mean(np.less(p, 0.05)) < 0.07 and (np.mean(np.less(p, 0.05), axis=0) < 0.09).all()
 
