@@ -3,6 +3,7 @@
 mod checksum;
 mod file;
 pub(crate) mod packed;
+pub(crate) mod varints;
 mod whole_file;
 
 pub use checksum::of as model_checksum;

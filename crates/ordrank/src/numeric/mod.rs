@@ -5,6 +5,7 @@ pub(crate) mod envelope;
 pub(crate) mod link;
 pub(crate) mod matrix;
 pub(crate) mod quadrature;
+pub(crate) mod questions;
 pub(crate) mod real;
 mod scalars;
 mod solvers;

@@ -9,7 +9,7 @@ use crate::numeric::{between, spread};
 use crate::{Context, Extended, Result};
 
 /// The most levels of a column that get a bin of their own. The others share that of the missing values.
-pub(super) const MOST_LEVELS: usize = 255;
+const MOST_LEVELS: usize = 255;
 /// The values of a dense column, and of a whole sparse table, that are enough to place the edges.
 const DENSE_SAMPLE: usize = 60_000;
 const SPARSE_SAMPLE: usize = 8_000_000;

@@ -3,6 +3,7 @@
 use super::bins::Bins;
 use super::forest::{Forest, Tree};
 use super::grower::Grower;
+use super::planes::Planes;
 use super::settings::Settings;
 use super::shards::Shards;
 use crate::extended::answer_weights;
@@ -29,7 +30,7 @@ impl<'a> Booster<'a> {
         threads: usize,
         cx: &Context,
     ) -> Result<Self> {
-        let shards = Shards::new(examples, bins, if settings.joint { examples.cuts() } else { 1 }, threads, cx)?;
+        let shards = Shards::new(examples, bins, Planes::new(examples, settings.joint), threads, cx)?;
         let lightest = (0..examples.rows()).map(|row| examples.weight(row)).fold(1.0, f64::min);
         let smoothing = SMOOTHING * lightest.max(0.01);
         let thresholds = of_constant_score(&answer_weights(examples), shards.units.cost, smoothing);

@@ -9,7 +9,7 @@ use super::model::BoostModel;
 use super::predictor::{Predictor, write_margins};
 use super::settings::{Settings, with_leaves_for};
 use crate::model::{BATCH, Fold, Trial};
-use crate::numeric::softplus;
+use crate::numeric::questions::row_loss;
 use crate::params::Params;
 use crate::{Context, Extended, Result};
 
@@ -47,10 +47,8 @@ impl Run<'_> {
             let rows = batch * BATCH..batch * BATCH + scores.len() / planes;
             predictor.add_scores(held_out.features().slice(rows.clone()), scores);
             write_margins(scores, planes, thresholds, margins);
-            let questions = rows.flat_map(|row| held_out.questions(row)).zip(&*margins);
-            questions
-                .map(|(question, &margin)| question.weight * softplus(if question.above { -margin } else { margin }))
-                .sum()
+            let loss = |(row, margins)| held_out.weight(row) * row_loss(margins, held_out.steps(row), held_out.rank(row));
+            rows.zip(margins.chunks_exact(thresholds.len())).map(loss).sum()
         };
         let batches = self.scores.par_chunks_mut(BATCH * planes).zip(margins.par_chunks_mut(BATCH * thresholds.len()));
         let losses: Vec<f64> = batches.enumerate().map(judge).collect();

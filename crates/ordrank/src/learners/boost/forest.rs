@@ -1,5 +1,9 @@
 //! The trained trees, as plain data.
 
+use std::sync::Arc;
+
+use hashbrown::HashMap;
+
 use crate::numeric::thresholds;
 
 /// What sends a question to the left child.
@@ -8,7 +12,7 @@ pub(super) enum Test {
     /// A number up to and including `limit`.
     AtMost { column: u32, limit: f64, missing_left: bool },
     /// One of these levels, which rise. A missing category goes right.
-    Among { column: u32, levels: Box<[u32]> },
+    Among { column: u32, levels: Arc<[u32]> },
     /// A cut below this one. Only the joint form asks it.
     CutBelow { cut: u32 },
 }
@@ -41,6 +45,44 @@ pub(super) struct Forest {
     pub joint: bool,
     pub thresholds: Vec<f64>,
     pub trees: Vec<Tree>,
+}
+
+/// The tests of some trees, each listed once. Large forests ask the same few many times.
+pub(super) struct Tests<'a> {
+    /// By rising column, and those on the cut last.
+    pub distinct: Vec<&'a Test>,
+    /// The mean gain of each.
+    pub gains: Vec<f32>,
+    /// The place among them of each split's test, tree after tree.
+    pub picks: Vec<u32>,
+}
+
+impl<'a> Tests<'a> {
+    pub(super) fn of(trees: &'a [Tree]) -> Self {
+        let key = |test: &'a Test| match *test {
+            Test::AtMost { column, limit, missing_left } => (column, limit.to_bits(), missing_left, &[][..]),
+            Test::Among { column, ref levels } => (column, u64::MAX, false, &levels[..]),
+            Test::CutBelow { cut } => (u32::MAX, cut.into(), false, &[][..]),
+        };
+        let (mut places, mut found) = (HashMap::new(), Vec::new());
+        let pick = |(test, gain): (&'a Test, f32)| {
+            let at = *places.entry(key(test)).or_insert_with(|| {
+                found.push((test, found.len(), 0.0, 0.0));
+                found.len() - 1
+            });
+            (found[at].2, found[at].3) = (found[at].2 + f64::from(gain), found[at].3 + 1.0);
+            at
+        };
+        let picks: Vec<usize> = trees.iter().flat_map(Tree::splits).map(pick).collect();
+        found.sort_unstable_by_key(|&(test, ..)| key(test));
+        let mut sorted = vec![0; found.len()];
+        (0..).zip(&found).for_each(|(place, &(_, at, ..))| sorted[at] = place);
+        Self {
+            distinct: found.iter().map(|&(test, ..)| test).collect(),
+            gains: found.iter().map(|&(.., sum, count)| (sum / count) as f32).collect(),
+            picks: picks.into_iter().map(|at| sorted[at]).collect(),
+        }
+    }
 }
 
 impl Test {

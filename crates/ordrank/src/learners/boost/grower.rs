@@ -11,6 +11,7 @@ use rand_chacha::ChaCha8Rng;
 use super::bins::{Bins, Coding};
 use super::forest::{Node, Test, Tree};
 use super::histogram::subtract;
+use super::screen;
 use super::settings::{Settings, Trend};
 use super::shards::Shards;
 use super::split::{Bounds, Penalties, Rule, Search, Split, UNBOUNDED};
@@ -19,6 +20,8 @@ use crate::{Context, Result};
 
 /// Beyond this many bytes of histograms, a leaf drops its own, and both of its children are added up from rows.
 const HISTOGRAM_BYTES: usize = 128 << 20;
+/// A longer histogram does not stay in the cache, and each pass over it takes several times as long.
+const CACHED_SLOTS: usize = 1 << 16;
 /// The longest Newton step. The loss is far from its quadratic model by then.
 const LONGEST_STEP: f32 = 10.0;
 /// The Hessian that a level needs to be ranked by half of its own step.
@@ -26,6 +29,7 @@ const LEVEL_SMOOTHING: f64 = 10.0;
 
 struct Leaf {
     node: usize,
+    /// As planes.
     cuts: Range<usize>,
     total: Sums,
     bounds: Bounds,
@@ -99,7 +103,11 @@ impl<'a> Grower<'a> {
         let mut columns: Vec<u32> =
             index::sample(&mut self.rng, all, count).iter().map(|column| column as u32).collect();
         columns.sort_unstable();
-        let mut root = Leaf::new(0, 0..self.shards.planes, Sums::ZERO, UNBOUNDED);
+        let mut root = Leaf::new(0, 0..self.shards.planes.count(), Sums::ZERO, UNBOUNDED);
+        if self.suits_screening(&[&root], &columns) {
+            self.screen(&mut root, &columns, penalties);
+            return root;
+        }
         root.histogram = Some(self.histogram(&root, &columns));
         root.total = self.shards.total();
         self.search(&mut root, &columns, penalties);
@@ -110,7 +118,7 @@ impl<'a> Grower<'a> {
     fn histogram(&mut self, leaf: &Leaf, columns: &[u32]) -> Vec<Sums> {
         let mut histogram = self.spare_histograms.pop().unwrap_or_else(|| {
             self.histograms_made += 1;
-            vec![Sums::ZERO; self.bins.slots + self.shards.planes]
+            vec![Sums::ZERO; self.bins.slots + self.shards.planes.count()]
         });
         self.shards.fill(leaf.node, &leaf.cuts, columns, &mut histogram);
         histogram
@@ -156,6 +164,11 @@ impl<'a> Grower<'a> {
         if !children.iter().any(|child| can_split(child, penalties)) {
             return self.spare_histograms.extend(parent.histogram);
         }
+        if self.suits_screening(&children.each_ref(), &parent.columns) {
+            let open = children.iter_mut().filter(|child| can_split(child, penalties));
+            open.for_each(|child| self.screen(child, &parent.columns, penalties));
+            return self.spare_histograms.extend(parent.histogram);
+        }
         // After a split on the cut the left child counts as the larger, as it keeps the parent's totals by cut.
         let [left, right] = children;
         let left_is_smaller = self.shards.sampled(left.node) < self.shards.sampled(right.node);
@@ -197,10 +210,40 @@ impl<'a> Grower<'a> {
         }
     }
 
+    /// Whether these leaves have so few rows that sorting them is quicker than passing over every bin.
+    fn suits_screening(&self, leaves: &[&Leaf], columns: &[u32]) -> bool {
+        let rows = || leaves.iter().map(|leaf| self.shards.sampled(leaf.node));
+        let slots = self.bins.slots * columns.len() / self.bins.columns.len().max(1);
+        let cells = rows().sum::<usize>() * columns.len().next_multiple_of(screen::LANES);
+        self.settings.screens
+            && self.shards.is_one_dense_shard()
+            && rows().all(|rows| (2..=screen::MOST_ROWS).contains(&rows))
+            && 3 * cells <= slots * if slots > CACHED_SLOTS { 8 } else { 2 }
+    }
+
+    /// Finds a leaf's split and its total from its rows, and leaves it no histogram.
+    fn screen(&mut self, leaf: &mut Leaf, columns: &[u32], penalties: Penalties) {
+        let mut by_cut = vec![Sums::ZERO; leaf.cuts.len()];
+        let (contents, codes) = self.shards.alone(leaf.node, &leaf.cuts, &mut by_cut);
+        (leaf.total, leaf.columns) = (contents.gradients.iter().copied().sum(), columns.to_vec());
+        let (mut search, mut running) = (Search::new(leaf.total, leaf.bounds, penalties, None), [Sums::ZERO; 256]);
+        for index in screen::shortlist(contents, codes, columns, &search.judge) {
+            let column = &self.bins.columns[index as usize];
+            contents.fill_dense(codes, &[index], &mut running, column.slots.start);
+            search.try_column(index, column, &running[..column.slots.len()]);
+        }
+        if leaf.cuts.len() > 1 {
+            search.try_cuts(&by_cut, self.settings.cut_trend);
+        }
+        leaf.split = search.best;
+    }
+
     /// A rule on bins as a test on the table's own values.
     fn test(&self, rule: &Rule, cuts: &Range<usize>) -> Test {
         let index = match *rule {
-            Rule::FirstCuts { count } => return Test::CutBelow { cut: (cuts.start + count) as u32 },
+            Rule::FirstCuts { count } => {
+ return Test::CutBelow { cut: self.shards.planes.cuts(cuts.start + count).start as u32 };
+}
             Rule::UpTo { column, .. } | Rule::Among { column, .. } => column as usize,
         };
         let column = self.bins.columns[index].column as u32;

@@ -35,7 +35,7 @@ impl Contents<'_> {
     }
 
     /// `histogram` starts at the slot `offset`.
-    fn fill_dense(self, codes: &[Vec<u8>], columns: &[u32], histogram: &mut [Sums], offset: usize) {
+    pub(super) fn fill_dense(self, codes: &[Vec<u8>], columns: &[u32], histogram: &mut [Sums], offset: usize) {
         let is_large = columns.len() > GROUP && columns.len() * self.rows.len() >= 2 * WORTH_A_THREAD;
         if is_large && self.has_help {
             let (first, second) = columns.split_at((columns.len() / 2).next_multiple_of(GROUP));

@@ -9,6 +9,7 @@ use multiversion::multiversion;
 use rayon::prelude::*;
 
 use super::gradients::Gradients;
+use super::planes::Planes;
 use super::sums::Sums;
 use crate::Extended;
 use crate::numeric::real::{bounded_exp, confine};
@@ -43,6 +44,33 @@ pub(super) struct Totals {
     pub by_cut: Vec<[f64; 2]>,
     /// The sum of the absolute gradients.
     pub mass: f64,
+}
+
+/// A cut's threshold, in a form that lets neighbouring cuts share one exponential of a row's score.
+#[derive(Clone, Copy)]
+pub(super) struct Cut {
+    /// If the exponential is taken anew at this cut: what is subtracted from the score first.
+    base: Option<f32>,
+    /// What turns the exponential into the odds of a yes.
+    factor: f32,
+    ends_plane: bool,
+}
+
+impl Cut {
+    pub(super) fn all(thresholds: &[f64], planes: &Planes) -> Vec<Self> {
+        // The exponential is bounded, so it serves only the thresholds near its base.
+        const REACH: f64 = 10.0;
+        let (mut cuts, mut base) = (Vec::with_capacity(thresholds.len()), 0.0);
+        for own in (0..planes.count()).map(|plane| planes.cuts(plane)) {
+            for k in own.clone() {
+                let is_new = k == own.start || (thresholds[k] - f64::from(base)).abs() > REACH;
+                base = if is_new { thresholds[k] as f32 } else { base };
+                let factor = bounded_exp((f64::from(base) - thresholds[k]) as f32);
+                cuts.push(Self { base: is_new.then_some(base), factor, ends_plane: k + 1 == own.end });
+            }
+        }
+        cuts
+    }
 }
 
 pub(super) struct Loss {
@@ -102,7 +130,7 @@ impl Loss {
     }
 
     /// Brings the gradients up to date, with `scale` for a gradient of one, and returns the totals of each stripe.
-    pub(super) fn differentiate(&mut self, thresholds: &[f32], scale: f32) -> Vec<Totals> {
+    pub(super) fn differentiate(&mut self, cuts: &[Cut], scale: f32) -> Vec<Totals> {
         let planes = self.gradients.planes;
         let stripe = |(stripe, out): (usize, &mut [Sums])| {
             let first = stripe * STRIPE / LANES;
@@ -113,7 +141,7 @@ impl Loss {
                 steps: &self.steps,
                 planes,
             };
-            let (by_cut, mass) = differentiate_blocks(&blocks, thresholds, scale, out);
+            let (by_cut, mass) = differentiate_blocks(&blocks, cuts, scale, out);
             let total = |lanes: Lanes| lanes.into_iter().map(f64::from).sum();
             Totals { by_cut: by_cut.into_iter().map(|sums| sums.map(total)).collect(), mass: total(mass) }
         };
@@ -147,43 +175,44 @@ struct Blocks<'a> {
 
 /// Fills `out`, and returns the gradients and Hessians at each cut and the absolute gradients, summed by lane.
 #[multiversion(targets("x86_64+avx2"))]
-fn differentiate_blocks(
-    blocks: &Blocks<'_>,
-    thresholds: &[f32],
-    scale: f32,
-    out: &mut [Sums],
-) -> (Vec<[Lanes; 2]>, Lanes) {
-    let (planes, cuts) = (blocks.planes, thresholds.len());
-    let (mut by_cut, mut mass) = (vec![[[0.0; LANES]; 2]; cuts], [0.0; LANES]);
+fn differentiate_blocks(blocks: &Blocks<'_>, cuts: &[Cut], scale: f32, out: &mut [Sums]) -> (Vec<[Lanes; 2]>, Lanes) {
+    let (planes, mut by_cut, mut mass) = (blocks.planes, vec![[[0.0; LANES]; 2]; cuts.len()], [0.0; LANES]);
     for (block, out) in out.chunks_exact_mut(LANES * planes).enumerate() {
         let weights = blocks.weights.get(block).copied().unwrap_or([1.0; LANES]);
-        let steps = &blocks.steps[blocks.patterns[block]..][..cuts];
-        let [mut scores, mut gradients, mut hessians] = [[0.0_f32; LANES]; 3];
-        for k in 0..cuts {
-            if k < planes {
-                let added = blocks.scores[block * planes + k];
-                (0..LANES).for_each(|lane| scores[lane] += added[lane]);
+        let (added, steps) = (&blocks.scores[block * planes..][..planes], &blocks.steps[blocks.patterns[block]..]);
+        let [mut exponentials, mut gradients, mut hessians] = [[0.0_f32; LANES]; 3];
+        let (mut scores, mut plane) = (added[0], 0);
+        for ((cut, &steps), totals) in cuts.iter().zip(steps).zip(&mut by_cut) {
+            if let Some(base) = cut.base {
+                (0..LANES).for_each(|lane| exponentials[lane] = bounded_exp(scores[lane] - base));
             }
-            let (steps, threshold, mut at_cut) = (steps[k], thresholds[k], by_cut[k]);
+            let mut at_cut = *totals;
             for lane in 0..LANES {
-                let answer = 1.0_f32.copysign(steps[lane]);
-                let odds = bounded_exp(answer * (scores[lane] - threshold));
-                let wrong = 1.0 / (1.0 + odds);
-                let miss = weights[lane] * steps[lane].abs() * wrong;
-                let (gradient, hessian) = (-answer * miss, miss * (odds * wrong));
+                let (odds, weight) = (exponentials[lane] * cut.factor, weights[lane] * steps[lane]);
+                let no = 1.0 / (1.0 + odds);
+                let yes = odds * no;
+                let gradient = -weight * if steps[lane] > 0.0 { no } else { yes };
+                let hessian = weight.abs() * yes * no;
                 gradients[lane] += gradient;
                 hessians[lane] += hessian;
                 at_cut[0][lane] += gradient;
                 at_cut[1][lane] += hessian;
-                mass[lane] += miss;
+                mass[lane] += gradient.abs();
             }
-            by_cut[k] = at_cut;
-            if let Some(plane) = (k + planes).checked_sub(cuts) {
+            *totals = at_cut;
+            if cut.ends_plane {
                 let mut sums = [Sums::ZERO; LANES];
                 for lane in 0..LANES {
                     sums[lane] = Sums::new(round(gradients[lane] * scale), round(hessians[lane] * scale));
                 }
+                if planes == 1 {
+                    out.copy_from_slice(&sums);
+                    break;
+                }
                 (0..LANES).for_each(|lane| out[lane * planes + plane] = sums[lane]);
+                plane += 1;
+                let added = added.get(plane).copied().unwrap_or_default();
+                (0..LANES).for_each(|lane| scores[lane] += added[lane]);
             }
         }
     }

@@ -2,8 +2,9 @@
 //!
 //! `bins` cuts the columns, and `shards` deals the `binned` rows to the threads. Each round of `booster` then goes from
 //! the `loss` to `gradients`, to which `grower` fits a tree with `histogram` and `split`. What it leaves is a `forest`,
-//! which `predictor` evaluates and `saved` writes.
+//! which `predictor` evaluates from the `answers` to its tests, and `saved` writes.
 
+mod answers;
 mod binned;
 mod bins;
 mod booster;
@@ -16,9 +17,11 @@ mod histogram;
 mod loss;
 mod model;
 mod onnx;
+mod planes;
 mod predictor;
 mod rows;
 mod saved;
+mod screen;
 mod settings;
 mod shards;
 mod split;

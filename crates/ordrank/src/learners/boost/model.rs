@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::forest::{Forest, Tree};
+use super::forest::{Forest, Tests};
 use super::predictor::{Predictor, write_margins};
 use crate::model::{Frame, Model, Section, Structure};
 use crate::onnx::Tensor;
@@ -55,7 +55,9 @@ impl Model for BoostModel {
     fn describe(&self, frame: Frame<'_>) -> Vec<Section> {
         let trees = &self.forest.trees;
         let mut by_column = BTreeMap::<Option<u32>, (f64, usize)>::new();
-        for (test, gain) in trees.iter().flat_map(Tree::splits) {
+        // The model file keeps only the mean gain of each test.
+        let Tests { distinct, gains, picks } = Tests::of(trees);
+        for (test, gain) in picks.into_iter().map(|pick| (distinct[pick as usize], gains[pick as usize])) {
             let (gains, splits) = by_column.entry(test.column()).or_default();
             (*gains, *splits) = (*gains + f64::from(gain), *splits + 1);
         }

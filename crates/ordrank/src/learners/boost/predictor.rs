@@ -1,188 +1,148 @@
-//! Evaluates trees on a batch of rows.
+//! Evaluates trees on a batch of rows, which it holds as sets of bits.
 //!
-//! The batch goes down each tree together and is parted at every split, so nothing branches on a row's values. A split
-//! on the cut passes the rows to both sides, and a leaf adds its value to a whole range of cuts at once.
+//! Each distinct test is answered once for the batch. A split is then an intersection of two sets, and a leaf adds its
+//! value times its set, so nothing branches on a row. Both sides of a split on the cut share their parent's set.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use super::forest::{Node, Test, Tree};
-use super::rows::part_in_order;
+use multiversion::multiversion;
+use multiversion::target::target_cfg_f;
+
+use super::answers::{Answers, RowSet};
+use super::forest::{Node, Test, Tests, Tree};
 use crate::Features;
+use crate::numeric::real::Real;
 
-/// The most values that are gathered at once.
-const GATHERED: usize = 1 << 20;
+/// Trees are taken together until they have this many leaves, whose sets then still fit the cache.
+const LEAVES_TOGETHER: usize = 768;
+/// The words of a set, where there are many rows.
+const WORDS: usize = 8;
+/// The rows whose sums stay in registers.
+const BLOCK: usize = 32;
 
-/// A node whose column is a position among the gathered ones, and whose children are counted through all trees.
-#[derive(Clone, Copy)]
-enum Step {
-    Add { value: f32, planes: [u16; 2] },
-    AtMost { slot: u32, left: u32, limit: f64, missing_left: bool },
-    Among { slot: u32, left: u32, set: u32 },
-    Both { left: u32 },
-}
+/// The bits of each byte, as zeros and ones.
+static BITS: Bits = {
+    let (mut bits, mut at) = ([[0.0; 8]; 256], 0);
+    while at < 8 * 256 {
+        bits[at / 8][at % 8] = (at >> 3 >> (at % 8) & 1) as f64;
+        at += 1;
+    }
+    Bits(bits)
+};
+
+#[repr(align(64))]
+struct Bits([[f64; 8]; 256]);
 
 pub(super) struct Predictor {
     planes: usize,
-    /// The columns that the trees use, in rising order.
-    columns: Vec<u32>,
-    /// For each of them, the levels that any split names. A category is gathered as its position in these.
-    levels: Vec<Vec<u32>>,
-    /// Bit sets of such positions.
-    sets: Vec<[u64; 4]>,
-    steps: Vec<Step>,
-    roots: Vec<u32>,
+    answers: Answers,
+    /// The planes at which the range of any leaf starts or ends, rising.
+    ends: Vec<usize>,
+    groups: Vec<Group>,
+}
+
+/// Some trees. Set 0 has all rows, and each split makes the next two.
+#[derive(Default)]
+struct Group {
+    /// The set that is parted, and the test.
+    splits: Vec<[u32; 2]>,
+    /// The set and the value, by the range of planes.
+    leaves: Vec<(u32, f32)>,
+    /// The leaves of each range of planes.
+    runs: Vec<(Range<usize>, [usize; 2])>,
 }
 
 impl Predictor {
-    /// The splits on one column may name at most [`MOST_LEVELS`](super::bins::MOST_LEVELS) levels between them.
     pub(super) fn new(trees: &[Tree], planes: usize) -> Self {
-        let (columns, levels) =
-            levels_by_column(trees).into_iter().map(|(column, levels)| (column, Vec::from_iter(levels))).unzip();
-        let mut predictor = Self { planes, columns, levels, sets: Vec::new(), steps: Vec::new(), roots: Vec::new() };
-        trees.iter().for_each(|tree| predictor.append(tree));
-        predictor
-    }
-
-    fn append(&mut self, tree: &Tree) {
-        let root = self.steps.len() as u32;
-        self.roots.push(root);
-        let mut ranges = vec![[0, self.planes as u16]; tree.nodes.len()];
-        for (at, node) in tree.nodes.iter().enumerate() {
-            let (test, child) = match *node {
-                Node::Split { ref test, left, .. } => (test, left as usize),
-                Node::Leaf { value, .. } => {
-                    self.steps.push(Step::Add { value, planes: ranges[at] });
-                    continue;
-                }
-            };
-            let ([first, end], left) = (ranges[at], root + child as u32);
-            ranges[child..child + 2].fill([first, end]);
-            let slot = |column: u32| self.columns.partition_point(|&used| used < column) as u32;
-            self.steps.push(match *test {
-                Test::AtMost { column, limit, missing_left } => {
-                    Step::AtMost { slot: slot(column), left, limit, missing_left }
-                }
-                Test::Among { column, ref levels } => {
-                    let (slot, mut set) = (slot(column), [0; 4]);
-                    for at in
-                        levels.iter().map(|level| self.levels[slot as usize].partition_point(|named| named < level))
-                    {
-                        set[at / 64] |= 1 << (at % 64);
+        let (tests, mut groups) = (Tests::of(trees), Vec::new());
+        let mut picks = tests.picks.iter().copied();
+        let (mut group, mut leaves) = (Group::default(), Vec::new());
+        for (count, tree) in (1..).zip(trees) {
+            let mut reach = vec![(0, [0, planes]); tree.nodes.len()];
+            for (at, node) in tree.nodes.iter().enumerate() {
+                let (set, [first, end]) = reach[at];
+                match *node {
+                    Node::Leaf { value, .. } => leaves.extend((first < end).then_some(([first, end], (set, value)))),
+                    Node::Split { ref test, left, .. } => {
+                        let (pick, next) = (picks.next().unwrap_or_default(), 2 * group.splits.len() as u32 + 1);
+                        let children = if let Test::CutBelow { cut } = *test {
+                            let cut = (cut as usize).clamp(first, end);
+                            [(set, [first, cut]), (set, [cut, end])]
+                        } else {
+                            group.splits.push([set, pick]);
+                            [(next, [first, end]), (next + 1, [first, end])]
+                        };
+                        reach[left as usize..][..2].copy_from_slice(&children);
                     }
-                    self.sets.push(set);
-                    Step::Among { slot, left, set: self.sets.len() as u32 - 1 }
                 }
-                Test::CutBelow { cut } => {
-                    let cut = (cut as u16).clamp(first, end);
-                    (ranges[child], ranges[child + 1]) = ([first, cut], [cut, end]);
-                    Step::Both { left }
+            }
+            if leaves.len() >= LEAVES_TOGETHER || count == trees.len() {
+                leaves.sort_by_key(|&(range, _)| range);
+                for run in leaves.chunk_by(|a, b| a.0 == b.0) {
+                    group.runs.push((group.leaves.len()..group.leaves.len() + run.len(), run[0].0));
+                    group.leaves.extend(run.iter().map(|&(_, leaf)| leaf));
                 }
-            });
+                leaves.clear();
+                groups.push(std::mem::take(&mut group));
+            }
         }
+        let mut ends: Vec<usize> = groups.iter().flat_map(|group| &group.runs).flat_map(|run| run.1).collect();
+        ends.sort_unstable();
+        ends.dedup();
+        for (_, range) in groups.iter_mut().flat_map(|group| &mut group.runs) {
+            *range = range.map(|plane| ends.partition_point(|&end| end < plane));
+        }
+        Self { planes, answers: Answers::new(&tests.distinct), ends, groups }
     }
 
     /// Adds the trees to `scores`, which holds for each row and plane its excess over the plane before.
     pub(super) fn add_scores(&self, x: Features<'_>, scores: &mut [f64]) {
-        let batch = (GATHERED / self.columns.len().max(1)).max(16);
-        for (at, scores) in scores.chunks_mut(batch * self.planes).enumerate() {
-            self.descend(&self.gather(x.slice(at * batch..at * batch + scores.len() / self.planes)), scores);
-        }
-    }
-
-    /// The values of the used columns, column after column.
-    fn gather(&self, x: Features<'_>) -> Vec<f64> {
-        let rows = x.rows();
-        let mut values = vec![0.0; rows * self.columns.len()];
-        for row in 0..rows {
-            if let Some(dense) = x.row(row).as_dense() {
-                self.columns
-                    .iter()
-                    .enumerate()
-                    .for_each(|(slot, &column)| values[slot * rows + row] = dense[column as usize]);
-                continue;
-            }
-            for (column, value) in x.row(row).entries() {
-                if let Ok(slot) = self.columns.binary_search(&(column as u32)) {
-                    values[slot * rows + row] = value;
-                }
-            }
-        }
-        for (values, levels) in values.chunks_mut(rows).zip(&self.levels).filter(|(_, levels)| !levels.is_empty()) {
-            for value in values {
-                let position = levels.binary_search(&(*value as u32)).ok().filter(|_| !value.is_nan());
-                *value = f64::from_bits(position.unwrap_or(levels.len()) as u64);
-            }
-        }
-        values
-    }
-
-    fn descend(&self, values: &[f64], scores: &mut [f64]) {
-        let count = scores.len() / self.planes;
-        let column = |slot: u32| &values[slot as usize * count..][..count];
-        let (mut list, mut spare): (Vec<u32>, _) = ((0..count as u32).collect(), vec![0; count]);
-        // Parting only reorders a stretch of the list, so the other side of a cut finds the same rows in it.
-        let mut pending: Vec<(u32, Range<usize>)> = Vec::new();
-        for &root in &self.roots {
-            pending.push((root, 0..count));
-            while let Some((step, stretch)) = pending.pop() {
-                let rows = &mut list[stretch.clone()];
-                let (left, lefts) = match self.steps[step as usize] {
-                    Step::Add { value, planes } => {
-                        self.add(rows, planes.map(usize::from), f64::from(value), scores);
-                        continue;
-                    }
-                    Step::Both { left } => {
-                        pending.extend([(left + 1, stretch.clone()), (left, stretch)]);
-                        continue;
-                    }
-                    Step::AtMost { slot, left, limit, missing_left: false } => {
-                        let values = column(slot);
-                        (left, part_in_order(rows, &mut spare, |row| values[row] <= limit))
-                    }
-                    Step::AtMost { slot, left, limit, missing_left: true } => {
-                        let values = column(slot);
-                        (left, part_in_order(rows, &mut spare, |row| (values[row] <= limit) | values[row].is_nan()))
-                    }
-                    Step::Among { slot, left, set } => {
-                        let (values, set) = (column(slot), self.sets[set as usize]);
-                        let is_in = |position: u8| set[usize::from(position / 64)] >> (position % 64) & 1 == 1;
-                        (left, part_in_order(rows, &mut spare, |row| is_in(values[row].to_bits() as u8)))
-                    }
-                };
-                let middle = stretch.start + lefts;
-                if middle < stretch.end {
-                    pending.push((left + 1, middle..stretch.end));
-                }
-                if lefts > 0 {
-                    pending.push((left, stretch.start..middle));
-                }
-            }
-        }
-    }
-
-    #[inline]
-    fn add(&self, rows: &[u32], [first, end]: [usize; 2], value: f64, scores: &mut [f64]) {
-        if first < end {
-            rows.iter().for_each(|&row| scores[row as usize * self.planes + first] += value);
-            if end < self.planes {
-                rows.iter().for_each(|&row| scores[row as usize * self.planes + end] -= value);
+        for (batch, scores) in scores.chunks_mut(64 * WORDS * self.planes).enumerate() {
+            let rows = scores.len() / self.planes;
+            let x = x.slice(64 * WORDS * batch..64 * WORDS * batch + rows);
+            let sums = match rows {
+                ..=64 => sum_leaves(self, &self.answers.of::<1>(x), rows),
+                _ => sum_leaves(self, &self.answers.of::<WORDS>(x), rows),
+            };
+            for (&plane, sums) in self.ends.iter().zip(sums.chunks(rows.div_ceil(BLOCK))) {
+                let rows = scores.chunks_exact_mut(self.planes).filter_map(|scores| scores.get_mut(plane));
+                rows.zip(sums.as_flattened()).for_each(|(score, sum)| *score += sum);
             }
         }
     }
 }
 
-/// Every column that the trees split on, with the levels that its splits name.
-pub(super) fn levels_by_column(trees: &[Tree]) -> BTreeMap<u32, BTreeSet<u32>> {
-    let mut columns = BTreeMap::<u32, BTreeSet<u32>>::new();
-    for (test, _) in trees.iter().flat_map(Tree::splits) {
-        let Some(column) = test.column() else { continue };
-        let named = columns.entry(column).or_default();
-        if let Test::Among { levels, .. } = test {
-            named.extend(levels);
+/// For each of the predictor's `ends`, what the leaves change there in the score of each row.
+/// A product with zero or one is exact, so a row gets the same bits in any batch and on any processor.
+#[multiversion(targets("x86_64+avx2+fma"))]
+fn sum_leaves<const W: usize>(predictor: &Predictor, answers: &[RowSet<W>], rows: usize) -> Vec<[f64; BLOCK]> {
+    let fused = target_cfg_f!(any(target_feature = "fma", target_arch = "aarch64"));
+    let blocks = rows.div_ceil(BLOCK);
+    let mut changes = vec![[0.0; BLOCK]; predictor.ends.len() * blocks];
+    let most = predictor.groups.iter().map(|group| group.splits.len()).max().unwrap_or(0);
+    let mut sets = vec![[u64::MAX; W]; 2 * most + 1];
+    for group in &predictor.groups {
+        for (at, &[parent, test]) in group.splits.iter().enumerate() {
+            let (rows, yes) = (sets[parent as usize], answers[test as usize]);
+            sets[2 * at + 1] = std::array::from_fn(|word| rows[word] & yes[word]);
+            sets[2 * at + 2] = std::array::from_fn(|word| rows[word] & !yes[word]);
+        }
+        for (leaves, [first, end]) in &group.runs {
+            for block in 0..blocks.min(2 * W) {
+                let mut sums = [0.0; BLOCK];
+                for &(set, value) in &group.leaves[leaves.clone()] {
+                    let bytes = ((sets[set as usize][block / 2] >> (block % 2 * BLOCK)) as u32).to_le_bytes();
+                    for (sums, byte) in sums.as_chunks_mut::<8>().0.iter_mut().zip(bytes) {
+                        let bits = BITS.0[usize::from(byte)];
+                        *sums = std::array::from_fn(|at| f64::from(value).times_plus(bits[at], sums[at], fused));
+                    }
+                }
+                changes[first * blocks + block].iter_mut().zip(sums).for_each(|(change, sum)| *change += sum);
+                changes[end * blocks + block].iter_mut().zip(sums).for_each(|(change, sum)| *change -= sum);
+            }
         }
     }
-    columns
+    changes
 }
 
 /// Turns the scores of [`Predictor::add_scores`] into K−1 margins for each row.

@@ -3,11 +3,9 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::bins::MOST_LEVELS;
-use super::forest::{Forest, Node, Test, Tree};
-use super::predictor::levels_by_column;
+use super::forest::{Forest, Node, Test, Tests, Tree};
 use crate::error::intact;
-use crate::format::{from_value, packed, to_value};
+use crate::format::{from_value, packed, to_value, varints};
 use crate::model::Frame;
 use crate::numeric::thresholds;
 use crate::{Error, Result};
@@ -18,7 +16,7 @@ const AT_MOST_OR_MISSING: u8 = 2;
 const AMONG: u8 = 3;
 const CUT_BELOW: u8 = 4;
 
-/// Each array has entries only for the nodes that have its field, tree after tree.
+/// Each array has entries only for the nodes or the tests that have its field, tree after tree.
 #[derive(Default, Serialize, Deserialize)]
 struct Saved {
     joint: bool,
@@ -26,63 +24,84 @@ struct Saved {
     /// The number of nodes in each tree.
     #[serde(with = "packed")]
     sizes: Vec<u16>,
-    #[serde(with = "packed")]
-    kinds: Vec<u8>,
+    /// Of the nodes: the left child, or 0 for a leaf.
+    #[serde(default, with = "varints")]
+    children: Vec<u32>,
     /// Of the leaves.
     #[serde(with = "packed")]
     values: Vec<f32>,
     #[serde(with = "packed")]
     covers: Vec<f32>,
-    /// Of the splits.
+    /// Of the splits: which of the tests.
+    #[serde(default, with = "varints")]
+    picks: Vec<u32>,
+    /// Of the tests.
     #[serde(with = "packed")]
-    lefts: Vec<u16>,
+    kinds: Vec<u8>,
     #[serde(with = "packed")]
     gains: Vec<f32>,
-    /// The column of a split, or its cut.
+    /// The column of a test, or its cut.
     #[serde(with = "packed")]
     subjects: Vec<u32>,
     #[serde(with = "packed")]
     limits: Vec<f64>,
-    /// For each split on a category, the number of its levels and then the levels.
+    /// For each test of a category, the number of its levels and then the levels.
     #[serde(with = "packed")]
     levels: Vec<u32>,
+    /// Format 1 has the left child of each split here, a test for each split, and its leaves among the `kinds`.
+    #[serde(default, with = "packed", skip_serializing)]
+    lefts: Vec<u16>,
+}
+
+impl Saved {
+    fn migrate(&mut self) {
+        if self.children.is_empty() {
+            let mut lefts = self.lefts.iter().map(|&left| u32::from(left));
+            let child = |&kind: &u8| if kind == LEAF { 0 } else { lefts.next().unwrap_or(u32::MAX) };
+            self.children = self.kinds.iter().map(child).collect();
+            self.kinds.retain(|&kind| kind != LEAF);
+            self.picks = (0..self.kinds.len() as u32).collect();
+        }
+    }
 }
 
 pub(super) fn save(forest: &Forest) -> Result<Value> {
-    let mut saved = Saved { joint: forest.joint, thresholds: forest.thresholds.clone(), ..Saved::default() };
-    saved.sizes = forest.trees.iter().map(|tree| tree.nodes.len() as u16).collect();
+    let Tests { distinct, gains, picks } = Tests::of(&forest.trees);
+    let (joint, thresholds) = (forest.joint, forest.thresholds.clone());
+    let sizes = forest.trees.iter().map(|tree| tree.nodes.len() as u16).collect();
+    let mut saved = Saved { joint, thresholds, sizes, picks, gains, ..Saved::default() };
     for node in forest.trees.iter().flat_map(|tree| &tree.nodes) {
-        match *node {
+        saved.children.push(match *node {
             Node::Leaf { value, cover } => {
-                saved.kinds.push(LEAF);
                 saved.values.push(value);
                 saved.covers.push(cover);
+                0
             }
-            Node::Split { ref test, left, gain, .. } => {
-                let (kind, subject) = match *test {
-                    Test::AtMost { column, limit, missing_left } => {
-                        saved.limits.push(limit);
-                        (if missing_left { AT_MOST_OR_MISSING } else { AT_MOST }, column)
-                    }
-                    Test::Among { column, ref levels } => {
-                        saved.levels.push(levels.len() as u32);
-                        saved.levels.extend(levels);
-                        (AMONG, column)
-                    }
-                    Test::CutBelow { cut } => (CUT_BELOW, cut),
-                };
-                saved.kinds.push(kind);
-                saved.subjects.push(subject);
-                saved.lefts.push(left as u16);
-                saved.gains.push(gain);
+            Node::Split { left, .. } => left,
+        });
+    }
+    for test in distinct {
+        let (kind, subject) = match *test {
+            Test::AtMost { column, limit, missing_left } => {
+                saved.limits.push(limit);
+                (if missing_left { AT_MOST_OR_MISSING } else { AT_MOST }, column)
             }
-        }
+            Test::Among { column, ref levels } => {
+                saved.levels.push(levels.len() as u32);
+                saved.levels.extend(levels.iter());
+                (AMONG, column)
+            }
+            Test::CutBelow { cut } => (CUT_BELOW, cut),
+        };
+        saved.kinds.push(kind);
+        saved.subjects.push(subject);
     }
     to_value(&saved)
 }
 
 pub(super) fn load(saved: Value, frame: Frame<'_>) -> Result<Forest> {
-    let saved: Saved = from_value(saved)?;
+    let mut saved: Saved = from_value(saved)?;
+    saved.migrate();
     thresholds::validate(&saved.thresholds, frame.cuts())?;
     let mut nodes = read_nodes(&saved).ok_or_else(|| Error::damaged("its trees are incomplete"))?.into_iter();
     intact(saved.sizes.iter().map(|&size| usize::from(size)).sum::<usize>() == nodes.len(), "its trees do not add up")?;
@@ -96,36 +115,36 @@ pub(super) fn load(saved: Value, frame: Frame<'_>) -> Result<Forest> {
         Ok(Tree::with_covers_from_leaves(nodes))
     };
     let trees: Vec<Tree> = saved.sizes.iter().map(tree).collect::<Result<_>>()?;
-    intact(
-        levels_by_column(&trees).values().all(|levels| levels.len() <= MOST_LEVELS),
-        "its trees name too many levels",
-    )?;
     Ok(Forest { joint: saved.joint, thresholds: saved.thresholds, trees })
 }
 
 fn read_nodes(saved: &Saved) -> Option<Vec<Node>> {
-    let mut leaves = saved.values.iter().zip(&saved.covers);
-    let mut splits = saved.subjects.iter().zip(&saved.lefts).zip(&saved.gains);
-    let (mut limits, mut levels) = (saved.limits.iter(), &saved.levels[..]);
-    let node = |&kind: &u8| {
-        if kind == LEAF {
+    let tests = read_tests(saved)?;
+    let (mut leaves, mut picks) = (saved.values.iter().zip(&saved.covers), saved.picks.iter());
+    let node = |&left: &u32| {
+        if left == 0 {
             return leaves.next().map(|(&value, &cover)| Node::Leaf { value, cover });
         }
-        let ((&subject, &left), &gain) = splits.next()?;
-        let test = match kind {
-            AT_MOST | AT_MOST_OR_MISSING => {
-                Test::AtMost { column: subject, limit: *limits.next()?, missing_left: kind != AT_MOST }
-            }
-            AMONG => {
-                let count = *levels.split_off_first()? as usize;
-                Test::Among { column: subject, levels: levels.split_off(..count)?.into() }
-            }
-            CUT_BELOW => Test::CutBelow { cut: subject },
-            _ => return None,
-        };
-        Some(Node::Split { test, left: left.into(), gain, cover: 0.0 })
+        let pick = *picks.next()? as usize;
+        Some(Node::Split { test: tests.get(pick)?.clone(), left, gain: *saved.gains.get(pick)?, cover: 0.0 })
     };
-    saved.kinds.iter().map(node).collect()
+    saved.children.iter().map(node).collect()
+}
+
+fn read_tests(saved: &Saved) -> Option<Vec<Test>> {
+    let (mut limits, mut levels) = (saved.limits.iter(), &saved.levels[..]);
+    let test = |(&kind, &subject): (&u8, &u32)| match kind {
+        AT_MOST | AT_MOST_OR_MISSING => {
+            Some(Test::AtMost { column: subject, limit: *limits.next()?, missing_left: kind != AT_MOST })
+        }
+        AMONG => {
+            let count = *levels.split_off_first()? as usize;
+            Some(Test::Among { column: subject, levels: levels.split_off(..count)?.into() })
+        }
+        CUT_BELOW => Some(Test::CutBelow { cut: subject }),
+        _ => None,
+    };
+    saved.kinds.iter().zip(&saved.subjects).map(test).collect()
 }
 
 /// Whether every node but the first has exactly one parent, which comes before it.

@@ -76,6 +76,8 @@ pub(super) struct Settings {
     pub column_sample: f64,
     pub random_splits: bool,
     pub bins: usize,
+    /// Whether small leaves may be [screened](super::screen), which finds only the best split points.
+    pub screens: bool,
     /// By the table's columns.
     pub trends: BTreeMap<usize, Trend>,
     /// How a tree's values may move from cut to cut.
@@ -94,6 +96,7 @@ impl Settings {
             column_sample: params.real("column_sample"),
             random_splits: params.flag("random_splits"),
             bins: params.whole("bins"),
+            screens: !params.flag("random_splits"),
             trends: trends(params.list("monotone"), examples)?,
             // Without a convex cost, counting is sound only if no yes follows a no.
             cut_trend: if examples.targets().is_convex() { Trend::Free } else { Trend::Falling },

@@ -12,7 +12,8 @@ use rayon::prelude::*;
 use super::binned::Binned;
 use super::bins::Bins;
 use super::histogram::{self, Contents};
-use super::loss::{COVER_PART, Loss, STRIPE, Totals, Units};
+use super::loss::{COVER_PART, Cut, Loss, STRIPE, Totals, Units};
+use super::planes::Planes;
 use super::rows::RowLists;
 use super::sums::Sums;
 use crate::{Context, Extended, Result};
@@ -43,15 +44,14 @@ pub(super) struct Shards<'a> {
     /// The sum of absolute gradients that the fixed-point scale allows for.
     headroom: f64,
     pub units: Units,
-    /// The number of separate values that a tree can give a row.
-    pub planes: usize,
+    pub planes: Planes,
 }
 
 impl<'a> Shards<'a> {
     pub(super) fn new(
         examples: &Extended<'_>,
         bins: &'a Bins,
-        planes: usize,
+        planes: Planes,
         threads: usize,
         cx: &Context,
     ) -> Result<Self> {
@@ -66,10 +66,10 @@ impl<'a> Shards<'a> {
             let examples = examples.choose(&own);
             Ok(Shard {
                 binned: Binned::new(examples.features(), bins, cx)?,
-                loss: Loss::new(&examples, planes, units),
+                loss: Loss::new(&examples, planes.count(), units),
                 lists: RowLists::new(own.len()),
                 gathered: Vec::new(),
-                histogram: vec![Sums::ZERO; if at == 0 { 0 } else { bins.slots + planes }],
+                histogram: vec![Sums::ZERO; if at == 0 { 0 } else { bins.slots + planes.count() }],
             })
         };
         let shards = (0..count).into_par_iter().map(shard).collect::<Result<_>>()?;
@@ -84,22 +84,22 @@ impl<'a> Shards<'a> {
 
     /// Brings the gradients up to date, and returns the summed gradient and Hessian at each cut.
     pub(super) fn differentiate(&mut self, thresholds: &[f64]) -> Vec<[f64; 2]> {
-        let thresholds: Vec<f32> = thresholds.iter().map(|&theta| theta as f32).collect();
-        let Totals { by_cut, mass } = self.pass(&thresholds);
+        let cuts = Cut::all(thresholds, &self.planes);
+        let Totals { by_cut, mass } = self.pass(&cuts);
         // The scale is set from an earlier round, so it may have come to overflow or to waste digits.
         if mass > self.headroom || mass < self.headroom / 8.0 {
             self.headroom = (2.0 * mass).max(1e-20);
-            self.pass(&thresholds);
+            self.pass(&cuts);
         }
         by_cut.iter().map(|sums| sums.map(|sum| sum * self.units.weight)).collect()
     }
 
-    fn pass(&mut self, thresholds: &[f32]) -> Totals {
+    fn pass(&mut self, cuts: &[Cut]) -> Totals {
         let (scale, count) = ((Sums::CAPACITY / self.headroom) as f32, self.shards.len());
-        let totals = self.each(usize::MAX, |shard| shard.loss.differentiate(thresholds, scale));
+        let totals = self.each(usize::MAX, |shard| shard.loss.differentiate(cuts, scale));
         let stripes = || (0..self.stripes).map(|stripe| &totals[stripe % count][stripe / count]);
         let at_cut = |k: usize| [0, 1].map(|which| stripes().map(|stripe| stripe.by_cut[k][which]).sum());
-        Totals { by_cut: (0..thresholds.len()).map(at_cut).collect(), mass: stripes().map(|stripe| stripe.mass).sum() }
+        Totals { by_cut: (0..cuts.len()).map(at_cut).collect(), mass: stripes().map(|stripe| stripe.mass).sum() }
     }
 
     /// Starts a tree, for which each row is drawn with the chance `share`. Its root is node 0.
@@ -145,6 +145,21 @@ impl<'a> Shards<'a> {
             histogram::add(histogram, &shard.histogram, bins, columns);
             by_cut.clone().for_each(|slot| histogram[slot] += shard.histogram[slot]);
         }
+    }
+
+    /// Whether [`alone`](Self::alone) can give the rows of a node.
+    pub(super) fn is_one_dense_shard(&self) -> bool {
+        matches!(self.shards[..], [Shard { binned: Binned::Dense(_), .. }])
+    }
+
+    /// A node's rows and the bins of all rows, in the only shard. It writes the running totals `by_cut`.
+    pub(super) fn alone(&mut self, node: usize, cuts: &Range<usize>, by_cut: &mut [Sums]) -> (Contents<'_>, &[Vec<u8>]) {
+        let [Shard { binned: Binned::Dense(codes), loss, lists, gathered, .. }] = &mut self.shards[..] else {
+            unreachable!("the caller has checked for one dense shard")
+        };
+        let rows = lists.sampled(node);
+        loss.gradients.gather(rows, cuts, gathered, by_cut);
+        (Contents { bins: self.bins, rows, gradients: gathered, has_help: self.has_help }, codes)
     }
 
     /// The sum of the gradients that were last [filled](Self::fill) in.

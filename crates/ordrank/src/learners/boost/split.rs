@@ -59,7 +59,7 @@ impl Penalties {
 
 /// The search for one leaf's split. It is offered one column after another, and the first of equals wins.
 pub(super) struct Search {
-    judge: Judge,
+    pub judge: Judge,
     /// The seed of the split points, if they are random.
     seed: Option<u64>,
     pub best: Option<Split>,
@@ -167,7 +167,7 @@ impl Search {
 
 /// What it takes to score any split of one leaf.
 #[derive(Clone, Copy)]
-struct Judge {
+pub(super) struct Judge {
     total: Sums,
     bounds: Bounds,
     penalties: Penalties,
@@ -175,7 +175,7 @@ struct Judge {
 }
 
 impl Judge {
-    fn is_free(&self, trend: Trend) -> bool {
+    pub(super) fn is_free(&self, trend: Trend) -> bool {
         trend == Trend::Free && self.bounds == UNBOUNDED
     }
 
@@ -186,6 +186,12 @@ impl Judge {
         } else {
             self.key::<false>(left, at as i32, sign(trend))
         }
+    }
+
+    /// A split's gain as an integer that rises with it, for a column without a trend.
+    #[inline(always)]
+    pub(super) fn gain_key<const FREE: bool>(&self, left: Sums) -> i32 {
+        self.key::<FREE>(left, POSITION_BITS, 0.0)
     }
 
     /// A split's gain and position as one integer, greater for a better split and zero for a forbidden one.

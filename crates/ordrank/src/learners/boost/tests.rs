@@ -5,8 +5,9 @@ use rand::RngExt;
 use super::bins::{Bins, edges};
 use super::booster::{self, Booster};
 use super::forest::{Forest, Node, Test, Tree};
-use super::loss::{Loss, Units};
+use super::loss::{Cut, Loss, Units};
 use super::model::BoostModel;
+use super::planes::Planes;
 use super::saved;
 use super::settings::{PARAMETERS, Settings};
 use super::sums::Sums;
@@ -213,7 +214,7 @@ fn the_derivatives_match_finite_differences() {
             loss.add(&[row], &(0..5), score(row as usize, 0) as f32);
             loss.add(&[row], &(1..3), 0.75);
         }
-        let stripes = loss.differentiate(&thresholds.map(|theta| theta as f32), scale as f32);
+        let stripes = loss.differentiate(&Cut::all(&thresholds, &Planes::new(&examples, true)), scale as f32);
         for (k, at_cut) in stripes[0].by_cut.iter().enumerate() {
             assert!(close(at_cut.map(|sum| sum * units.weight), differences(0..37, k..k + 1)), "cut {k}");
         }
@@ -243,6 +244,41 @@ fn the_number_of_shards_changes_no_bit() {
             });
             assert!(one == two && one == three, "joint: {joint}");
         }
+    });
+}
+
+#[test]
+fn screening_small_leaves_changes_no_bit() {
+    let mut data = data(400, 9);
+    let mut rng = Context::default().rng(1);
+    let column = |at: usize| {
+        let cell = |row: usize| match data.table().features().row(row).get(at % 4) {
+            value if at == 3 => value,
+            value => (50.0 * (value + rng.random_range(0.0..9.0))).round(),
+        };
+        let column = Column::numbers(format!("x{at}"), (0..400).map(cell).collect::<Vec<_>>());
+        if at == 3 { column.into_categories() } else { column }
+    };
+    data.table = Table::new((0..37).map(column).collect::<Vec<_>>()).unwrap();
+    with_examples(&data, Cost::absolute(), |examples, cx| {
+        for chosen in [("joint", "false"), ("joint", "true"), ("monotone", "x0:+")] {
+            let [with, without] = [true, false].map(|screens| {
+                let settings = Settings { screens, ..settings(&examples, &[chosen, ("leaves", "30")]) };
+                booster::fit(&examples, &Bins::new(&examples, &settings, cx).unwrap(), &settings, 20, cx).unwrap().trees
+            });
+            assert!(with == without && with[0].nodes.len() > 40, "{chosen:?}");
+        }
+    });
+}
+
+#[test]
+fn a_long_scale_is_split_between_runs_of_equal_weight() {
+    let (x, y): (Vec<f64>, Vec<f64>) = (0..1610).map(|row| (f64::from(row % 7), f64::from(row % 161))).unzip();
+    let data = Dataset::new(Table::dense(x, 1).unwrap(), Column::numbers("y", y), None).unwrap();
+    with_examples(&data, Cost::absolute(), |examples, _| {
+        let [single, joint] = [false, true].map(|joint| Planes::new(&examples, joint));
+        assert_eq!((single.count(), single.cuts(0), joint.count()), (1, 0..160, 16));
+        assert!((0..16).all(|plane| joint.cuts(plane) == (10 * plane..10 * plane + 10)));
     });
 }
 
@@ -278,7 +314,15 @@ fn loading_refuses_trees_that_would_misbehave() {
         damage(&mut forest);
         saved::load(saved::save(&forest).unwrap(), frame).map(|forest| forest.trees)
     };
-    assert!(load(&|_| ()).unwrap() == forest(&data, "true").trees);
+    let without_gains = |mut trees: Vec<Tree>| {
+        for node in trees.iter_mut().flat_map(|tree| &mut tree.nodes) {
+            if let Node::Split { gain, .. } = node {
+                *gain = 0.0;
+            }
+        }
+        trees
+    };
+    assert!(without_gains(load(&|_| ()).unwrap()) == without_gains(forest(&data, "true").trees));
     let number = |column| Test::AtMost { column, limit: 0.0, missing_left: false };
     let roots = [
         (number(0), 0),

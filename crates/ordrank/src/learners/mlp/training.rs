@@ -8,10 +8,10 @@ use super::model::{MlpModel, Pass};
 use super::rows::{EncodedRows, batches};
 use super::settings::Settings;
 use crate::model::{BATCH, Fold, Model, Trial};
-use crate::numeric::sigmoid;
+use crate::numeric::questions::row_squared_error;
 use crate::numeric::thresholds::{self, write_margins};
 use crate::params::Params;
-use crate::{Context, Error, Extended, Message, Question, Result};
+use crate::{Context, Error, Extended, Message, Result};
 
 /// Trains each network on all rows, for so many `steps`.
 pub(super) fn fit(data: &EncodedRows<'_>, settings: &Settings, steps: usize, cx: &Context) -> Result<MlpModel> {
@@ -117,11 +117,9 @@ impl<'a> Judge<'a> {
         }
         let mut margins = vec![0.0; scores.len() * cuts];
         write_margins(scores, &thresholds, &mut margins);
-        let questions = (0..self.examples.rows()).flat_map(|row| self.examples.questions(row));
-        let error = |(question, &margin): (Question, &f64)| {
-            question.weight * (sigmoid(margin) - f64::from(question.above)).powi(2)
-        };
-        Ok((questions.zip(&margins).map(error).sum(), margins))
+        let Self { examples, .. } = self;
+        let error = |(row, own)| examples.weight(row) * row_squared_error(own, examples.steps(row), examples.rank(row));
+        Ok((margins.chunks_exact(cuts).enumerate().map(error).sum(), margins))
     }
 }
 
