@@ -176,9 +176,9 @@ def test_aliased_terms_are_named_and_get_no_figures():
 @pytest.mark.parametrize("link", F)
 @pytest.mark.parametrize("given", [{}, {"sample_weight": TABLE.weight}, {"groups": TABLE.person}])
 def test_separation_is_named_and_its_terms_get_no_figures(link, given):
-    for level in ("a reference", "rare"):
+    for level, named in {"a reference": "site against its reference level a reference", "rare": "site=rare"}.items():
         table = NUMBERS.assign(site=X.site.mask((Y == 4) & (X.index < 15), level))
-        with pytest.warns(OrdrankWarning, match=f'separation: .* "site={"rare" if level == "rare" else "east"}"'):
+        with pytest.warns(OrdrankWarning, match=f'separation: .* "{named}"'):
             model = plain(link=link).fit(table, Y, **given)
         open_terms = [name.startswith("site=rare" if level == "rare" else "site") for name in model.coef_names_]
         assert list(np.isnan(model.stderr_)) == list(np.isnan(model.coef_)) == open_terms

@@ -59,7 +59,10 @@ pub fn tables(inference: &Inference) -> Markup {
 }
 
 fn forest(inference: &Inference) -> Markup {
-    let (has_odds, lines) = (inference.link == "logit", &inference.coefficients[..]);
+    let (has_odds, lines) = (
+        inference.link == "logit",
+        Vec::from_iter(inference.coefficients.iter().map(|line| in_round_units(line, inference))),
+    );
     let shown = &lines[..lines.len().min(MOST_TERMS)];
     let ends = |line: &Coefficient| Some([line.estimate?, line.lower?, line.upper?]);
     if shown.iter().all(|line| ends(line).is_none()) {
@@ -87,11 +90,22 @@ fn forest(inference: &Inference) -> Markup {
     html! {
         h3 { @if has_odds { "Odds ratios" } @else { "Coefficients" } ", with 95% intervals" }
         p.aside {
-            "For one unit of a number, or for a level against its reference. Right of the dashed line, higher ranks are more likely."
+            "For one unit of a number, unless it names more, or for a level against its reference. Right of the dashed line, higher ranks are more likely."
             @if shown.len() < lines.len() { " These are the first " (shown.len()) " of " (counted(lines.len(), "term")) "." }
         }
         (strips("wordy", shown.iter().map(strip), Some(&axis)))
     }
+}
+
+/// One unit of a column that spans thousands has an odds ratio of 1.000, so its effect is drawn per power of ten.
+fn in_round_units(line: &Coefficient, inference: &Inference) -> Coefficient {
+    let (mut line, span) = (line.clone(), inference.spans.iter().find(|span| span.column == line.term));
+    let length = span.and_then(|span| Some(span.values.last()? - span.values.first()?));
+    if let Some(unit) = length.map(|length| 10_f64.powf((length / 2.0).log10().floor())).filter(|&unit| unit >= 100.0) {
+        [&mut line.estimate, &mut line.lower, &mut line.upper].into_iter().flatten().for_each(|figure| *figure *= unit);
+        line.term = format!("{}, per {}", line.term, words::plain(unit));
+    }
+    line
 }
 
 /// Ticks at round ratios, on an axis of log odds from `low` to `high`.

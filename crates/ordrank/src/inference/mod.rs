@@ -139,6 +139,11 @@ impl Coefficient {
         Self { odds_ratio, odds_ratio_lower, odds_ratio_upper, ..self }
     }
 
+    /// The decimals that show two digits of its standard error, if four do not. A slope per unit of money needs them.
+    pub fn decimals(&self) -> Option<usize> {
+        self.stderr.map(|stderr| (1.0 - stderr.log10().floor()) as usize).filter(|decimals| (5..=12).contains(decimals))
+    }
+
     /// Wald's confidence interval, at a `level` between 0 and 1.
     pub fn interval(&self, level: f64) -> Option<[f64; 2]> {
         let reach = SQRT_2 * erfc_inv(1.0 - level) * self.stderr?;

@@ -70,7 +70,11 @@ fn table(title: &str, first: &str, lines: &[Coefficient], has_odds: bool) -> Sec
             estimate, stderr, z, p, lower, upper, odds_ratio, odds_ratio_lower, odds_ratio_upper, ..
         } = *line;
         let figures = [estimate, stderr, z, p, lower, upper, odds_ratio, odds_ratio_lower, odds_ratio_upper];
-        [line.term.as_str().into()].into_iter().chain(figures.map(Value::from)).take(width).collect()
+        let cell = |(name, figure): (&&str, Option<f64>)| match figure.zip(line.decimals()) {
+            Some((figure, decimals)) if !["z", "p"].contains(name) => format!("{figure:.decimals$}").into(),
+            _ => Value::from(figure),
+        };
+        [line.term.as_str().into()].into_iter().chain(columns[1..width].iter().zip(figures).map(cell)).collect()
     };
     Section::table(title, &columns[..width], lines.iter().map(row))
 }

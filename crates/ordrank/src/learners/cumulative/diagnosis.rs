@@ -1,10 +1,12 @@
 //! What the user must know of a fit, in words. What is wrong or was left out is also sent as a note.
 
+use hashbrown::HashMap;
+
 use super::covariance::Errors;
 use super::estimation::Estimation;
 use super::newton::Ending;
 use super::sample::Sample;
-use super::terms::{Coding, Terms};
+use super::terms::{Coding, Terms, Variable};
 use crate::message::{counted, listing};
 use crate::{Context, Error, Message, Result, Scale};
 
@@ -35,7 +37,21 @@ impl Diagnosis<'_> {
         let mut open: Vec<usize> = open.map(|((_, term), _)| term).collect();
         open.sort_unstable();
         open.dedup();
-        let open = listing(open.into_iter().map(|term| &self.names[term]));
+        // Where every level runs off together, it is their reference that has.
+        let (x, mut references) = (self.sample.x, Vec::new());
+        for Variable { column, coding, terms, .. } in self.terms.variables.iter().filter(|one| one.terms.len() > 1) {
+            if let (Coding::Levels(values), Some(levels)) = (coding, x.levels(*column))
+                && terms.clone().all(|term| open.contains(&term))
+            {
+                open.retain(|term| !terms.contains(term));
+                references.push(format!(
+                    "{} against its reference level {}",
+                    x.name(*column),
+                    levels[values[0] as usize]
+                ));
+            }
+        }
+        let open = listing(references.iter().chain(open.into_iter().map(|term| &self.names[term])));
         if self.estimation.has_run_off() {
             let problem = format!(
                 "separation: the slopes of {open} have no finite estimate at some cut, and run through those at the \
@@ -102,6 +118,39 @@ impl Diagnosis<'_> {
             .collect()
     }
 
+    /// The terms of the levels that one observation alone has. Its score is zero at the fit, so a sandwich shows no spread.
+    pub fn unsupported(&self, errors: &Errors, problems: &mut Vec<String>, cx: &Context) -> Vec<usize> {
+        let (sample, mut terms) = (self.sample, Vec::new());
+        for variable in self.terms.variables.iter().filter(|_| !matches!(errors, Errors::Model)) {
+            let Coding::Levels(values) = &variable.coding else { continue };
+            // For each level, its first observation, until there is a second.
+            let mut alone = HashMap::new();
+            for case in &sample.cases {
+                let own = match sample.sampling.groups {
+                    Some((_, groups)) => Some(groups[case.origin as usize]),
+                    None => Some(case.origin).filter(|_| case.count <= 1.0),
+                };
+                alone
+                    .entry(sample.value(case, variable.column) as usize)
+                    .or_insert(own)
+                    .take_if(|first| own != Some(*first));
+            }
+            let is_alone = |value: f64| alone.get(&(value as usize)).is_some_and(Option::is_some);
+            let own = variable.terms.clone().zip(&values[1..]);
+            terms.extend(own.filter(|&(_, &value)| is_alone(value) || is_alone(values[0])).map(|(term, _)| term));
+        }
+        if !terms.is_empty() {
+            let problem = format!(
+                "sandwich errors need two rows or groups at a level and at its reference, so there are none for {}; merge \
+                 rare levels",
+                listing(terms.iter().map(|&term| &self.names[term]))
+            );
+            cx.note(problem.as_str());
+            problems.push(problem);
+        }
+        terms
+    }
+
     pub fn remarks(&self, errors: &Errors, cx: &Context) -> Vec<String> {
         let (sample, sampling) = (self.sample, self.sample.sampling);
         let mut noted = Vec::new();
@@ -129,7 +178,8 @@ impl Diagnosis<'_> {
         let crossed = self.estimation.crossed_rows();
         if crossed > 0 {
             remarks.push(format!(
-                "the curves of two cuts cross at {}; where they do, they are pooled, and the rank between has no probability",
+                "the curves of two cuts cross at {}; in a prediction they are pooled there, and the rank between has \
+                 no probability. The likelihood and the marginal effects take them as they are",
                 counted(crossed, "row")
             ));
         }

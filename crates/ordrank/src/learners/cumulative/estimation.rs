@@ -36,7 +36,7 @@ impl<'a> Estimation<'a> {
         let is_named =
             |columns: Vec<usize>| formula.nonparallel.iter().any(|named| named.is_empty() || *named == columns);
         let named = terms.effects.iter().filter(|effect| is_named(terms.columns_of(effect)));
-        let free: Vec<usize> = named.flat_map(|effect| effect.terms.clone()).collect();
+        let free: Vec<usize> = named.flat_map(|effect| terms.beneath(effect)).collect();
         let all = Layout {
             edges: sample.ranks[..sample.ranks.len() - 1].to_vec(),
             free: vec![0],

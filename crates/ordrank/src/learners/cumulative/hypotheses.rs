@@ -30,6 +30,8 @@ pub(super) struct Tester<'a> {
     pub covariance: &'a Covariance,
     pub terms: &'a Terms,
     pub schema: &'a Schema,
+    /// The terms whose errors cannot be trusted.
+    pub unsupported: &'a [usize],
 }
 
 impl Tester<'_> {
@@ -64,7 +66,12 @@ impl Tester<'_> {
             }
             let dropped = fit.layout.cells().enumerate().filter(|&(_, (cut, term))| layout.index(cut, term).is_none());
             let contrasts = Vec::from_iter(dropped.map(|(at, _)| vec![(at, 1.0)]));
-            wald(Some(name), "Wald", (self.covariance.wald(&fit.params, &contrasts), df), errors)
+            let is_supported = self
+                .unsupported
+                .iter()
+                .all(|&term| layout.index(0, term).is_some() == fit.layout.index(0, term).is_some());
+            let statistic = self.covariance.wald(&fit.params, &contrasts).filter(|_| is_supported);
+            wald(Some(name), "Wald", (statistic, df), errors)
         };
         Ok(self.effects().zip(&narrower).zip(maxima).map(test).collect())
     }
@@ -83,7 +90,15 @@ impl Tester<'_> {
         if edges.len() < fit.layout.cuts() {
             remarks.push(format!("to test for parallel slopes, the ranks are merged into {} bands", edges.len() + 1));
         }
-        let mut questions = Vec::from_iter(self.effects().map(|(_, name, terms)| (Some(name), terms)));
+        let question = |(effect, name, own): (&Effect, String, Vec<usize>)| {
+            let (mut terms, among) = match fit.layout.free.contains(&own[0]) {
+                true => (self.terms.within(effect), &fit.layout.free),
+                false => (self.terms.beneath(effect), &fit.layout.shared),
+            };
+            terms.retain(|term| among.contains(term));
+            (Some(name), terms)
+        };
+        let mut questions = Vec::from_iter(self.effects().map(question));
         questions.push((None, if fit.layout.shared.is_empty() { &all[1..] } else { &fit.layout.shared }.to_vec()));
         if fit.layout.free.len() > 1 && !fit.layout.shared.is_empty() {
             remarks.push("the overall test of parallel slopes is of the columns that are still parallel".to_owned());

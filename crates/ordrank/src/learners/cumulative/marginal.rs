@@ -48,9 +48,17 @@ impl Marginal<'_> {
         let (Self { terms, fit: Fit { layout, params, .. }, .. }, schema) = (self, self.sample.x.schema());
         let is_known = |term: usize| layout.index(0, term).is_some();
         let (mut wanted, mut skipped, names) = (Vec::new(), Vec::new(), terms.names(schema));
+        let mut unknowable = Vec::new();
         for (at, variable) in terms.variables.iter().enumerate().filter(|(_, one)| one.terms.clone().any(is_known)) {
             let Variable { column, coding, terms: own, .. } = variable;
             match coding {
+                _ if terms
+                    .within(&terms.effects[at])
+                    .into_iter()
+                    .any(|term| !own.contains(&term) && !is_known(term)) =>
+                {
+                    unknowable.push(schema.name(*column));
+                }
                 Coding::Levels(_) if own.len() >= MOST_LEVELS => skipped.push(schema.name(*column)),
                 Coding::Levels(_) => {
                     let known = own.clone().zip(1..).filter(|&(term, _)| is_known(term));
@@ -68,6 +76,11 @@ impl Marginal<'_> {
         }
         if !skipped.is_empty() {
             remarks.push(format!("columns of over {MOST_LEVELS} levels get no marginal effects: {}", listing(skipped)));
+        }
+        if !unknowable.is_empty() {
+            let columns = listing(unknowable);
+            remarks
+                .push(format!("an interaction has a cell without an estimate, so {columns} get no marginal effects"));
         }
         let mut quantities = Vec::new();
         for &(_, at, quantity) in &wanted {

@@ -39,16 +39,18 @@ impl Summary<'_> {
         let groups = errors.groups().or(sampling.subjects.as_ref().map(|of| likelihood.design.members(&of.1).len()));
 
         let diagnosis = Diagnosis { sample, terms, estimation, scale, names: terms.names(sample.x.schema()) };
-        let (problems, mut remarks) = (diagnosis.problems(&is_open, cx)?, diagnosis.remarks(&errors, cx));
+        let (mut problems, mut remarks) = (diagnosis.problems(&is_open, cx)?, diagnosis.remarks(&errors, cx));
+        let unsupported = &diagnosis.unsupported(&errors, &mut problems, cx);
         // Without its random intercept, a fit is not that of the user's model.
         let is_whole = sampling.subjects.is_none() || mixed.is_some();
-        let [coefficients, thresholds] = self.table(&diagnosis.names, &covariance, |at| is_open[at] || !is_whole);
+        let [coefficients, thresholds] =
+            self.table(&diagnosis.names, &covariance, unsupported, |at| is_open[at] || !is_whole);
 
         let converged = fit.ending == Ending::Converged;
         let (mut tests, mut parallel, mut marginal_effects) = (Vec::new(), Vec::new(), Vec::new());
         if converged {
             let (schema, covariance) = (sample.x.schema(), &covariance);
-            let tester = Tester { likelihood, mixed, fit, errors: &errors, covariance, terms, schema };
+            let tester = Tester { likelihood, mixed, fit, errors: &errors, covariance, terms, schema, unsupported };
             (tests, parallel) = (tester.of_columns()?, tester.of_parallel_slopes(&mut remarks)?);
             let gain = fit.at.log_likelihood - estimation.fixed.at.log_likelihood;
             let subjects = sampling.subjects.as_ref().filter(|_| errors.groups().is_none());
@@ -57,6 +59,12 @@ impl Summary<'_> {
                 remarks.push("a test without figures has too few rows or groups for its degrees of freedom".to_owned());
             }
             marginal_effects = Marginal { sample, terms, likelihood, fit, covariance }.effects(scale, &mut remarks)?;
+            for name in unsupported.iter().map(|&term| &diagnosis.names[term]) {
+                marginal_effects
+                    .iter_mut()
+                    .filter(|effect| effect.term == *name)
+                    .for_each(|effect| effect.stderr = None);
+            }
         }
         let log_likelihood = finite(sample.unit * fit.at.log_likelihood).filter(|_| converged);
         let standard_errors = match errors {
@@ -117,6 +125,7 @@ impl Summary<'_> {
         &self,
         names: &[String],
         covariance: &Covariance,
+        unsupported: &[usize],
         is_open: impl Fn(usize) -> bool,
     ) -> [Vec<Coefficient>; 2] {
         let (Fit { layout, params, .. }, labels) = (self.estimation.fit(), self.scale.labels());
@@ -134,12 +143,17 @@ impl Summary<'_> {
             let (is_free, unit) = (layout.free.contains(&term), self.terms.standard(term)[1]);
             for cut in 0..if is_free { layout.cuts() } else { 1 } {
                 let name = if is_free { format!("{name} [{}]", cut_name(cut)) } else { name.clone() };
-                slopes.push(match layout.index(cut, term) {
-                    Some(at) if self.estimation.likelihood.link == Link::Logit => {
-                        line(name, &[(at, 1.0)], unit).with_odds_ratio()
+                let slope = match layout.index(cut, term) {
+                    Some(at) if unsupported.contains(&term) && !is_open(at) => {
+                        Coefficient::new(name, unit * params[at], f64::NAN)
                     }
                     Some(at) => line(name, &[(at, 1.0)], unit),
                     None => Coefficient::withheld(name),
+                };
+                slopes.push(if self.estimation.likelihood.link == Link::Logit {
+                    slope.with_odds_ratio()
+                } else {
+                    slope
                 });
             }
         }

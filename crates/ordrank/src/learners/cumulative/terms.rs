@@ -248,6 +248,13 @@ impl Terms {
         let holds = |other: &&Effect| effect.variables.iter().all(|at| other.variables.contains(at));
         self.effects.iter().filter(holds).flat_map(|other| other.terms.clone()).collect()
     }
+
+    /// The terms of `effect` and of those that it holds. Without these, a free interaction would depend on where each
+    /// column has its zero or its reference.
+    pub fn beneath(&self, effect: &Effect) -> Vec<usize> {
+        let is_held = |other: &&Effect| other.variables.iter().all(|at| effect.variables.contains(at));
+        self.effects.iter().filter(is_held).flat_map(|other| other.terms.clone()).collect()
+    }
 }
 
 fn codings(sample: &Sample<'_>, formula: &Formula) -> Vec<(usize, Coding)> {
@@ -271,9 +278,15 @@ fn codings(sample: &Sample<'_>, formula: &Formula) -> Vec<(usize, Coding)> {
         let &(_, terms) = formula.splines.iter().rfind(|item| item.0 == column)?;
         // As in R, the rows that lack some other value help to place the knots.
         let values = sample.cases.iter().chain(&sample.incomplete).map(|case| [sample.value(case, column), case.count]);
-        let values = values.filter(|[value, _]| !value.is_nan()).collect();
-        let mut knots = quantiles(values, (0..=terms).map(|at| at as f64 / terms as f64));
-        knots.dedup();
+        let mut values: Vec<[f64; 2]> = values.filter(|[value, _]| !value.is_nan()).collect();
+        let shares = || (0..=terms).map(|at| at as f64 / terms as f64);
+        let mut knots = quantiles(values.clone(), shares());
+        // Ties put several quantiles on one value, and then each distinct value counts once.
+        if !knots.is_sorted_by(|a, b| a < b) {
+            values.sort_unstable_by(|a, b| a[0].total_cmp(&b[0]));
+            values.dedup_by_key(|[value, _]| *value);
+            knots = quantiles(values.into_iter().map(|[value, _]| [value, 1.0]).collect(), shares());
+        }
         Spline::new(knots).map(|spline| Coding::Knots(spline.knots))
     };
     sample.columns.iter().map(|&column| (column, coding(column).unwrap_or(Coding::Number))).collect()
