@@ -112,7 +112,7 @@ impl<'a> Gram<'a> {
     fn admit(&self, rows: impl Iterator<Item = u32>) {
         let lacking = rows.filter(|&row| self.cache.get(row as usize).is_some_and(|slot| slot.get().is_none()));
         let take_room =
-            |_: &u32| self.room.try_update(Ordering::Relaxed, Ordering::Relaxed, |room| room.checked_sub(1)).is_ok();
+            |_: &u32| self.room.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |room| room.checked_sub(1)).is_ok();
         let admitted: Vec<u32> = lacking.take_while(take_room).collect();
         admitted.par_chunks(16).for_each(|rows| {
             let points: Vec<_> = rows.iter().map(|&row| self.points.get(row)).collect();
