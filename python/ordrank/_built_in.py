@@ -80,7 +80,8 @@ class BuiltIn(OrdinalEstimator):
         return _engine.train(features, known, settings, job, (held_out, validation[1]))
 
     def _features(self, X: Data) -> Features:
-        return self._layout.features(X, type(self).__name__)
+        cells = self._layout.few_cells(X)
+        return (cells and self._ranker.plain_rows(cells)) or self._layout.features(X, type(self).__name__)
 
     @property
     def coef_(self) -> Floats:

@@ -11,10 +11,11 @@ from scipy import sparse
 
 from . import _columns
 from ._columns import FEW_ROWS, Cells
+from ._engine import PlainRows
 from ._types import Array, Data, Floats
 
 Sparse: TypeAlias = tuple[NDArray[np.uintp], NDArray[np.uint32], Floats, int]
-Features: TypeAlias = Floats | Sparse | list[Cells]
+Features: TypeAlias = Floats | Sparse | list[Cells] | PlainRows
 
 
 class Given:

@@ -4,10 +4,16 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
+from ._columns import is_pandas
 from ._engine import locate
 from ._features import Features, Given
 from ._notes import warn
 from ._types import Data
+
+# Up to here, one Python object for each cell takes less time than a call of pandas for each column.
+MOST_PLAIN_ROWS = 32
 
 
 @dataclass(frozen=True)
@@ -53,6 +59,19 @@ class Layout:
         if self.names is not None:
             warn(f"X has no column names, but {estimator} was fitted with them; its columns are matched by position")
         return None
+
+    def few_cells(self, X: Data) -> list[Any] | None:
+        """The model's cells, row after row, if X is a short pandas frame with just the columns of training."""
+        if not is_pandas(X, "DataFrame") or self.used is None or len(X) > MOST_PLAIN_ROWS:
+            return None
+        if np.asarray(X.columns).tolist() != self.names:
+            return None
+        cells = X.to_numpy()
+        if cells.dtype.kind not in "biufO":
+            return None
+        if len(self.used) < self.width:
+            cells = cells[:, [at for at, _ in self.used.values()]]
+        return list(cells.ravel().tolist())
 
     def features(self, X: Data, estimator: str) -> Features:
         """New rows, with the model's columns in its order."""

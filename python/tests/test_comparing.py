@@ -1,5 +1,6 @@
 """Two models on the same rows, and new rows against those of training."""
 
+import json
 import warnings
 
 import numpy as np
@@ -11,7 +12,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from support import people, ranked
+from support import cells, people, python, ranked
 
 import ordrank
 from ordrank import OrdinalLogistic, OrdrankWarning, Reduction
@@ -97,3 +98,33 @@ def test_a_wild_training_value_neither_is_news_nor_hides_a_changed_unit():
     model.predict(X)
     with pytest.warns(OrdrankWarning, match="training range in 1000 rows"):
         model.predict(X.assign(kg=X["kg"] * 1000))
+
+
+def test_a_wide_range_does_not_hide_a_column_that_has_shrunk():
+    X, y = people(400)
+    X["debt"] = np.exp(9 + X.a)
+    model = OrdinalLogistic(folds=0).fit(X, y)
+    model.predict(X.assign(debt=X.debt.mask(X.index < 9, X.debt / 1000)))
+    with pytest.warns(OrdrankWarning, match=r'in 39\d rows: in column "debt"|in 400 rows: in column "debt"'):
+        model.predict(X.assign(debt=X.debt / 1000))
+
+
+def test_three_rows_that_differ_alike_give_no_interval():
+    X, y = ranked(150)
+    model = OrdinalLogistic(folds=0).fit(X, y)
+    right = np.flatnonzero((model.predict(X) == y) & (y == 0))[:3]
+    found = model.evaluate(X[right], y[right], against=[1, 1, 1])["against"]
+    assert (found["difference"], found["interval_95"]) == (-1, None)
+
+
+def test_the_command_uses_the_counts_of_training_and_refuses_a_model_of_another_target(tmp_path):
+    X, y, counts = cells()
+    table, own, other = (tmp_path / name for name in ("table.csv", "own.json", "other.json"))
+    X.assign(y=y, n=counts, z=4 - y).to_csv(table, index=False)
+    for target, model in (("y", own), ("z", other)):
+        options = ["--features", "p,q,r", "--count", "n", "--learner", "logistic", "-o", model]
+        python("-m", "ordrank", "train", table, "--target", target, *options)
+    judged = json.loads(python("-m", "ordrank", "evaluate", own, table, "--json"))
+    assert np.sum(judged["confusion"]) == counts.sum()
+    python("-m", "ordrank", "evaluate", own, table, "--against", other, status=2)
+    python("-m", "ordrank", "evaluate", own, table, "--against", other, "--target", "y")

@@ -295,3 +295,23 @@ def test_a_stream_is_decided_for_kappa_and_its_ranges_grow(tmp_path):
     assert aimed.held_out_["cost"] == pytest.approx(1 - kappa(truth, predicted), abs=0.05)
     with pytest.warns(OrdrankWarning, match="far outside"):
         aimed.partial_fit(1000 * X[:5], y[:5])
+
+
+def test_the_weights_of_ranks_leave_each_ranks_counts_and_precision_alone():
+    X, y = ranked(900, 6)
+    y = np.digitize(y, [4, 5])
+    model = OrdinalLogistic(class_weight="balanced").fit(X, y)
+    ranks = model.held_out_["per_rank"]
+    assert [rank["support"] for rank in ranks] == np.bincount(y).tolist()
+    assert_allclose([rank["precision"] for rank in ranks], precision_score(y, model.oof_prediction_, average=None))
+
+
+def test_kappa_predicts_no_rank_beyond_those_that_had_rows():
+    X, y = ranked(600, 3)
+    noisy = X + np.random.default_rng(1).normal(size=X.shape)
+    with pytest.warns(OrdrankWarning, match="no training row has the label"):
+        model = OrdinalLogistic(cost="kappa", order=range(-3, 7)).fit(noisy, y)
+    graph = onnxruntime.InferenceSession(model.to_onnx())
+    assert set(model.predict(1.5 * X)) == {0, 1, 2}
+    assert_array_equal(graph.run(["label"], {"X": 1.5 * X})[0].astype(int), model.predict(1.5 * X))
+    assert "Thresholds" not in model.describe()

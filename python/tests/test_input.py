@@ -3,6 +3,7 @@
 import datetime
 import enum
 import tracemalloc
+import warnings
 from collections.abc import Callable
 from decimal import Decimal
 from pathlib import Path
@@ -16,7 +17,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.ensemble import HistGradientBoostingClassifier
-from support import WORDS, mixed, ranked, words
+from support import WORDS, mixed, quick, ranked, words
 
 from ordrank import OrdinalLogistic, OrdrankWarning, Reduction, load
 
@@ -306,3 +307,20 @@ def test_typed_columns_keep_to_the_notation_of_training() -> None:
         model.predict(frame.assign(share=85.0))
     with pytest.raises(ValueError, match=r'"at".*have a zone'):
         model.predict(frame.assign(at=times))
+
+
+def test_a_few_rows_get_the_answers_and_the_notes_that_they_get_among_many():
+    frame, y = mixed()
+    frame = frame.drop(columns="seen").assign(name=[f"n{at}" for at in range(len(y))])
+    for columns in (["dose", "visits"], list(frame)):
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", OrdrankWarning)
+            model = quick("boost").fit(frame[columns], y)
+            assert_array_equal(
+                [model.predict_score(frame[columns][at : at + 2]) for at in range(0, 40, 2)],
+                model.predict_score(frame[columns])[:40].reshape(-1, 2),
+            )
+        with pytest.warns(OrdrankWarning, match='missing in 1 row, first in column "dose"'):
+            model.predict(frame[columns][3:4])
+    with pytest.warns(OrdrankWarning, match="new category"):
+        model.predict(frame[:1].assign(site="west"))

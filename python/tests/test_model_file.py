@@ -116,3 +116,12 @@ def test_skops_saves_a_model_as_mlflow_has_it_do() -> None:
         saved = skops.io.dumps(model.fit(frame, y[frame.index]))
         loaded = skops.io.loads(saved, trusted=skops.io.get_untrusted_types(data=saved))
         assert_array_equal(loaded.predict_proba(frame), model.predict_proba(frame))
+
+
+def test_a_long_scale_keeps_its_confusion_in_a_small_file(tmp_path):
+    X, y = ranked(900, 300)
+    model = quick("logistic").fit(X, y)
+    model.save(tmp_path / "model.json")
+    assert (tmp_path / "model.json").stat().st_size < 2 * 300 * 300 * len("0.0,") / 2
+    for key in ("confusion", "confusion_cost"):
+        assert_array_equal(ordrank.load(tmp_path / "model.json").held_out_[key], model.held_out_[key])

@@ -157,3 +157,14 @@ def test_rows_without_a_label_or_without_their_costs() -> None:
 
 def test_no_other_general_learner_has_it() -> None:
     assert [name for name in GENERAL if hasattr(quick(name), "partial_fit")] == ["prank"]
+
+
+@pytest.mark.filterwarnings("ignore::ordrank.OrdrankWarning")
+@pytest.mark.parametrize("container", [np.asarray, lambda X: pd.DataFrame(X, columns=list("abc"))])
+def test_a_column_that_is_missing_at_first_is_learned_later(container: Any) -> None:
+    X, y = ranked(3000)
+    X[:, 0] += 2020
+    gappy = np.where((np.arange(3000)[:, None] < 20) & (np.arange(3) == 0), np.nan, X)
+    models = [PRank(order=range(3)).partial_fit(container(each[:20]), y[:20]) for each in (X, gappy)]
+    whole, late = (-model.partial_fit(container(X[20:]), y[20:]).score(container(X), y) for model in models)
+    assert late < 1.1 * whole

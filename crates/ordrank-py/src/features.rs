@@ -7,6 +7,8 @@ use ordrank_input::cells::{ColumnBuilder, Conventions, Role, missing_codes};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
+use crate::plain_rows::PlainRows;
+
 /// One column: `numbers`, or `levels` with a code for each row.
 #[derive(FromPyObject)]
 pub struct Cells {
@@ -120,6 +122,7 @@ fn spell_time(days: f64, style: Option<TimeStyle>) -> String {
 /// Features as Python holds them.
 #[derive(FromPyObject)]
 pub enum Features<'py> {
+    Plain(Bound<'py, PlainRows>),
     Dense(PyReadonlyArray2<'py, f64>),
     Sparse(PyReadonlyArray1<'py, usize>, PyReadonlyArray1<'py, u32>, PyReadonlyArray1<'py, f64>, usize),
     Columns(Vec<Cells>),
@@ -127,6 +130,7 @@ pub enum Features<'py> {
 
 /// Features that can be used without the GIL. Matrices stay in Python's memory.
 pub enum Rows<'a> {
+    Plain(&'a PlainRows),
     Dense(&'a [f64], usize),
     Sparse(&'a [usize], &'a [u32], &'a [f64], usize),
     Columns(Vec<Cells>),
@@ -135,6 +139,7 @@ pub enum Rows<'a> {
 impl Features<'_> {
     pub fn rows(&mut self) -> PyResult<Rows<'_>> {
         Ok(match self {
+            Self::Plain(rows) => Rows::Plain(rows.get()),
             Self::Dense(matrix) => Rows::Dense(row_major(matrix)?, matrix.shape()[1]),
             Self::Sparse(starts, columns, values, width) => {
                 Rows::Sparse(starts.as_slice()?, columns.as_slice()?, values.as_slice()?, *width)
@@ -155,6 +160,7 @@ pub fn row_major<'a>(matrix: &'a PyReadonlyArray2<'_, f64>) -> PyResult<&'a [f64
 impl<'a> Rows<'a> {
     pub fn count(&self) -> usize {
         match self {
+            Self::Plain(rows) => rows.values.len() / rows.width,
             Self::Dense(values, width) => values.len() / width.max(&1),
             Self::Sparse(starts, ..) => starts.len().saturating_sub(1),
             Self::Columns(columns) => columns.first().map_or(0, Cells::rows),
@@ -180,6 +186,10 @@ impl<'a> Rows<'a> {
     /// With the `schema` of a model, columns must come in its order. In training, `labels` are those of the rows.
     pub fn table(self, schema: Option<&Schema>, labels: Option<&Cells>, cx: &Context) -> Result<Table<'a>> {
         match self {
+            Self::Plain(rows) => {
+                let table = Table::dense(&rows.values[..], rows.width)?;
+                Ok(schema.into_iter().fold(table, Table::coded_as))
+            }
             Self::Dense(values, width) => Table::dense(values, width),
             Self::Sparse(starts, columns, values, width) => Table::sparse(starts, columns, values, width),
             Self::Columns(columns) => {

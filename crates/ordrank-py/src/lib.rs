@@ -4,6 +4,7 @@ mod columns;
 mod features;
 mod online;
 mod outside;
+mod plain_rows;
 mod policy;
 mod ranker;
 mod registry;
@@ -23,6 +24,8 @@ mod _engine {
     use super::outside::{
         calibrate, decode, judge, note_far_rows, outline, questions, ranges_of, ranks_of, scale_of, times,
     };
+    #[pymodule_export]
+    use super::plain_rows::PlainRows;
     #[pymodule_export]
     use super::ranker::{Ranker, train};
     #[pymodule_export]

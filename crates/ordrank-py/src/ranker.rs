@@ -7,10 +7,11 @@ use ordrank::{Context, Evaluator, Predictions, Result};
 use ordrank_report::Report;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::types::PyBytes;
+use pyo3::types::{PyBytes, PyList};
 use serde_json::json;
 
 use crate::features::Features;
+use crate::plain_rows::PlainRows;
 use crate::policy::Policy;
 use crate::settings::Settings;
 use crate::targets::Targets;
@@ -123,6 +124,11 @@ impl Ranker {
         let mut ranker = Job::default().brief(py, |_| read(contents).map(Self))?;
         ranker.prepare();
         Ok(ranker)
+    }
+
+    /// The `cells` of a few rows, in the model's columns, if they need no reading.
+    fn plain_rows(&self, cells: &Bound<'_, PyList>) -> Option<PlainRows> {
+        PlainRows::of(cells, self.0.schema())
     }
 
     fn ranks<'py>(&self, py: Python<'py>, x: Features<'_>, threads: usize, policy: Option<Policy>) -> Flat<'py, usize> {

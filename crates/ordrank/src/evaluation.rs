@@ -202,6 +202,7 @@ impl<'a> Truths<'a> {
 
     fn tally(&self, paired: bool) -> Tally {
         Tally::spaced(self.data.scale.labels(), self.steps.clone())
+            .with_rank_weights(self.rank_weights.clone())
             .judging(self.is_for_kappa, self.is_for_kappa || paired)
     }
 

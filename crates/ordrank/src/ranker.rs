@@ -1,5 +1,6 @@
 //! A trained model, as its parts. A row passes through them from first to last.
 
+use std::ops::Range;
 use std::path::Path;
 
 use serde_json::{Map, Value, json};
@@ -10,7 +11,7 @@ use crate::explain::features::{self, Words};
 use crate::explain::{Background, Explainer, Explanation};
 use crate::export::Export;
 use crate::inference::Inference;
-use crate::model::{Algorithm, BATCH, Frame, Model, Recommender, Section, margins_of};
+use crate::model::{Algorithm, BATCH, Frame, Model, Recommender, Section, margins_beside};
 use crate::predictions::Decision;
 use crate::recommendation::{Adviser, Shortlist};
 use crate::record::Record;
@@ -122,7 +123,7 @@ impl Ranker {
         let table = |thresholds: &[f64]| {
             Section::table("Thresholds", &["between", "threshold"], thresholds.iter().enumerate().map(threshold))
         };
-        let plain = self.classifier.thresholds().filter(|_| self.inference().is_none());
+        let plain = self.thresholds().filter(|_| self.inference().is_none());
         let own = plain.map(table).into_iter().chain(self.classifier.describe(self.frame()));
         own.chain(features::describe(&self.transform, &self.schema)).collect()
     }
@@ -158,7 +159,9 @@ impl Ranker {
         } else {
             cx.run(|| self.margins(table, input_notes, cx))?
         };
-        if let Some(at) = margins.iter().position(|margin| !margin.is_finite()) {
+        // No early exit, so that the usual scan is vectorised.
+        if margins.iter().fold(false, |found, margin| found | !margin.is_finite()) {
+            let at = margins.iter().position(|margin| !margin.is_finite()).unwrap_or_default();
             let place = Message::new("the model gives no finite answer for ").row(at / cuts);
             return Err(Error::new(ErrorKind::Model, place.text("; check that row for extreme values")));
         }
@@ -188,7 +191,7 @@ impl Ranker {
 
     /// Each column's effect on each row's [score](Predictions::scores): its SHAP value.
     pub fn explain(&self, table: &Table<'_>, cx: &Context) -> Result<Explanation> {
-        self.with_features(table, &mut InputNotes::default(), |x| self.explainer().explain(x, cx))
+        self.with_features(table, |x| self.explainer().explain(x, cx))
     }
 
     /// The `most` strongest words of each row, for each column of free text.
@@ -280,6 +283,7 @@ impl Ranker {
             "record": self.record,
             "annotations": self.annotations,
         });
+        format::sparse::shrink_confusions(&mut model["record"])?;
         if let Some(progressive) = &self.progressive {
             model["progressive"] = format::to_value(progressive)?;
         }
@@ -320,8 +324,8 @@ impl Ranker {
         let ranges = format::from_value::<Option<Ranges>>(take("ranges"))?.unwrap_or_default();
         let calibration: Option<Calibration> = format::from_value(take("calibration"))?;
         let progressive: Option<Progressive> = format::from_value(take("progressive"))?;
-        let (background, record): (Background, Record) =
-            (format::from_value(take("background"))?, format::from_value(take("record"))?);
+        let background: Background = format::from_value(take("background"))?;
+        let record: Record = format::from_value(format::sparse::with_whole_confusions(take("record"))?)?;
         let annotations = format::from_value::<Option<_>>(take("annotations"))?.unwrap_or_default();
 
         let scale = &decision.scale;
@@ -360,21 +364,36 @@ impl Ranker {
 
     /// The margins of the rows of `table`, on the current thread pool.
     pub(crate) fn margins(&self, table: &Table<'_>, input_notes: &mut InputNotes, cx: &Context) -> Result<Vec<f64>> {
-        self.with_features(table, input_notes, |x| margins_of(&*self.classifier, x, self.frame().cuts(), cx))
+        input_notes.fills_means = self.inference().is_some();
+        let aligned = table.matched(&self.schema, input_notes)?;
+        let (given, ordinary) = (aligned.features(), self.ranges.ordinary(aligned.features()));
+        let glance = |rows: Range<usize>| (ordinary.holds(given.slice(rows.clone())), given.slice(rows));
+        let (margins, batches) =
+            self.transformed(given, |x| margins_beside(&*self.classifier, x, self.frame().cuts(), cx, glance))?;
+        for (is_ordinary, batch) in batches {
+            if is_ordinary {
+                input_notes.far.seen += batch.rows();
+                continue;
+            }
+            self.ranges.count(batch, &mut input_notes.far);
+            if !aligned.is_noted() {
+                input_notes.add_missing(batch, |_, _| false);
+            }
+        }
+        Ok(margins)
     }
 
     /// Calls `work` with the rows of `table` as the classifier sees them.
     pub(crate) fn with_features<T>(
         &self,
         table: &Table<'_>,
-        input_notes: &mut InputNotes,
         work: impl FnOnce(Features<'_>) -> Result<T>,
     ) -> Result<T> {
-        input_notes.fills_means = self.inference().is_some();
-        let aligned = table.aligned(&self.schema, input_notes)?;
-        self.ranges.count(aligned.features(), &mut input_notes.far);
-        let transformed = self.transform.apply(aligned.features());
-        work(transformed.as_ref().map_or(aligned.features(), |table| table.features_as(&self.features)))
+        self.transformed(table.matched(&self.schema, &mut InputNotes::default())?.features(), work)
+    }
+
+    fn transformed<T>(&self, x: Features<'_>, work: impl FnOnce(Features<'_>) -> T) -> T {
+        work(self.transform.apply(x).as_ref().map_or(x, |table| table.features_as(&self.features)))
     }
 
     pub(crate) fn explainer(&self) -> Explainer<'_> {

@@ -11,10 +11,10 @@ use ordrank_report::Report;
 use crate::failure::{Failure, Locate, Result};
 use crate::input::{self, Input, Rows};
 use crate::options::Reading;
-use crate::options::cost;
 use crate::options::lists::{self, List};
 use crate::options::policy::Deciding;
 use crate::options::report::ReportOption;
+use crate::options::{cost, frequencies};
 use crate::output::file::is_stream;
 use crate::output::page::Page;
 use crate::output::paths::check_paths;
@@ -50,7 +50,7 @@ pub struct Evaluate {
     /// Make every rank count alike, however few rows it has
     #[arg(long, help_heading = "Costs")]
     balanced: bool,
-    /// The column of how many cases each row stands for
+    /// The column of how many cases each row stands for [default: that of training, if the table has it]
     #[arg(long, value_name = "COL", help_heading = "Rows")]
     count: Option<String>,
     /// Count the rows that share a value of this column as one observation [default: the groups of training, if the table
@@ -75,6 +75,17 @@ impl Evaluate {
         let Input { source, places, cx } = Input::open(&self.data, &self.reading, &ranker.schema().names(), session)?;
         let label = |table, target| ranker.dataset(table, target);
         let roles = self.roles(&ranker, other.as_ref(), &policy, &source);
+        let roles = frequencies::as_in_training(roles, &ranker, &source, session);
+        if let Some(theirs) = other
+            .as_ref()
+            .map(Ranker::target)
+            .filter(|&theirs| self.target.is_none() && theirs != ranker.target() && source.has_column(theirs))
+        {
+            return Err(Failure::new(format!(
+                "the other model predicts {theirs:?}, and this one {:?}; to judge both by one column, name it with --target",
+                ranker.target()
+            )));
+        }
         let data = source.into_dataset_like(ranker.schema(), &roles, label, &cx).reading(&places)?;
         let rows = Rows { data, places, cx };
         let Rows { data, places, cx } = &rows;

@@ -7,9 +7,9 @@ use ordrank::{DEFAULT_LEARNER, Trainer};
 use ordrank_report::Report;
 
 use crate::failure::{Failure, Locate, Result};
-use crate::options::Reading;
 use crate::options::report::ReportOption;
 use crate::options::training::{Fitting, Problem};
+use crate::options::{Reading, frequencies};
 use crate::output::file::Output;
 use crate::output::paths::{check_paths, named_file};
 use crate::output::records::Destination;
@@ -54,7 +54,8 @@ impl Train {
 
         let started = Instant::now();
         let outcome = trainer.run(&training.data, validation.as_ref().map(|rows| &rows.data), &training.cx);
-        let (outcome, seconds) = (outcome.rows_of(&training.places)?, started.elapsed().as_secs_f64());
+        let (mut outcome, seconds) = (outcome.rows_of(&training.places)?, started.elapsed().as_secs_f64());
+        frequencies::remember(&mut outcome.ranker, problem.count.as_deref(), problem.weight.as_deref());
         let ranker = &outcome.ranker;
         if let Some(path) = &self.output {
             Output::save(Some(path), &ranker.to_bytes()?)?;

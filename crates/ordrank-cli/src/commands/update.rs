@@ -10,8 +10,8 @@ use serde_json::{Map, Value, json};
 
 use crate::failure::{Locate, Result};
 use crate::input::{self, Input};
-use crate::options::Reading;
 use crate::options::lists::{self, List};
+use crate::options::{Reading, frequencies};
 use crate::output::file::Output;
 use crate::output::page::Page;
 use crate::output::paths::{check_paths, named_file};
@@ -42,7 +42,7 @@ pub struct Update {
     /// The column of row weights, in the unit of training [default: every row counts as the mean training row]
     #[arg(long, value_name = "COL", help_heading = "Costs")]
     weight: Option<String>,
-    /// The column of how many cases each row stands for
+    /// The column of how many cases each row stands for [default: that of training, if the table has it]
     #[arg(long, value_name = "COL", help_heading = "Costs")]
     count: Option<String>,
     #[command(flatten)]
@@ -77,7 +77,7 @@ impl Update {
     fn learn(&self, mut updater: Updater<'_>, session: &Session) -> Result<Learned> {
         let ranker = updater.ranker();
         let Input { source, places, cx } = Input::open(&self.data, &self.reading, &ranker.schema().names(), session)?;
-        let roles = self.roles(ranker, &source);
+        let roles = frequencies::as_in_training(self.roles(ranker, &source), ranker, &source, session);
         // A user's or an item's ratings may lie anywhere in the file, and are best learned together.
         if ranker.user_and_item_columns().is_ok() {
             let label = |table, target| ranker.dataset(table, target);

@@ -49,10 +49,10 @@ pub struct Problem {
     cost_columns: Vec<List>,
     /// The column of sampling or importance weights, in any unit
     #[arg(long, value_name = "COL", help_heading = "Costs")]
-    weight: Option<String>,
+    pub weight: Option<String>,
     /// The column of how many cases each row stands for, as in a table of frequencies
     #[arg(long, value_name = "COL", help_heading = "Rows")]
-    count: Option<String>,
+    pub count: Option<String>,
     /// Take the table as it is: look for no copies, subjects, counts, time order or numeric identifiers
     #[arg(long, help_heading = "Rows")]
     no_detect: bool,

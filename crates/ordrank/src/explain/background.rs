@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::intact;
 use crate::format::packed;
-use crate::numeric::spread;
+use crate::numeric::{sort_key, spread};
 use crate::table::{Cells, Schema};
 use crate::{Context, Extended, Features, Result};
 
@@ -46,12 +46,14 @@ impl Background {
         let sample: Vec<usize> = spread(examples.rows().min(SAMPLE), examples.rows()).collect();
         let means = 1 << (sample.len() / LEAST_IN_A_SLICE).clamp(2, rows).ilog2();
         let total: f64 = sample.iter().map(|&row| examples.weight(row)).sum();
-        let mut columns: BTreeMap<usize, Vec<(f64, f64)>> = BTreeMap::new();
-        for &row in &sample {
-            x.row(row).entries().for_each(|(column, value)| {
-                columns.entry(column).or_default().push((value, examples.weight(row) / total))
-            });
+        let shares: Vec<f64> = sample.iter().map(|&row| examples.weight(row) / total).collect();
+        let mut stored: BTreeMap<usize, Vec<(f64, f64)>> = BTreeMap::new();
+        for (&row, &share) in sample.iter().zip(&shares).filter(|_| x.is_sparse()) {
+            x.row(row).entries().for_each(|(column, value)| stored.entry(column).or_default().push((value, share)));
         }
+        let whole =
+            |column| (column, sample.iter().zip(&shares).map(|(&row, &own)| (x.row(row).get(column), own)).collect());
+        let columns = stored.into_iter().chain((0..if x.is_sparse() { 0 } else { x.width() }).map(whole));
         let (mut cells, mut rng) = (Vec::new(), cx.rng(0));
         for (column, mut values) in columns {
             if values.len() < sample.len() {
@@ -117,7 +119,7 @@ impl Rows<'_> {
 
 /// Cuts values, with shares that sum to 1, into `count` equal slices. Each gives its mean, or else its middle value.
 fn slice(mut values: Vec<(f64, f64)>, count: usize, by_mean: bool) -> Vec<f64> {
-    values.sort_unstable_by(|a, b| a.0.is_nan().cmp(&b.0.is_nan()).then(a.0.total_cmp(&b.0)));
+    values.sort_unstable_by_key(|&(value, _)| if value.is_nan() { i64::MAX } else { sort_key(value) });
     let ends: Vec<f64> =
         values.iter().scan(0.0, |end, (_, share)| Some(std::mem::replace(end, *end + share) + share)).collect();
     let at = |share: f64| ends.partition_point(|&end| end <= share).min(values.len() - 1);

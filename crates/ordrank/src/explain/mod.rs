@@ -10,16 +10,18 @@ mod trees;
 use rayon::prelude::*;
 
 pub(crate) use self::background::Background;
-use self::probing::{Additive, Sampled};
-use self::trees::TreeShap;
+use self::probing::{Additive, Sampled, Walker};
+use self::trees::{LANES, TreeShap};
 use crate::model::{Frame, Model, Structure, margins_of, score};
-use crate::numeric::vectors::mean;
+use crate::numeric::vectors::{add_scaled, mean};
 use crate::table::Schema;
 use crate::transform::Transform;
 use crate::{Context, Error, Features, Result};
 
 /// The most effects that one call returns: 4 GiB.
 const MOST_EFFECTS: usize = 1 << 29;
+/// For importance, a sampled model takes about so many steps toward each typical row.
+const STEPS_FOR_IMPORTANCE: usize = 400;
 
 /// Why rows got their scores: for each row, the baseline and the effects of its columns add up to its score.
 #[derive(Clone, Debug)]
@@ -54,7 +56,7 @@ impl Explanation {
 
 /// Shares out the mean margin of one model.
 trait Method: Sync {
-    fn baseline(&self) -> f64;
+    fn baseline(&self) -> Result<f64>;
 
     /// Writes the effects of one row after another, over zeros.
     fn effects(&self, x: Features<'_>, out: &mut [f64], cx: &Context) -> Result<()>;
@@ -73,11 +75,25 @@ pub(crate) struct Explainer<'a> {
 impl Explainer<'_> {
     pub(crate) fn importance(&self, cx: &Context) -> Result<Vec<(String, f64)>> {
         let rows = self.background.rows(self.frame.schema);
-        let Explanation { columns, effects, .. } = self.explain(rows.features(), cx)?;
-        let size =
-            |column: usize| effects.iter().skip(column).step_by(columns.len()).map(|effect| effect.abs()).sum::<f64>();
-        let sizes: Vec<f64> = (0..columns.len()).map(|column| size(column) / rows.features().rows() as f64).collect();
-        let mut ranked: Vec<(String, f64)> = columns.into_iter().zip(sizes).collect();
+        let (x, width) = (rows.features(), self.schema.width());
+        let walks = (STEPS_FOR_IMPORTANCE * x.rows() / x.stored().max(1)).next_multiple_of(2).max(2).min(x.rows());
+        let (mut effects, mut sizes) = (vec![0.0; x.rows() * width], vec![0.0; width]);
+        for (factor, model) in parts_of(self.classifier).0 {
+            let is_sampled = matches!(model.structure(), Structure::Opaque);
+            let (background, mut own) =
+                (x.slice(0..if is_sampled { walks } else { x.rows() }), vec![0.0; effects.len()]);
+            cx.run(|| self.add_effects(&*self.method(model, background)?, factor, x, &mut own, cx))?;
+            // Effects on the whole background average zero. What they average here comes from starting at few rows.
+            let mut bias = vec![0.0; width];
+            own.chunks(width).filter(|_| is_sampled).for_each(|own| add_scaled(&mut bias, 1.0 / x.rows() as f64, own));
+            for (sums, own) in effects.chunks_mut(width).zip(own.chunks(width)) {
+                sums.iter_mut().zip(own).zip(&bias).for_each(|((sum, own), bias)| *sum += own - bias);
+            }
+        }
+        for effects in effects.chunks(width) {
+            sizes.iter_mut().zip(effects).for_each(|(size, effect)| *size += effect.abs() / x.rows() as f64);
+        }
+        let mut ranked: Vec<(String, f64)> = self.columns().zip(sizes).collect();
         ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
         Ok(ranked)
     }
@@ -86,7 +102,6 @@ impl Explainer<'_> {
         parts_of(self.classifier).0.iter().all(|(_, model)| !matches!(model.structure(), Structure::Opaque))
     }
 
-    /// The effect of a user's column is the sum of those of the learner's columns, in `x`, that come from it.
     pub(crate) fn explain(&self, x: Features<'_>, cx: &Context) -> Result<Explanation> {
         let (rows, width, cuts) = (x.rows(), self.schema.width(), self.frame.cuts());
         if rows.saturating_mul(width) > MOST_EFFECTS {
@@ -100,29 +115,49 @@ impl Explainer<'_> {
             let mut baseline = constant + thresholds.map_or(0.0, mean);
             let mut effects = vec![0.0; rows * width];
             for (factor, model) in parts {
-                let method: Box<dyn Method> = match model.structure() {
-                    Structure::Additive => Box::new(Additive::new(model, cuts, background.features())?),
-                    Structure::Trees(trees) => Box::new(TreeShap::new(trees, model, cuts)),
-                    _ => Box::new(Sampled::new(model, cuts, background.features())?),
-                };
-                baseline += factor * method.baseline();
-                let stage = cx.stage("explaining", rows);
-                effects.par_chunks_mut(8 * width).enumerate().try_for_each(|(batch, effects)| {
-                    let rows = effects.len() / width;
-                    let mut own = vec![0.0; rows * x.width()];
-                    method.effects(x.slice(8 * batch..8 * batch + rows), &mut own, cx)?;
-                    for (sums, own) in effects.chunks_mut(width).zip(own.chunks(x.width())) {
-                        self.transform.sources(width).zip(own).for_each(|(source, own)| sums[source] += factor * own);
-                    }
-                    stage.advance(rows)
-                })?;
+                let method = self.method(model, background.features())?;
+                baseline += factor * method.baseline()?;
+                self.add_effects(&*method, factor, x, &mut effects, cx)?;
             }
             let margins = margins_of(self.classifier, x, cuts, cx)?;
             for (effects, margins) in effects.chunks_mut(width).zip(margins.chunks(cuts)) {
                 absorb_rounding(effects, score(margins, thresholds) - baseline);
             }
-            let columns = (0..width).map(|column| self.schema.name(column).into_owned()).collect();
-            Ok(Explanation { columns, baseline, effects, exact: self.is_exact() })
+            Ok(Explanation { columns: self.columns().collect(), baseline, effects, exact: self.is_exact() })
+        })
+    }
+
+    fn columns(&self) -> impl Iterator<Item = String> {
+        (0..self.schema.width()).map(|column| self.schema.name(column).into_owned())
+    }
+
+    fn method<'m>(&self, model: &'m dyn Model, background: Features<'m>) -> Result<Box<dyn Method + 'm>> {
+        let walker = Walker { model, cuts: self.frame.cuts(), background };
+        Ok(match model.structure() {
+            Structure::Additive => Box::new(Additive::new(walker)?),
+            Structure::Trees(trees) => Box::new(TreeShap::new(trees, model, walker.cuts)),
+            _ => Box::new(Sampled(walker)),
+        })
+    }
+
+    /// The effect of a user's column is the sum of those of the learner's columns, in `x`, that come from it.
+    fn add_effects(
+        &self,
+        method: &dyn Method,
+        factor: f64,
+        x: Features<'_>,
+        out: &mut [f64],
+        cx: &Context,
+    ) -> Result<()> {
+        let (stage, width) = (cx.stage("explaining", x.rows()), self.schema.width());
+        out.par_chunks_mut(LANES * width).enumerate().try_for_each(|(batch, effects)| {
+            let rows = effects.len() / width;
+            let mut own = vec![0.0; rows * x.width()];
+            method.effects(x.slice(LANES * batch..LANES * batch + rows), &mut own, cx)?;
+            for (sums, own) in effects.chunks_mut(width).zip(own.chunks(x.width())) {
+                self.transform.sources(width).zip(own).for_each(|(source, own)| sums[source] += factor * own);
+            }
+            stage.advance(rows)
         })
     }
 }

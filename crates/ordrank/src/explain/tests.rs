@@ -185,3 +185,61 @@ fn a_blend_is_explained_by_its_members() {
     };
     assert!(largest_error(&ranker, true, worth) < 1e-4);
 }
+
+#[test]
+fn every_shortcut_along_a_walk_gives_what_the_answers_do() {
+    let (mut rng, cx) = (Context::default().rng(4), Context::default());
+    let mut cell = |zeros: f64| match rng.random::<f64>() {
+        draw if draw < 0.03 => f64::NAN,
+        draw if draw < zeros => 0.0,
+        _ => rng.random_range(-2.0..3.0),
+    };
+    let mut numbers = |j: usize| Vec::from_iter((0..200).map(|_| cell(if j % 5 == 4 { 0.95 } else { 0.0 })));
+    let values = Vec::from_iter((0..30).map(&mut numbers));
+    let y =
+        Column::numbers("y", Vec::from_iter((0..200).map(|row| f64::from(values[0][row] > 0.0) + (row % 3) as f64)));
+    let band = Column::categories("band", (0..200).map(|row| format!("b{}", row % 3)));
+    let columns = values.into_iter().enumerate().map(|(j, values)| Column::numbers(format!("x{j}"), values));
+    let data = Dataset::new(Table::new(columns.chain([band])).unwrap(), y, None).unwrap();
+    let learners = [
+        ("logistic", "l2", "1"),
+        ("prank", "epochs", "2"),
+        ("adaboost", "rounds", "30"),
+        ("orboost", "base", "sigmoid"),
+        ("mlp", "epochs", "5"),
+        ("svm", "kernel", "perceptron"),
+        ("svm", "kernel", "linear"),
+        ("svm", "kernel", "laplacian"),
+    ];
+    for (learner, name, value) in learners {
+        let ranker = Trainer::new(learner).unwrap().set(name, value).unwrap().folds(0).fit(&data, &cx).unwrap();
+        let check = |x: Features<'_>| {
+            let (walker, mut largest) = (Walker { model: &*ranker.classifier, cuts: 3, background: x }, 0.0_f64);
+            for (start, steps) in (0..8).map(|row| (x.row(row), x.row(row).steps_to(x.row(row + 1)))) {
+                for (own, probed) in walker.model.walk(start, &steps).unwrap().iter().zip(walker.probe(start, &steps)?)
+                {
+                    assert!((own - probed).abs() < 1e-4, "{learner}, {value}: {own} against {probed}");
+                    largest = largest.max(own.abs());
+                }
+            }
+            Ok(largest)
+        };
+        assert!(ranker.with_features(data.table(), check).unwrap() > 1e-3, "{learner}");
+    }
+}
+
+#[test]
+fn importance_from_few_walks_is_near_that_of_full_explanations() {
+    let (mut rng, cx) = (Context::default().rng(5), Context::default());
+    let x = Vec::from_iter((0..400 * 100).map(|_| rng.random_range(-1.0..1.0_f64)));
+    let y = Vec::from_iter(x.chunks(100).map(|x| (2.0 * x[0] + x[1] - x[2].abs()).round()));
+    let data = Dataset::new(Table::dense(x, 100).unwrap(), Column::numbers("y", y), None).unwrap();
+    let ranker = Trainer::new("mlp").unwrap().set("epochs", 10).unwrap().folds(0).fit(&data, &cx).unwrap();
+    let full = ranker.explainer().explain(ranker.background.rows(&ranker.schema).features(), &cx).unwrap();
+    let importance = ranker.importance(&cx).unwrap();
+    for (name, size) in &importance {
+        let column = full.columns().iter().position(|other| other == name).unwrap();
+        let sizes = Vec::from_iter(full.effects().chunks(100).map(|effects| effects[column].abs()));
+        assert!((size - mean(&sizes)).abs() < 0.1 * importance[0].1, "{name}: {size} against {}", mean(&sizes));
+    }
+}

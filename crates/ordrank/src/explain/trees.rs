@@ -4,8 +4,11 @@
 //! The column's value from the path's leaf v is v (o − z) ∫₀¹ Π (zᵢ + t (oᵢ − zᵢ)) dt, over the path's other columns.
 //! The integrand is a polynomial, so Gauss's quadrature is exact, and one pass down and one up serve all leaves.
 
+use std::array::from_fn;
 use std::collections::BTreeSet;
 use std::ops::Range;
+
+use multiversion::multiversion;
 
 use super::{Method, mean_margins};
 use crate::model::Model;
@@ -14,6 +17,10 @@ use crate::{Context, Features, Result, Row};
 
 /// Enough for paths of twice as many distinct columns, and within rounding for longer ones.
 const MOST_POINTS: usize = 32;
+/// The rows that are explained together, one in each SIMD lane.
+pub(super) const LANES: usize = 8;
+
+type Lanes = [f64; LANES];
 
 struct Step {
     parent: usize,
@@ -70,56 +77,71 @@ impl<'a> TreeShap<'a> {
         let tested = plans.iter().flat_map(|(steps, _)| steps).filter_map(|step| step.column).collect();
         Self { trees, model, cuts, plans, tested, rules: (0..=MOST_POINTS).map(gauss_legendre).collect(), baseline }
     }
+}
 
-    fn add_tree(&self, tree: usize, row: Row<'_>, scratch: &mut Vec<f64>, effects: &mut [f64]) {
-        let (steps, points) = (&self.plans[tree].0, self.plans[tree].1);
-        let rule = &self.rules[points];
-        scratch.clear();
-        scratch.resize(steps.len() * (1 + 2 * points), 1.0);
-        let (row_shares, rest) = scratch.split_at_mut(steps.len());
-        let (products, inverses) = rest.split_at_mut(steps.len() * points);
-        self.trees.follow(tree, row, row_shares);
-        row_shares[0] = 1.0;
+/// Adds one tree's effects on each of `rows`, which are at most [`LANES`].
+#[multiversion(targets("x86_64+avx2"))]
+fn add_tree(shap: &TreeShap<'_>, tree: usize, rows: &[Row<'_>], scratch: &mut Vec<Lanes>, effects: &mut [Lanes]) {
+    let (steps, points) = (&shap.plans[tree].0, shap.plans[tree].1);
+    let rule = &shap.rules[points];
+    scratch.resize(scratch.len().max(steps.len() * (1 + 2 * points)), [1.0; LANES]);
+    let (row_shares, rest) = scratch.split_at_mut(steps.len());
+    let (products, inverses) = rest.split_at_mut(steps.len() * points);
+    let mut followed = vec![1.0; steps.len()];
+    for (lane, &row) in rows.iter().enumerate() {
+        shap.trees.follow(tree, row, &mut followed);
+        row_shares.iter_mut().zip(&followed).for_each(|(shares, &share)| shares[lane] = share);
+    }
+    row_shares.iter_mut().for_each(|shares| shares[rows.len()..].fill(0.0));
+    row_shares[0] = [1.0; LANES];
+    products[..points].fill([1.0; LANES]);
+    inverses[..points].fill([1.0; LANES]);
 
-        for (at, step) in steps.iter().enumerate().skip(1) {
-            row_shares[at] = if step.column.is_some() { row_shares[at] * row_shares[step.earlier] } else { 1.0 };
-            for (q, &(t, _)) in rule.iter().enumerate() {
-                let factor = step.training_share + t * (row_shares[at] - step.training_share);
-                products[at * points + q] =
-                    products[step.parent * points + q] * inverses[step.earlier * points + q] * factor;
-                inverses[at * points + q] = if factor > 1e-200 { factor.recip() } else { 0.0 };
-            }
+    for (at, step) in steps.iter().enumerate().skip(1) {
+        let (own, earlier) = (row_shares[at], row_shares[step.earlier]);
+        let own: Lanes = if step.column.is_some() { from_fn(|lane| own[lane] * earlier[lane]) } else { [1.0; LANES] };
+        row_shares[at] = own;
+        for (q, &(t, _)) in rule.iter().enumerate() {
+            let factors: Lanes = from_fn(|lane| step.training_share + t * (own[lane] - step.training_share));
+            let (above, replaced) = (products[step.parent * points + q], inverses[step.earlier * points + q]);
+            products[at * points + q] = from_fn(|lane| above[lane] * replaced[lane] * factors[lane]);
+            inverses[at * points + q] = from_fn(|lane| if factors[lane] > 1e-200 { 1.0 / factors[lane] } else { 0.0 });
         }
-        for (step, products) in steps.iter().zip(products.chunks_exact_mut(points)) {
-            products.iter_mut().for_each(|product| *product *= step.value);
+    }
+    for (step, products) in steps.iter().zip(products.chunks_exact_mut(points)) {
+        products.as_flattened_mut().iter_mut().for_each(|product| *product *= step.value);
+    }
+    // A test takes over, for the leaves below it, from the earlier one on the same column.
+    for (at, step) in steps.iter().enumerate().skip(1).rev() {
+        let own: Lanes = from_fn(|lane| row_shares[at][lane] - step.training_share);
+        let earlier: Lanes = from_fn(|lane| row_shares[step.earlier][lane] - steps[step.earlier].training_share);
+        let mut effect = [0.0; LANES];
+        for (q, &(_, weight)) in rule.iter().enumerate() {
+            let (below, above) = (products[at * points + q], products[step.parent * points + q]);
+            let (new, old) = (inverses[at * points + q], inverses[step.earlier * points + q]);
+            effect = from_fn(|i| effect[i] + weight * below[i] * (own[i] * new[i] - earlier[i] * old[i]));
+            products[step.parent * points + q] = from_fn(|lane| above[lane] + below[lane]);
         }
-        // A test takes over, for the leaves below it, from the earlier one on the same column.
-        for (at, step) in steps.iter().enumerate().skip(1).rev() {
-            let [own, earlier] = [at, step.earlier].map(|node| row_shares[node] - steps[node].training_share);
-            let mut effect = 0.0;
-            for (q, &(_, weight)) in rule.iter().enumerate() {
-                let below = products[at * points + q];
-                effect +=
-                    weight * below * (own * inverses[at * points + q] - earlier * inverses[step.earlier * points + q]);
-                products[step.parent * points + q] += below;
-            }
-            step.column.inspect(|&column| effects[column] += effect);
+        if let Some(column) = step.column {
+            effects[column] = from_fn(|lane| effects[column][lane] + effect[lane]);
         }
     }
 }
 
 impl Method for TreeShap<'_> {
-    fn baseline(&self) -> f64 {
-        self.baseline
+    fn baseline(&self) -> Result<f64> {
+        Ok(self.baseline)
     }
 
     fn effects(&self, x: Features<'_>, out: &mut [f64], cx: &Context) -> Result<()> {
-        let mut scratch = Vec::new();
+        let rows = Vec::from_iter((0..x.rows()).map(|row| x.row(row)));
+        let (mut scratch, mut by_column) = (Vec::new(), vec![[0.0; LANES]; x.width()]);
         for tree in (0..self.plans.len()).filter(|&tree| self.plans[tree].1 > 0) {
             cx.check()?;
-            out.chunks_mut(x.width())
-                .enumerate()
-                .for_each(|(row, effects)| self.add_tree(tree, x.row(row), &mut scratch, effects));
+            add_tree(self, tree, &rows, &mut scratch, &mut by_column);
+        }
+        for (lane, effects) in out.chunks_mut(x.width()).enumerate() {
+            self.tested.iter().for_each(|&column| effects[column] = by_column[column][lane]);
         }
         // C4.5 mixes the leaves of a row with missing values before it takes log-odds, and what that changes is theirs.
         for (row, effects) in out.chunks_mut(x.width()).enumerate() {

@@ -141,8 +141,18 @@ impl<'a> Extended<'a> {
 /// For each cut, the weight of its noes and of its yeses.
 pub(crate) fn answer_weights(examples: &Extended<'_>) -> Vec<[f64; 2]> {
     let mut answers = vec![[0.0; 2]; examples.cuts()];
-    for question in (0..examples.rows()).flat_map(|row| examples.questions(row)) {
-        answers[question.k][usize::from(question.above)] += question.weight;
+    // Rows that ask the same questions are weighed together.
+    let mut waiting = vec![(&[][..], 0.0); examples.cuts() + 1];
+    let mut add = |rank: usize, (steps, weight): (&[f64], f64)| {
+        (0..).zip(&mut answers).zip(steps).for_each(|((k, own), step)| own[usize::from(rank > k)] += weight * step);
+    };
+    for row in 0..examples.rows() {
+        let (rank, steps) = (examples.rank(row), examples.steps(row));
+        if !std::ptr::eq(waiting[rank].0, steps) {
+            add(rank, std::mem::replace(&mut waiting[rank], (steps, 0.0)));
+        }
+        waiting[rank].1 += examples.weight(row);
     }
+    waiting.into_iter().enumerate().for_each(|(rank, own)| add(rank, own));
     answers
 }

@@ -2,7 +2,9 @@
 
 mod checksum;
 mod file;
+pub(crate) mod fixed_point;
 pub(crate) mod packed;
+pub(crate) mod sparse;
 pub(crate) mod varints;
 mod whole_file;
 

@@ -25,7 +25,7 @@ macro_rules! packable {
         }
     )*};
 }
-packable!(u8, u16, u32, u64, f32, f64);
+packable!(u8, u16, i16, u32, u64, f32, f64);
 
 pub(crate) fn serialize<T: Packable, S: Serializer>(values: &[T], serializer: S) -> Result<S::Ok, S::Error> {
     let mut bytes = Vec::with_capacity(size_of_val(values));

@@ -131,6 +131,9 @@ pub struct Tally {
     covered: Option<Covered>,
     #[serde(skip)]
     is_for_kappa: bool,
+    /// What each rank's weights were multiplied by, which the figures of each rank undo. Empty if by nothing.
+    #[serde(skip)]
+    rank_weights: Vec<f64>,
     /// Each row, where sums do not suffice.
     #[serde(skip)]
     losses: Option<Vec<Loss>>,
@@ -158,6 +161,7 @@ impl Tally {
             bound_applies: true,
             covered: None,
             is_for_kappa: false,
+            rank_weights: Vec::new(),
             losses: None,
         }
     }
@@ -180,6 +184,10 @@ impl Tally {
     /// Makes the cost 1 − κ if it `is_for_kappa`. Its standard error needs the rows, as a paired difference does.
     pub(crate) fn judging(self, is_for_kappa: bool, keeps_rows: bool) -> Self {
         Self { is_for_kappa, losses: keeps_rows.then(Vec::new), ..self }
+    }
+
+    pub(crate) fn with_rank_weights(self, rank_weights: Vec<f64>) -> Self {
+        Self { rank_weights, ..self }
     }
 
     /// Counts the interval of a row that is added. `aim` is its level, and among which rows that is to hold.
@@ -278,6 +286,8 @@ impl Tally {
         let spreads = (mean(&|t, _| down[t].powi(2)) * mean(&|_, p| across[p].powi(2))).sqrt();
         let baseline = least(&self.constant_costs);
         let (cost_standard_error, cost_upper_95) = self.cost.uncertainty(self.highest_cost).unzip();
+        let (per_rank, intervals) =
+            by_rank::of_ranks(&self.labels, &self.confusion, self.covered.as_ref(), &self.rank_weights);
         Metrics {
             rows: self.rows,
             observations: Some(self.cost.observations() as u64),
@@ -300,8 +310,8 @@ impl Tally {
             binary_error: self.answers.map(|(error, _)| error / self.weight),
             inconsistent_rows: self.answers.map(|(_, rows)| rows),
             bound_applies: self.bound_applies && self.answers.is_some(),
-            per_rank: by_rank::of_ranks(&self.labels, &self.confusion, self.covered.as_ref()),
-            intervals: self.covered.as_ref().map(|covered| covered.overall(self.weight)),
+            per_rank,
+            intervals,
             against: None,
             labels: self.labels,
             confusion: self.confusion,

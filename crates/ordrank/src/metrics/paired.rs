@@ -43,7 +43,9 @@ pub(crate) fn difference(losses: &[Loss], other: &[Loss]) -> Difference {
         theirs.add(own.observation, own.weight, other.cost);
     }
     let (difference, standard_error) = (gap.mean(), gap.uncertainty(0.0).map(|(error, _)| error));
-    let reach = standard_error.map(|error| error * student_975(gap.effective_size() - 1.0));
+    // Five observations or fewer differ all alike by chance too often for an interval without width.
+    let is_telling = |error: &f64| *error > 1e-9 * difference.abs() || gap.effective_size() > 5.5;
+    let reach = standard_error.filter(is_telling).map(|error| error * student_975(gap.effective_size() - 1.0));
     let interval_95 = reach.map(|reach| [difference - reach, difference + reach]);
     Difference { other_cost: theirs.mean(), difference, standard_error, interval_95 }
 }

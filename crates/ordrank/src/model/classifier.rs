@@ -1,5 +1,7 @@
 //! The two traits through which any binary classifier becomes a ranker.
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 
 use crate::{Context, Extended, Features, Result};
@@ -33,18 +35,29 @@ pub(crate) fn margins_of(
     cuts: usize,
     cx: &Context,
 ) -> Result<Vec<f64>> {
+    Ok(margins_beside(classifier, x, cuts, cx, |_| ())?.0)
+}
+
+/// The same, and what `glance` says of each batch of rows while that is in the cache.
+pub(crate) fn margins_beside<T: Send>(
+    classifier: &(impl Classifier + ?Sized),
+    x: Features<'_>,
+    cuts: usize,
+    cx: &Context,
+    glance: impl Fn(Range<usize>) -> T + Sync,
+) -> Result<(Vec<f64>, Vec<T>)> {
     let mut margins = vec![0.0; x.rows() * cuts];
     let answer = |(batch, out): (usize, &mut [f64])| {
         cx.check()?;
-        classifier.margins(x.slice(batch * BATCH..batch * BATCH + out.len() / cuts), out)
+        let rows = batch * BATCH..batch * BATCH + out.len() / cuts;
+        classifier.margins(x.slice(rows.clone()), out).map(|()| glance(rows))
     };
     // A single batch must not wake a pool.
-    if x.rows() <= BATCH {
-        answer((0, &mut margins))?;
-    } else {
-        margins.par_chunks_mut(BATCH * cuts).enumerate().try_for_each(answer)?;
-    }
-    Ok(margins)
+    let seen = match x.rows() {
+        ..=BATCH => vec![answer((0, &mut margins))?],
+        _ => margins.par_chunks_mut(BATCH * cuts).enumerate().map(answer).collect::<Result<_>>()?,
+    };
+    Ok((margins, seen))
 }
 
 /// The score behind a row's margins; where the model has no single score, their mean.

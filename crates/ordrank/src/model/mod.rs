@@ -9,7 +9,7 @@ pub(crate) mod trees;
 pub use algorithm::About;
 pub(crate) use algorithm::trial::{Fold, LARGE, Trial, cross_fit_plainly, held_out_cost, held_out_rows, needs_folds};
 pub(crate) use algorithm::{Algorithm, Footprint, NamedColumns};
-pub(crate) use classifier::{BATCH, margins_of, score};
+pub(crate) use classifier::{BATCH, margins_beside, margins_of, score};
 pub use classifier::{Classifier, Learner};
 pub(crate) use online::{Online, are_weight_units};
 pub(crate) use recommender::{Appraisal, Recommender};
@@ -20,8 +20,8 @@ use crate::inference::Inference;
 use crate::numeric::link::Link;
 use crate::onnx::Tensor;
 pub use crate::section::Section;
-use crate::table::Schema;
-use crate::{Error, Result, Scale};
+use crate::table::{Schema, Step};
+use crate::{Error, Result, Row, Scale};
 
 /// The columns and the scale that a model works in.
 #[derive(Clone, Copy)]
@@ -63,6 +63,12 @@ pub(crate) trait Model: Classifier {
     /// Its shape, as far as explanations can use it.
     fn structure(&self) -> Structure<'_> {
         Structure::Opaque
+    }
+
+    /// What each of `steps` adds to the mean margin of the row `start`, as they are taken in turn. `None` if it has no
+    /// quicker way than to answer every row along the walk anew.
+    fn walk(&self, _start: Row<'_>, _steps: &[Step]) -> Option<Vec<f64>> {
+        None
     }
 
     /// The size of the model, by which the margin bound divides its margins.

@@ -12,5 +12,5 @@ mod solvers;
 pub(crate) mod thresholds;
 pub(crate) mod vectors;
 
-pub(crate) use scalars::{between, sigmoid, softplus, spread};
+pub(crate) use scalars::{between, sigmoid, softplus, sort_key, spread};
 pub(crate) use solvers::{conjugate_gradients, minimise, solve_positive_definite};

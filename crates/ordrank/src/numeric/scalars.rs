@@ -23,3 +23,10 @@ pub(crate) fn spread(count: usize, total: usize) -> impl Iterator<Item = usize> 
 pub(crate) fn between(low: f64, high: f64) -> f64 {
     Some(low.midpoint(high)).filter(|&middle| middle < high).unwrap_or(low)
 }
+
+/// An integer that rises with `value`, by which numbers sort fastest.
+#[inline]
+pub(crate) fn sort_key(value: f64) -> i64 {
+    let bits = value.to_bits() as i64;
+    bits ^ ((bits >> 63) as u64 >> 1) as i64
+}

@@ -20,11 +20,25 @@ impl Aligned<'_> {
     pub fn features(&self) -> Features<'_> {
         self.rebuilt.as_ref().unwrap_or(self.given).features_as(self.schema)
     }
+
+    /// Whether [`Table::matched`] has counted its missing values.
+    pub(crate) fn is_noted(&self) -> bool {
+        self.rebuilt.is_some()
+    }
 }
 
 impl Table<'_> {
     /// Matches by name where both sides have names, and by position otherwise.
     pub fn aligned<'a>(&'a self, schema: &'a Schema, input_notes: &mut InputNotes) -> Result<Aligned<'a>> {
+        let aligned = self.matched(schema, input_notes)?;
+        if !aligned.is_noted() {
+            input_notes.add_missing(aligned.features(), |_, _| false);
+        }
+        Ok(aligned)
+    }
+
+    /// As [`aligned`](Self::aligned), but a table that can be used as it is gets no pass of its own for the notes.
+    pub(crate) fn matched<'a>(&'a self, schema: &'a Schema, input_notes: &mut InputNotes) -> Result<Aligned<'a>> {
         let by_name = !schema.fields().is_empty() && !self.schema.fields().is_empty();
         if !by_name && schema.width() != self.schema.width() {
             let (expected, got) = (counted(schema.width(), "column"), self.schema.width());
@@ -38,9 +52,7 @@ impl Table<'_> {
                 && schema.missing_codes(j).is_none_or(|codes| self.schema.missing_codes(j) == Some(codes))
         };
         if schema.width() == self.schema.width() && (0..typed).all(same) {
-            let aligned = Aligned { schema, given: self, rebuilt: None };
-            input_notes.add_missing(aligned.features(), |_, _| false);
-            return Ok(aligned);
+            return Ok(Aligned { schema, given: self, rebuilt: None });
         }
         let sources = match by_name {
             true => ColumnNames::new(self.schema.names()).locate(&schema.names(), "this table")?,

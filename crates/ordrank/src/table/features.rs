@@ -1,6 +1,7 @@
 //! The view of a table that learners see.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::{Detail, Schema};
@@ -163,7 +164,27 @@ pub struct Row<'a> {
     values: &'a [f64],
 }
 
+/// A change of one value of a row.
+#[derive(Clone, Copy)]
+pub(crate) struct Step {
+    pub column: usize,
+    pub from: f64,
+    pub to: f64,
+}
+
 impl<'a> Row<'a> {
+    /// A step for each column that either row stores, rising, which together turn this row into `other`.
+    pub(crate) fn steps_to(&self, other: Row<'_>) -> Vec<Step> {
+        let columns: Vec<usize> = match (self.columns, other.columns) {
+            (Some(own), Some(theirs)) => {
+                own.iter().chain(theirs).map(|&at| at as usize).collect::<BTreeSet<_>>().into_iter().collect()
+            }
+            (None, _) => (0..self.values.len()).collect(),
+            (_, None) => (0..other.values.len()).collect(),
+        };
+        columns.into_iter().map(|column| Step { column, from: self.get(column), to: other.get(column) }).collect()
+    }
+
     /// The value in one column.
     #[inline]
     pub fn get(&self, column: usize) -> f64 {

@@ -18,8 +18,8 @@ pub struct InputNotes {
 }
 
 impl InputNotes {
-    /// `is_new_level` tells, by row and column, the input_notes that have a note of their own.
-    pub(super) fn add_missing(&mut self, features: Features<'_>, is_new_level: impl Fn(usize, usize) -> bool) {
+    /// `is_new_level` tells, by row and column, the missing values that have a note of their own.
+    pub(crate) fn add_missing(&mut self, features: Features<'_>, is_new_level: impl Fn(usize, usize) -> bool) {
         for (at, row) in (0..features.rows()).map(|at| (at, features.row(at))) {
             // No early exit, so that the scan of a complete row is vectorised.
             if row.as_dense().is_some_and(|values| !values.iter().fold(false, |found, value| found | value.is_nan())) {

@@ -21,7 +21,7 @@ use std::collections::HashSet;
 pub use align::Aligned;
 use column::Detail;
 pub use column::{Column, NO_LEVEL};
-pub(crate) use features::Cells;
+pub(crate) use features::{Cells, Step};
 pub use features::{Features, Row};
 pub use input_notes::InputNotes;
 pub use missing::{MissingCodes, is_missing};

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use multiversion::multiversion;
 use serde::{Deserialize, Serialize};
 
 use super::{Features, Kind, Schema};
@@ -15,6 +16,8 @@ const FAR: f64 = 1.5;
 /// The rows that tell which sparse columns are mostly filled. In the others, any value may be the largest so far.
 const SAMPLE: usize = 64;
 const MOST_NAMED: usize = 3;
+/// Shrunk values count as far where they are most of a column, and more than so many.
+const FEWEST_SHRUNK: usize = 5;
 
 /// The lowest and the highest training value of each column of numbers, rounded outward.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -42,6 +45,21 @@ impl Range {
         ]
     }
 
+    /// What lies between these is neither far nor [shrunk](Self::is_shrunk).
+    fn ordinary(&self) -> [f64; 2] {
+        let ([low, high], limits) = (self.ends, self.limits());
+        [
+            if low > 0.0 { limits[0].max(low / 2.0) } else { limits[0] },
+            if high < 0.0 { limits[1].min(high / 2.0) } else { limits[1] },
+        ]
+    }
+
+    /// Whether a value is nearer to zero than to the range. One such is no news, as a wide range reaches close to zero.
+    fn is_shrunk(&self, value: f64) -> bool {
+        let [low, high] = self.ends;
+        (value > 0.0 && value < low / 2.0) || (value < 0.0 && value > high / 2.0)
+    }
+
     fn by_length(&self) -> [f64; 2] {
         let [low, high] = self.ends;
         [low - FAR * (high - low), high + FAR * (high - low)]
@@ -60,8 +78,54 @@ impl Range {
 #[derive(Debug, Default)]
 pub(crate) struct FarRows {
     rows: usize,
-    /// For each column: its number of such rows, its name, and one of them beside its range in words.
-    columns: BTreeMap<usize, (usize, String, String)>,
+    /// All rows, far or not.
+    pub(crate) seen: usize,
+    columns: BTreeMap<usize, FarColumn>,
+}
+
+#[derive(Debug)]
+struct FarColumn {
+    name: String,
+    /// The number of its far values and the first of them, and the same for its shrunk ones.
+    found: [(usize, f64); 2],
+    ends: [f64; 2],
+}
+
+/// For each column, the values that need no note.
+pub(crate) struct Ordinary {
+    lows: Vec<f64>,
+    highs: Vec<f64>,
+}
+
+impl Ordinary {
+    /// Whether `x` is dense, and has no value that is missing or unusual.
+    pub(crate) fn holds(&self, x: Features<'_>) -> bool {
+        !x.is_sparse() && lie_between(x, &self.lows, &self.highs)
+    }
+
+    fn has_outlier(&self, values: &[f64]) -> bool {
+        let cells = values.iter().zip(&self.lows).zip(&self.highs);
+        cells.fold(false, |found, ((value, low), high)| found | (value < low) | (value > high))
+    }
+}
+
+#[multiversion(targets("x86_64+avx2"))]
+fn lie_between(x: Features<'_>, lows: &[f64], highs: &[f64]) -> bool {
+    let mask = |value: f64, low: f64, high: f64| -i64::from(value >= low) & -i64::from(value <= high);
+    let ((lows, last_lows), (highs, last_highs)) = (lows.as_chunks::<4>(), highs.as_chunks::<4>());
+    let (mut all, mut last) = ([-1; 4], -1);
+    for row in 0..x.rows() {
+        let (values, rest) = x.row(row).as_dense().unwrap_or_default().as_chunks::<4>();
+        for ((values, lows), highs) in values.iter().zip(lows).zip(highs) {
+            for lane in 0..4 {
+                all[lane] &= mask(values[lane], lows[lane], highs[lane]);
+            }
+        }
+        for ((&value, &low), &high) in rest.iter().zip(last_lows).zip(last_highs) {
+            last &= mask(value, low, high);
+        }
+    }
+    all == [last; 4] && last != 0
 }
 
 impl Ranges {
@@ -106,32 +170,34 @@ impl Ranges {
         Ok(())
     }
 
-    pub(crate) fn count(&self, x: Features<'_>, far: &mut FarRows) {
-        let Some(last) = self.0.last() else { return };
-        // With a limit for every column, the scan of a dense row is vectorised.
-        let width = if x.is_sparse() { 0 } else { last.column + 1 };
+    pub(crate) fn ordinary(&self, x: Features<'_>) -> Ordinary {
+        let width = if x.is_sparse() { 0 } else { x.width() };
         let (mut lows, mut highs) = (vec![f64::NEG_INFINITY; width], vec![f64::INFINITY; width]);
-        let limits: Vec<[f64; 2]> = self.0.iter().map(Range::limits).collect();
-        for (range, &limits) in self.0.iter().zip(&limits).filter(|_| width > 0) {
-            [lows[range.column], highs[range.column]] = limits;
+        for range in self.0.iter().filter(|_| width > 0) {
+            [lows[range.column], highs[range.column]] = range.ordinary();
         }
-        let may_be_far = |values: &[f64]| {
-            let cells = values.iter().zip(&lows).zip(&highs);
-            cells.fold(false, |found, ((value, low), high)| found | (value < low) | (value > high))
-        };
-        for row in (0..x.rows()).map(|row| x.row(row)).filter(|row| row.as_dense().is_none_or(may_be_far)) {
+        Ordinary { lows, highs }
+    }
+
+    pub(crate) fn count(&self, x: Features<'_>, far: &mut FarRows) {
+        far.seen += x.rows();
+        let (ordinary, limits) = (self.ordinary(x), Vec::from_iter(self.0.iter().map(Range::limits)));
+        let rows = (0..x.rows()).take_while(|_| !self.0.is_empty()).map(|row| x.row(row));
+        for row in rows.filter(|row| row.as_dense().is_none_or(|values| ordinary.has_outlier(values))) {
             let mut is_far = false;
             for (range, &limits) in self.0.iter().zip(&limits) {
                 let value = row.get(range.column);
-                if range.is_far(value, limits) {
-                    let first = || {
-                        let [value, low, high] = [value, range.ends[0], range.ends[1]].map(spell);
-                        let example = format!("such as {value}, where training had {low} to {high}");
-                        (0, x.name(range.column).into_owned(), example)
+                let kinds = [range.is_far(value, limits), range.is_shrunk(value)];
+                for kind in (0..2).filter(|&kind| kinds[kind]) {
+                    let first = || FarColumn {
+                        name: x.name(range.column).into_owned(),
+                        found: [(0, 0.0); 2],
+                        ends: range.ends,
                     };
-                    far.columns.entry(range.column).or_insert_with(first).0 += 1;
-                    is_far = true;
+                    let (count, example) = &mut far.columns.entry(range.column).or_insert_with(first).found[kind];
+                    (*count, *example) = (*count + 1, if *count == 0 { value } else { *example });
                 }
+                is_far |= kinds[0];
             }
             far.rows += usize::from(is_far);
         }
@@ -149,17 +215,23 @@ impl Ranges {
 
 impl FarRows {
     pub(super) fn report(&self, cx: &Context) {
-        let mut columns: Vec<_> = self.columns.values().collect();
-        columns.sort_by_key(|column| std::cmp::Reverse(column.0));
-        let Some((_, worst, example)) = columns.first() else { return };
+        let found = |column: &FarColumn| match column.found {
+            [far, shrunk] if shrunk.0 > far.0.max(FEWEST_SHRUNK).max(self.seen / 2) => shrunk,
+            [far, _] => far,
+        };
+        let mut columns: Vec<_> = self.columns.values().filter(|column| found(column).0 > 0).collect();
+        columns.sort_by_key(|column| std::cmp::Reverse(found(column).0));
+        let Some(&worst) = columns.first() else { return };
+        let [value, low, high] = [found(worst).1, worst.ends[0], worst.ends[1]].map(spell);
         let mut others: Vec<String> =
-            columns.iter().take(MOST_NAMED).skip(1).map(|own| format!("{:?}", own.1)).collect();
+            columns.iter().take(MOST_NAMED).skip(1).map(|own| format!("{:?}", own.name)).collect();
         others.extend((columns.len() > MOST_NAMED).then(|| format!("{} more", columns.len() - MOST_NAMED)));
         let others = if others.is_empty() { String::new() } else { format!(", and in {}", others.join(", ")) };
         cx.note(format!(
-            "a value is far outside the training range in {}: in column {worst:?} ({example}){others}; \
-             check for a changed unit",
-            counted(self.rows, "row")
+            "a value is far outside the training range in {}: in column {:?} (such as {value}, where training had \
+             {low} to {high}){others}; check for a changed unit",
+            counted(self.rows.max(found(worst).0), "row"),
+            worst.name
         ));
     }
 }

@@ -224,8 +224,10 @@ fn calibrate(plan: &Plan<'_>, margins: &[f64], one_score: bool, link: Option<Lin
 fn judge(plan: &Plan<'_>, margins: &[f64], calibration: &Calibration, paired: bool) -> (Metrics, Vec<Loss>) {
     let (scale, is_for_kappa) = (&plan.data.scale, plan.examples.targets().is_for_kappa);
     let (decider, mut probabilities) = (Decider::own(Some(calibration), is_for_kappa), vec![0.0; scale.ranks()]);
-    let (aim, mut tally) =
-        (decider.policy.interval(), Tally::new(scale.labels()).judging(is_for_kappa, is_for_kappa || paired));
+    let targets = plan.folds[0].held_out.targets();
+    let rank_weights = targets.rank_weights().iter().map(|weight| weight * targets.units()[1]).collect();
+    let tally = Tally::new(scale.labels()).with_rank_weights(rank_weights);
+    let (aim, mut tally) = (decider.policy.interval(), tally.judging(is_for_kappa, is_for_kappa || paired));
     let bars = decider.bars(aim.0, aim.1).ok();
     let rows = held_out_rows(plan.folds).zip(held_out(plan));
     for (((examples, row), known), margins) in rows.zip(margins.chunks(scale.ranks() - 1)) {

@@ -31,7 +31,9 @@ impl Trainer {
         let roles = [named.subjects, of_groups];
         found.identifiers.retain(|&column| !named.terms.contains(&column) && !roles.contains(&Some(column)));
         found.note_identifiers(data, cx);
-        let doubts = doubts(data, &found);
+        // The table is the same without folds, and so are the doubts about its errors.
+        let unsplit = (!is_split && named.subjects.is_none()).then(|| Observations::of(data, usable, true));
+        let doubts = doubts(data, unsplit.as_ref().unwrap_or(&found));
 
         let mut left_out: Vec<usize> = roles.into_iter().flatten().chain(found.identifiers.clone()).collect();
         left_out.sort_unstable();
@@ -74,7 +76,7 @@ fn doubts(data: &Dataset<'_>, found: &Observations<'_>) -> Vec<String> {
     });
     let groups = found.grouping.as_ref().filter(|_| data.groups.is_none()).map(|grouping| {
         format!(
-            "the errors take the rows as independent, but in the folds {}; if they belong together, the errors are \
+            "the errors take the rows as independent, but in folds {}; if they belong together, the errors are \
              too small until you give their groups",
             grouping.reason
         )

@@ -2,11 +2,12 @@
 
 mod onnx;
 
+use multiversion::multiversion;
 use serde::{Deserialize, Serialize};
 
 use crate::error::intact;
 use crate::format::packed;
-use crate::table::{Row, Schema};
+use crate::table::{Row, Schema, Step};
 use crate::{Extended, Result};
 
 /// No learner gets a value further from zero than this, so that sums of squares stay finite even in `f32`.
@@ -112,6 +113,17 @@ impl Encoder {
         wider
     }
 
+    /// Makes a column's missing values count as `mean`, and centres it there.
+    pub(crate) fn set_mean(&mut self, column: usize, mean: f64) {
+        self.means[column] = mean;
+    }
+
+    /// The columns of numbers that had gaps, and no value but zero.
+    pub(crate) fn blank_columns(&self) -> impl Iterator<Item = usize> {
+        let has_gaps = |j: usize| self.levels[j] == 0 && self.starts[j + 1] - self.starts[j] == 2;
+        (0..self.levels.len()).filter(move |&j| has_gaps(j) && self.means[j] == 0.0 && self.spreads[j] == 1.0)
+    }
+
     /// The first output of a column.
     pub(crate) fn start(&self, column: usize) -> usize {
         self.starts[column] as usize
@@ -137,16 +149,13 @@ impl Encoder {
                 .entries()
                 .for_each(|(j, value)| self.emit(j, value, self.centre(j), |at, value| out[at] = value));
         };
-        if self.width() != values.len() || self.levels.iter().any(|&levels| levels > 0) {
+        if self.width() != values.len() || self.levels.iter().fold(0, |any, levels| any | levels) > 0 {
             out.fill(0.0);
             return row
                 .entries()
                 .for_each(|(j, value)| self.emit(j, value, self.centre(j), |at, value| out[at] = value));
         }
-        // One output for each column: a loop that the compiler can vectorise.
-        for (((out, &value), &mean), &spread) in out.iter_mut().zip(values).zip(&self.means).zip(&self.spreads) {
-            *out = self.scaled(value, mean, if self.centred { mean } else { 0.0 }, spread);
-        }
+        scale_each(self, values, out);
     }
 
     /// Calls `entry` with the outputs for one row that are not zero *before centring*, in rising order.
@@ -165,6 +174,20 @@ impl Encoder {
     #[inline]
     pub(crate) fn encode_value(&self, column: usize, value: f64, centred: bool, entry: impl FnMut(usize, f64)) {
         self.emit(column, value, if centred { self.centre(column) } else { 0.0 }, entry);
+    }
+
+    /// Calls `entry` with the outputs that a step takes away, with the sign −1, and then with those that it brings.
+    pub(crate) fn encode_step(&self, step: &Step, mut entry: impl FnMut(usize, f64, f64)) {
+        for (value, sign) in [(step.from, -1.0), (step.to, 1.0)] {
+            self.encode_value(step.column, value, true, |at, value| entry(at, value, sign));
+        }
+    }
+
+    /// What a step adds to the product of the outputs with `weights`.
+    pub(crate) fn change_of_product(&self, step: &Step, weights: &[f64]) -> f64 {
+        let mut change = 0.0;
+        self.encode_step(step, |at, value, sign| change += sign * value * weights[at]);
+        change
     }
 
     /// What centring adds to each output.
@@ -237,9 +260,17 @@ impl Encoder {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn scaled(&self, value: f64, mean: f64, centre: f64, spread: f64) -> f64 {
         let farthest = if self.is_unbounded { f64::MAX } else { FARTHEST };
         ((if value.is_nan() { mean } else { value } - centre) / spread).clamp(-farthest, farthest)
+    }
+}
+
+/// For an encoder with one output for each column.
+#[multiversion(targets("x86_64+avx2"))]
+fn scale_each(encoder: &Encoder, values: &[f64], out: &mut [f64]) {
+    for (((out, &value), &mean), &spread) in out.iter_mut().zip(values).zip(&encoder.means).zip(&encoder.spreads) {
+        *out = encoder.scaled(value, mean, if encoder.centred { mean } else { 0.0 }, spread);
     }
 }

@@ -17,7 +17,7 @@ mod text;
 mod vocabulary;
 
 pub use encoder::Encoder;
-pub(crate) use encoder::Output;
+pub(crate) use encoder::{FARTHEST, Output};
 pub(crate) use moments::of_columns as moments;
 use serde::{Deserialize, Serialize};
 

@@ -2,6 +2,7 @@
 
 mod bars;
 mod by_rank;
+mod curves;
 mod intervals;
 mod kappa;
 mod onnx;
@@ -10,27 +11,26 @@ mod own;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::by_rank::{ByRank, Witness};
+use self::curves::{Case, Sample};
 use self::intervals::Intervals;
 pub(crate) use self::intervals::OUT_OF_REACH;
 pub(crate) use self::kappa::Kappa;
 pub(crate) use self::own::Own;
 use crate::error::intact;
 use crate::metrics::{MeanCost, Observation};
+use crate::numeric::questions::sigmoids;
 use crate::numeric::thresholds::nearest_rising;
 use crate::numeric::vectors::{dot, mean};
-use crate::numeric::{minimise, sigmoid, softplus, solve_positive_definite};
 use crate::{Result, Rule};
 
 /// No rank is ever called impossible, so that the log loss stays finite.
 const FLOOR: f64 = 1e-9;
-/// More questions than this make the curves no better.
-const ENOUGH_QUESTIONS: usize = 400_000;
-/// How firmly a cut's slopes are held to the slope that all cuts share, in units of the log-likelihood.
-const SHRINKAGE: f64 = 4.0;
 
 /// A curve's inputs: a constant, the margin near zero, the margin further out, and the mean of the row's margins.
 const TERMS: usize = 4;
 type Curve = [f64; TERMS];
+/// No input of a curve is further from zero.
+const FARTHEST: f64 = 1e6;
 
 /// Rows that a fit did not see.
 pub(crate) struct HeldOut<'a> {
@@ -98,7 +98,7 @@ impl Calibration {
     /// Adds what intervals, recalls and kappa need. They rest on the probabilities, whatever makes those.
     pub(crate) fn with_tables(self, held_out: &HeldOut<'_>) -> Self {
         let ranks = self.ranks();
-        let kappa = Kappa::new(held_out.rank_weights.map_or_else(|| vec![1.0; ranks], <[f64]>::to_vec));
+        let kappa = Kappa::new(held_out.rank_weights.map_or_else(|| vec![1.0; ranks], <[f64]>::to_vec), &self.shares);
         let (mut probabilities, [mut highest, mut of_truth, mut expected]) =
             (vec![0.0; ranks], [const { Vec::new() }; 3]);
         for (margins, &truth) in held_out.margins.chunks(ranks - 1).zip(held_out.ranks) {
@@ -132,9 +132,10 @@ impl Calibration {
         }
         let mean = mean(margins) / self.unit;
         for ((at_most, curve), margin) in out.iter_mut().zip(&self.curves).zip(margins) {
-            *at_most = sigmoid(-dot(curve, &terms(margin / self.unit, mean)));
+            *at_most = -dot(curve, &terms(margin / self.unit, mean));
         }
         let cuts = margins.len();
+        sigmoids(&mut out[..cuts]);
         if !out[..cuts].is_sorted() {
             let pooled = nearest_rising(out[..cuts].iter().copied());
             out[..cuts].copy_from_slice(&pooled);
@@ -179,113 +180,8 @@ impl Calibration {
     }
 }
 
-struct Case<'a> {
-    margins: &'a [f64],
-    mean: f64,
-    rank: usize,
-    weight: f64,
-}
-
-struct Sample<'a> {
-    cases: Vec<Case<'a>>,
-    unit: f64,
-    /// For each cut, what counts as no and as yes: a little off 0 and 1, so that separable margins give finite curves.
-    goals: Vec<[f64; 2]>,
-}
-
-/// The loss of a curve, its gradient and its Hessian.
-type Expansion = (f64, Curve, [Curve; TERMS]);
-
-impl<'a> Sample<'a> {
-    fn new(held_out: &HeldOut<'a>, cuts: usize, one_score: bool) -> Self {
-        let rows = held_out.ranks.len();
-        let kept = rows.min((ENOUGH_QUESTIONS / cuts).max(5000));
-        let mean_weight = mean(held_out.frequencies);
-        let case = |row: usize| {
-            let margins = &held_out.margins[row * cuts..][..cuts];
-            let (rank, weight) = (usize::from(held_out.ranks[row]), held_out.frequencies[row] / mean_weight);
-            Case { margins, mean: if one_score { 0.0 } else { mean(margins) }, rank, weight }
-        };
-        let cases: Vec<Case<'_>> = crate::numeric::spread(kept, rows).map(case).collect();
-
-        // The margins that decide a row are the two beside its rank; the others grow with K and say little.
-        let beside = |case: &Case<'_>| {
-            case.margins[case.rank.saturating_sub(1)].abs().max(case.margins[case.rank.min(cuts - 1)].abs())
-        };
-        let mut sizes: Vec<f64> = cases.iter().map(beside).filter(|&size| size > 1e-200).collect();
-        sizes.sort_by(f64::total_cmp);
-        let unit = sizes.get(sizes.len() / 2).copied().unwrap_or(1.0);
-        let goal = |k: usize| {
-            let above: f64 = cases.iter().filter(|case| case.rank > k).map(|case| case.weight).sum();
-            let below = (cases.len() as f64 - above).max(0.0);
-            [0.25 / (below + 0.5), (above + 0.25) / (above + 0.5)]
-        };
-        let goals = (0..cuts).map(goal).collect();
-        Self { cases, unit, goals }
-    }
-
-    fn expand(&self, k: usize, curve: &Curve) -> Expansion {
-        let (mut loss, mut gradient, mut hessian) = Expansion::default();
-        for case in &self.cases {
-            let terms = terms(case.margins[k] / self.unit, case.mean / self.unit);
-            let (log_odds, goal) = (dot(curve, &terms), self.goals[k][usize::from(case.rank > k)]);
-            let yes = sigmoid(log_odds);
-            loss += case.weight * (softplus(log_odds) - goal * log_odds);
-            for (i, term) in terms.iter().enumerate() {
-                gradient[i] += case.weight * (yes - goal) * term;
-                hessian[i]
-                    .iter_mut()
-                    .zip(terms)
-                    .for_each(|(sum, other)| *sum += case.weight * yes * (1.0 - yes) * term * other);
-            }
-        }
-        (loss, gradient, hessian)
-    }
-
-    /// One slope for all cuts and an intercept for each, by Newton's method.
-    fn shared_curves(&self) -> Vec<Curve> {
-        const RIDGE: f64 = 1e-3;
-        // The last unknown is the slope.
-        let cuts = self.goals.len();
-        let curve = |x: &[f64], k: usize| [x[k], x[cuts], x[cuts], 0.0];
-        let fitted = minimise(vec![0.0; cuts + 1], cuts..cuts + 1, |x| {
-            let parts: Vec<Expansion> = (0..cuts).map(|k| self.expand(k, &curve(x, k))).collect();
-            let (mut slope_gradient, mut slope_hessian) = (RIDGE * x[cuts], RIDGE);
-            let eliminate = |(_, g, h): &Expansion| {
-                let (hessian, coupling) = (h[0][0] + RIDGE, h[0][1] + h[0][2]);
-                slope_gradient += g[1] + g[2] - coupling * g[0] / hessian;
-                slope_hessian += (h[1][1] + 2.0 * h[1][2] + h[2][2] - coupling * coupling / hessian).max(0.0);
-                (g[0] / hessian, coupling / hessian)
-            };
-            let intercepts: Vec<(f64, f64)> = parts.iter().map(eliminate).collect();
-            let slope_step = (slope_gradient / slope_hessian).min(x[cuts]);
-            let steps =
-                intercepts.iter().map(|(own, coupling)| own - coupling * slope_step).chain([slope_step]).collect();
-            (parts.iter().map(|part| part.0).sum::<f64>() + 0.5 * RIDGE * x[cuts] * x[cuts], steps)
-        });
-        (0..cuts).map(|k| curve(&fitted, k)).collect()
-    }
-
-    /// The curve of one cut, with slopes that are not negative and are shrunk toward `prior`.
-    fn own_curve(&self, k: usize, prior: &Curve) -> Curve {
-        let slope_firmness = SHRINKAGE / (0.25 * prior[1]).max(0.25).powi(2);
-        let firmness = [1e-3, slope_firmness, slope_firmness, 0.25 * slope_firmness];
-        let fitted = minimise(prior.to_vec(), 1..TERMS, |x| {
-            let (mut loss, mut gradient, mut hessian) = self.expand(k, &std::array::from_fn(|i| x[i]));
-            for i in 0..TERMS {
-                loss += 0.5 * firmness[i] * (x[i] - prior[i]).powi(2);
-                gradient[i] += firmness[i] * (x[i] - prior[i]);
-                // A slope that presses against zero stays there.
-                hessian[i][i] += if i > 0 && x[i] <= 0.0 && gradient[i] > 0.0 { 1e30 } else { firmness[i] };
-            }
-            let solved = solve_positive_definite(hessian.as_flattened_mut(), &mut gradient);
-            (loss, if solved { gradient.to_vec() } else { vec![0.0; TERMS] })
-        });
-        std::array::from_fn(|i| fitted[i])
-    }
-}
-
 fn terms(margin: f64, mean: f64) -> Curve {
-    let (near, [margin, mean]) = (margin.clamp(-1.0, 1.0), [margin, mean].map(|value| value.clamp(-1e6, 1e6)));
+    let (near, [margin, mean]) =
+        (margin.clamp(-1.0, 1.0), [margin, mean].map(|value| value.clamp(-FARTHEST, FARTHEST)));
     [1.0, near, margin - near, mean]
 }

@@ -62,8 +62,12 @@ impl Evidence {
         let parts: Vec<Range<usize>> = ends.windows(2).map(|ends| ends[0]..ends[1]).collect();
 
         let (mut places, mut signs, mut weights) = (Vec::new(), Vec::new(), Vec::new());
-        for at in spread(rows.len().min((ENOUGH_QUESTIONS / cuts).max(2000)), rows.len()) {
-            for question in rows[at].0.questions(rows[at].1).filter(|question| question.weight > 0.0) {
+        // On a long scale, neighbouring questions say much the same, so one stands for several.
+        let kept = rows.len().min((ENOUGH_QUESTIONS / cuts).max(2000));
+        let stride = (kept * cuts).div_ceil(ENOUGH_QUESTIONS);
+        for (turn, at) in spread(kept, rows.len()).enumerate() {
+            let questions = rows[at].0.questions(rows[at].1).skip(turn % stride).step_by(stride);
+            for question in questions.filter(|question| question.weight > 0.0) {
                 places.push(at * cuts + question.k);
                 signs.push(if question.above { 1.0 } else { -1.0 });
                 weights.push(question.weight);
@@ -76,7 +80,7 @@ impl Evidence {
         };
         let unit = rows.iter().map(beside).sum::<f64>() / rows.len() as f64;
         let unit = unit.max(weights.iter().sum::<f64>() / weights.len().max(1) as f64 / 2.0).max(f64::MIN_POSITIVE);
-        weights.iter_mut().for_each(|weight| *weight /= unit);
+        weights.iter_mut().for_each(|weight| *weight *= stride as f64 / unit);
 
         let question = |row: usize| places.partition_point(|&place| place < row * cuts);
         let questions = parts.iter().map(|part| question(part.start)..question(part.end)).collect();

@@ -51,8 +51,10 @@ fn dense(x: Features<'_>, bins: &Bins, cx: &Context) -> Result<Vec<Vec<u8>>> {
     }
     batches.into_par_iter().enumerate().try_for_each(|(batch, parts)| {
         let rows: Vec<_> = (batch * ROWS..x.rows().min((batch + 1) * ROWS)).map(|row| x.row(row)).collect();
+        let mut values = [0.0; ROWS];
         for (part, column) in parts.into_iter().zip(&bins.columns) {
-            part.iter_mut().zip(&rows).for_each(|(bin, row)| *bin = column.coding.bin(row.get(column.column)));
+            values.iter_mut().zip(&rows).for_each(|(value, row)| *value = row.get(column.column));
+            column.coding.bin_all(&values, part);
         }
         cx.check()
     })?;

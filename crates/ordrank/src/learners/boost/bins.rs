@@ -5,7 +5,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::settings::{Settings, Trend};
-use crate::numeric::{between, spread};
+use crate::numeric::{between, sort_key, spread};
 use crate::{Context, Extended, Result};
 
 /// The most levels of a column that get a bin of their own. The others share that of the missing values.
@@ -51,6 +51,28 @@ impl Coding {
             Self::Edges(edges) => edges.partition_point(|&edge| edge < value),
             Self::Levels(levels) => levels.binary_search(&(value as u32)).unwrap_or(levels.len()),
         }) as u8
+    }
+
+    /// The bins of the first of `values`, which come in whole eights. Eight searches go on at once, so none waits.
+    pub(super) fn bin_all(&self, values: &[f64], bins: &mut [u8]) {
+        let mut table = [f64::INFINITY; 256];
+        match self {
+            Self::Edges(edges) => table[..edges.len()].copy_from_slice(edges),
+            Self::Levels(levels) => table.iter_mut().zip(levels).for_each(|(edge, &level)| *edge = level.into()),
+        }
+        let (missing, has_levels) = (self.missing_bin(), matches!(self, Self::Levels(_)));
+        for (values, bins) in values.as_chunks::<8>().0.iter().zip(bins.chunks_mut(8)) {
+            let (mut found, mut half) = ([0; 8], missing.next_power_of_two() / 2);
+            while half > 0 {
+                for (at, &value) in found.iter_mut().zip(values) {
+                    *at += std::hint::select_unpredictable(table[(*at + half - 1) % 256] < value, half, 0);
+                }
+                half /= 2;
+            }
+            for ((bin, at), &value) in bins.iter_mut().zip(found).zip(values) {
+                *bin = if value.is_nan() || (has_levels && table[at % 256] != value) { missing } else { at } as u8;
+            }
+        }
     }
 }
 
@@ -103,7 +125,7 @@ impl Bins {
 /// `None` if too few rows differ from the rest to fill a leaf.
 fn coding(mut values: Vec<Weighted>, categorical: bool, settings: &Settings) -> Option<Coding> {
     let missing: f64 = values.extract_if(.., |(value, _)| value.is_nan()).map(|(_, weight)| weight).sum();
-    values.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+    values.sort_unstable_by_key(|&(value, _)| sort_key(value));
     values.dedup_by(|next, kept| {
         let same = next.0 == kept.0;
         kept.1 += if same { next.1 } else { 0.0 };

@@ -1,9 +1,9 @@
 //! The rounds of boosting on one set of rows: a tree, and a Newton step on the thresholds.
 
+use super::bands::Bands;
 use super::bins::Bins;
 use super::forest::{Forest, Tree};
 use super::grower::Grower;
-use super::planes::Planes;
 use super::settings::Settings;
 use super::shards::Shards;
 use crate::extended::answer_weights;
@@ -16,6 +16,10 @@ const SMOOTHING: f64 = 0.1;
 pub(super) struct Booster<'a> {
     grower: Grower<'a>,
     smoothing: f64,
+    pub bands: Bands,
+    /// The mean weight of the questions in a band.
+    band_weight: f64,
+    /// These and the trees take each band for a cut.
     pub thresholds: Vec<f64>,
     pub trees: Vec<Tree>,
 }
@@ -30,16 +34,28 @@ impl<'a> Booster<'a> {
         threads: usize,
         cx: &Context,
     ) -> Result<Self> {
-        let shards = Shards::new(examples, bins, Planes::new(examples, settings.joint), threads, cx)?;
+        let bands = Bands::new(examples, settings.bands, settings.joint);
+        let shards = Shards::new(examples, bins, &bands, threads, cx)?;
         let lightest = (0..examples.rows()).map(|row| examples.weight(row)).fold(1.0, f64::min);
         let smoothing = SMOOTHING * lightest.max(0.01);
-        let thresholds = of_constant_score(&answer_weights(examples), shards.units.cost, smoothing);
+        let by_cut = answer_weights(examples);
+        let by_band =
+            bands.cuts().map(|cuts| [0, 1].map(|side| by_cut[cuts.clone()].iter().map(|own| own[side]).sum()));
+        let by_band: Vec<[f64; 2]> = by_band.collect();
+        let thresholds = of_constant_score(&by_band, shards.units.cost, smoothing);
+        let band_weight = by_band.as_flattened().iter().sum::<f64>() / shards.units.cost / by_band.len() as f64;
         Ok(Self {
             grower: Grower::new(bins, shards, settings, cx.rng(stream)),
             smoothing,
+            bands,
+            band_weight,
             thresholds,
             trees: Vec::new(),
         })
+    }
+
+    fn needs_narrower_bands(&self) -> bool {
+        self.bands.are_too_wide(self.grower.shards.errors / self.band_weight)
     }
 
     pub(super) fn round(&mut self, cx: &Context) -> Result<()> {
@@ -67,8 +83,14 @@ pub(super) fn fit(
     let stage = cx.stage("boosting", rounds);
     let mut booster = Booster::new(examples, bins, settings, 0, rayon::current_num_threads(), cx)?;
     for _ in 0..rounds {
+        if booster.needs_narrower_bands() {
+            drop((booster, stage));
+            return fit(examples, bins, &settings.with_narrower_bands(), rounds, cx);
+        }
         booster.round(cx)?;
         stage.advance(1)?;
     }
-    Ok(Forest { joint: settings.joint, thresholds: booster.thresholds, trees: booster.trees })
+    Ok(booster
+        .bands
+        .unfold(Forest { joint: settings.joint, thresholds: booster.thresholds, trees: booster.trees }, examples))
 }

@@ -8,8 +8,8 @@ use super::forest::Forest;
 use super::model::BoostModel;
 use super::predictor::{Predictor, write_margins};
 use super::settings::{Settings, with_leaves_for};
-use crate::model::{BATCH, Fold, Trial};
-use crate::numeric::questions::row_loss;
+use crate::model::{BATCH, Fold, Trial, margins_of};
+use crate::numeric::questions::logistic_loss;
 use crate::params::Params;
 use crate::{Context, Extended, Result};
 
@@ -25,34 +25,57 @@ const FOLDS_TO_AVERAGE: usize = 4;
 /// One fold's booster, with what its trees so far say of the held-out rows.
 struct Run<'a> {
     booster: Booster<'a>,
-    held_out: Extended<'a>,
-    planes: usize,
+    fold: Fold<'a>,
+    /// The weight of each held-out row's noes, and of its yeses, in each band.
+    answers: [Vec<f64>; 2],
     scores: Vec<f64>,
 }
 
 /// One fold after some number of rounds.
 struct Snapshot {
     thresholds: Vec<f64>,
-    margins: Vec<f64>,
     loss: f64,
+    /// The weight of the held-out questions that are answered wrongly.
+    errors: f64,
 }
 
-impl Run<'_> {
+impl<'a> Run<'a> {
+    fn new(booster: Booster<'a>, fold: Fold<'a>) -> Self {
+        let (held_out, bands) = (&fold.held_out, &booster.bands);
+        let of_row = |row| {
+            bands
+                .answers(held_out, row)
+                .map(move |steps| <(f64, f64)>::from(steps.map(|step| step * held_out.weight(row))))
+        };
+        let answers = (0..held_out.rows()).flat_map(of_row).collect::<(Vec<f64>, Vec<f64>)>().into();
+        Self { scores: vec![0.0; held_out.rows() * bands.planes()], answers, booster, fold }
+    }
+
     fn advance_to(&mut self, rounds: usize, cx: &Context) -> Result<Snapshot> {
-        let (done, held_out, planes) = (self.booster.trees.len(), self.held_out, self.planes);
+        let (done, planes) = (self.booster.trees.len(), self.booster.bands.planes());
         (done..rounds).try_for_each(|_| self.booster.round(cx))?;
         let (predictor, thresholds) = (Predictor::new(&self.booster.trees[done..], planes), &self.booster.thresholds);
-        let mut margins = vec![0.0; held_out.rows() * thresholds.len()];
-        let judge = |(batch, (scores, margins)): (usize, (&mut [f64], &mut [f64]))| {
+        let judge = |(batch, scores): (usize, &mut [f64])| {
             let rows = batch * BATCH..batch * BATCH + scores.len() / planes;
-            predictor.add_scores(held_out.features().slice(rows.clone()), scores);
-            write_margins(scores, planes, thresholds, margins);
-            let loss = |(row, margins)| held_out.weight(row) * row_loss(margins, held_out.steps(row), held_out.rank(row));
-            rows.zip(margins.chunks_exact(thresholds.len())).map(loss).sum()
+            let mut margins = vec![0.0; rows.len() * thresholds.len()];
+            predictor.add_scores(self.fold.held_out.features().slice(rows.clone()), scores);
+            write_margins(scores, planes, thresholds, &mut margins);
+            let [noes, yeses] = self.answers.each_ref().map(|weights| &weights[rows.start * thresholds.len()..]);
+            let wrong = |(&margin, (no, yes)): (&f64, (&f64, &f64))| if margin > 0.0 { *no } else { *yes };
+            [logistic_loss(&margins, [noes, yeses]), margins.iter().zip(noes.iter().zip(yeses)).map(wrong).sum()]
         };
-        let batches = self.scores.par_chunks_mut(BATCH * planes).zip(margins.par_chunks_mut(BATCH * thresholds.len()));
-        let losses: Vec<f64> = batches.enumerate().map(judge).collect();
-        Ok(Snapshot { thresholds: thresholds.clone(), margins, loss: losses.iter().sum() })
+        let batches: Vec<[f64; 2]> = self.scores.par_chunks_mut(BATCH * planes).enumerate().map(judge).collect();
+        let [loss, errors] = [0, 1].map(|which| batches.iter().map(|batch| batch[which]).sum());
+        Ok(Snapshot { thresholds: thresholds.clone(), loss, errors })
+    }
+
+    /// The forest of so many `rounds`, and its margins on the held-out rows.
+    fn finish(self, rounds: usize, thresholds: Vec<f64>, joint: bool, cx: &Context) -> Result<(Forest, Vec<f64>)> {
+        let (Booster { bands, mut trees, .. }, held_out) = (self.booster, self.fold.held_out);
+        trees.truncate(rounds);
+        let model = BoostModel::new(bands.unfold(Forest { joint, thresholds, trees }, &self.fold.train));
+        let margins = margins_of(&model, held_out.features(), held_out.cuts(), cx)?;
+        Ok((model.forest, margins))
     }
 }
 
@@ -63,30 +86,17 @@ pub(super) fn cross_fit<'a>(
     cx: &Context,
 ) -> Result<Trial<'a>> {
     let params = with_leaves_for(&examples, params)?;
-    let settings = Settings::new(&params, &examples)?;
+    let mut settings = Settings::new(&params, &examples)?;
     let bins = Bins::new(&examples, &settings, cx)?;
-    let planes = if settings.joint { examples.cuts() } else { 1 };
-    let threads = rayon::current_num_threads() / folds.len();
-    let start = |(stream, fold): (usize, &Fold<'a>)| {
-        let booster = Booster::new(&fold.train, &bins, &settings, stream as u64, threads, cx)?;
-        Ok(Run { booster, held_out: fold.held_out, planes, scores: vec![0.0; fold.held_out.rows() * planes] })
+    let fixed = params.is_set("rounds").then(|| params.whole("rounds"));
+    let (rounds, forests, margins) = loop {
+        match boost_folds(folds, &bins, &settings, fixed, cx)? {
+            Some(boosted) => break boosted,
+            None => settings = settings.with_narrower_bands(),
+        }
     };
-    let mut runs: Vec<Run<'_>> = folds.par_iter().enumerate().map(start).collect::<Result<_>>()?;
-    let fixed = params.is_set("rounds");
-    let (rounds, snapshots) = if fixed {
-        advance_all(&mut runs, params.whole("rounds"), cx)?
-    } else {
-        advance_while_improving(&mut runs, cx)?
-    };
-
-    let margins = snapshots.iter().flat_map(|snapshot| &snapshot.margins).copied().collect();
-    let forest = |(run, snapshot): (Run<'_>, Snapshot)| {
-        let trees = run.booster.trees.into_iter().take(rounds).collect();
-        Forest { joint: settings.joint, thresholds: snapshot.thresholds, trees }
-    };
-    let forests: Vec<Forest> = runs.into_iter().zip(snapshots).map(forest).collect();
     let saw_all_rows = folds[0].train.rows() == examples.rows();
-    let kept = (saw_all_rows || (!fixed && !folds[0].needs_refit && folds.len() >= FOLDS_TO_AVERAGE))
+    let kept = (saw_all_rows || (fixed.is_none() && !folds[0].needs_refit && folds.len() >= FOLDS_TO_AVERAGE))
         .then(|| Forest::average(forests));
     let finish = move |cx: &Context| {
         let forest = kept.map_or_else(|| booster::fit(&examples, &bins, &settings, rounds, cx), Ok)?;
@@ -95,36 +105,47 @@ pub(super) fn cross_fit<'a>(
     Ok(Trial { params: params.with("rounds", rounds)?, margins, finish: Box::new(finish) })
 }
 
-fn advance(runs: &mut [Run<'_>], rounds: usize, cx: &Context) -> Result<Vec<Snapshot>> {
-    runs.par_iter_mut().with_max_len(1).map(|run| run.advance_to(rounds, cx)).collect()
-}
-
-fn advance_all(runs: &mut [Run<'_>], rounds: usize, cx: &Context) -> Result<(usize, Vec<Snapshot>)> {
-    let stage = cx.stage("boosting folds", rounds);
-    for done in (STRIDE..rounds).step_by(STRIDE) {
-        advance(runs, done, cx)?;
-        stage.advance(STRIDE)?;
-    }
-    Ok((rounds, advance(runs, rounds, cx)?))
-}
-
-/// The best number of rounds, and the folds as they were then.
-fn advance_while_improving(runs: &mut [Run<'_>], cx: &Context) -> Result<(usize, Vec<Snapshot>)> {
-    let stage = cx.stage("boosting folds", MOST_ROUNDS);
+/// The `fixed` or the best number of rounds, each fold's forest then, and their held-out margins. `None` if the bands
+/// turn out too wide.
+fn boost_folds(
+    folds: &[Fold<'_>],
+    bins: &Bins,
+    settings: &Settings,
+    fixed: Option<usize>,
+    cx: &Context,
+) -> Result<Option<(usize, Vec<Forest>, Vec<f64>)>> {
+    let threads = rayon::current_num_threads() / folds.len();
+    let start = |stream: usize| {
+        Ok(Run::new(Booster::new(&folds[stream].train, bins, settings, stream as u64, threads, cx)?, folds[stream]))
+    };
+    let mut runs: Vec<Run<'_>> = (0..folds.len()).into_par_iter().map(start).collect::<Result<_>>()?;
+    let band_weight = |run: &Run<'_>| run.answers.iter().flatten().sum::<f64>() / run.booster.bands.count() as f64;
+    let band_weight: f64 = runs.iter().map(band_weight).sum();
+    let most = fixed.unwrap_or(MOST_ROUNDS);
+    let stage = cx.stage("boosting folds", most);
     let (mut best, mut lowest) = ((0, Vec::new()), f64::INFINITY);
     let (mut progressed_at, mut to_beat) = (0, f64::INFINITY);
-    for rounds in (STRIDE..=MOST_ROUNDS).step_by(STRIDE) {
-        let snapshots = advance(runs, rounds, cx)?;
+    for rounds in (STRIDE..most).step_by(STRIDE).chain([most]) {
+        let snapshots: Vec<Snapshot> =
+            runs.par_iter_mut().with_max_len(1).map(|run| run.advance_to(rounds, cx)).collect::<Result<_>>()?;
         stage.advance(STRIDE)?;
+        let error = snapshots.iter().map(|snapshot| snapshot.errors).sum::<f64>() / band_weight;
+        if runs.iter().any(|run| run.booster.bands.are_too_wide(error)) {
+            return Ok(None);
+        }
         let loss: f64 = snapshots.iter().map(|snapshot| snapshot.loss).sum();
-        if loss < lowest || rounds == STRIDE {
+        if loss < lowest || best.0 == 0 || fixed.is_some() {
             (best, lowest) = ((rounds, snapshots), loss);
         }
         if loss < to_beat {
             (progressed_at, to_beat) = (rounds, loss * (1.0 - PROGRESS));
-        } else if rounds >= progressed_at + PATIENCE {
+        } else if rounds >= progressed_at + PATIENCE && fixed.is_none() {
             break;
         }
     }
-    Ok(best)
+    let (rounds, snapshots) = best;
+    let finish = |(run, snapshot): (Run<'_>, Snapshot)| run.finish(rounds, snapshot.thresholds, settings.joint, cx);
+    let (forests, margins): (Vec<Forest>, Vec<Vec<f64>>) =
+        runs.into_par_iter().zip(snapshots).map(finish).collect::<Result<_>>()?;
+    Ok(Some((rounds, forests, margins.concat())))
 }

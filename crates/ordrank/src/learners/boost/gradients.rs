@@ -13,7 +13,7 @@ const AHEAD: usize = 32;
 pub(super) struct Gradients {
     /// For each row: the sums over all its questions, or in the joint form those up to each cut in turn.
     pub sums: Vec<Sums>,
-    /// The number of [planes](super::planes), which stand for the cuts here.
+    /// One, or in the joint form the number of [bands](super::bands), which stand for the cuts here.
     pub planes: usize,
 }
 

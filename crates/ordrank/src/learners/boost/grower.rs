@@ -11,7 +11,7 @@ use rand_chacha::ChaCha8Rng;
 use super::bins::{Bins, Coding};
 use super::forest::{Node, Test, Tree};
 use super::histogram::subtract;
-use super::screen;
+use super::screen::{self, Sieve};
 use super::settings::{Settings, Trend};
 use super::shards::Shards;
 use super::split::{Bounds, Penalties, Rule, Search, Split, UNBOUNDED};
@@ -52,18 +52,20 @@ pub(super) struct Grower<'a> {
     rng: ChaCha8Rng,
     spare_histograms: Vec<Vec<Sums>>,
     histograms_made: usize,
+    /// The columns of the growing tree.
+    sieve: Sieve,
 }
 
 impl<'a> Grower<'a> {
     pub(super) fn new(bins: &'a Bins, shards: Shards<'a>, settings: &'a Settings, rng: ChaCha8Rng) -> Self {
-        Self { bins, shards, settings, rng, spare_histograms: Vec::new(), histograms_made: 0 }
+        Self { bins, shards, settings, rng, spare_histograms: Vec::new(), histograms_made: 0, sieve: Sieve::default() }
     }
 
     /// Fits a tree to the current gradients, and adds it to the margins of every row.
     pub(super) fn grow(&mut self, cx: &Context) -> Result<Tree> {
         let scale = self.shards.scale();
         let penalties = Penalties {
-            l2: (self.settings.l2 * scale).min(1e30) as f32,
+            l2: (self.settings.l2 * scale).min(1e18) as f32,
             // p(1 − p) is a quarter at even odds.
             least_hessian: ((self.settings.min_leaf_weight / 4.0 * scale) as i32).max(1),
             level_smoothing: (LEVEL_SMOOTHING * scale).min(1e30) as f32,
@@ -100,10 +102,11 @@ impl<'a> Grower<'a> {
         self.shards.plant(self.settings.row_sample, &mut self.rng);
         let all = self.bins.columns.len();
         let count = ((all as f64 * self.settings.column_sample).ceil() as usize).min(all);
-        let mut columns: Vec<u32> =
-            index::sample(&mut self.rng, all, count).iter().map(|column| column as u32).collect();
-        columns.sort_unstable();
-        let mut root = Leaf::new(0, 0..self.shards.planes.count(), Sums::ZERO, UNBOUNDED);
+        let mut is_drawn = vec![false; all];
+        index::sample(&mut self.rng, all, count).iter().for_each(|column| is_drawn[column] = true);
+        let columns: Vec<u32> = (0..all as u32).filter(|&column| is_drawn[column as usize]).collect();
+        self.sieve = Sieve::new(self.bins, &columns);
+        let mut root = Leaf::new(0, 0..self.shards.planes, Sums::ZERO, UNBOUNDED);
         if self.suits_screening(&[&root], &columns) {
             self.screen(&mut root, &columns, penalties);
             return root;
@@ -118,7 +121,7 @@ impl<'a> Grower<'a> {
     fn histogram(&mut self, leaf: &Leaf, columns: &[u32]) -> Vec<Sums> {
         let mut histogram = self.spare_histograms.pop().unwrap_or_else(|| {
             self.histograms_made += 1;
-            vec![Sums::ZERO; self.bins.slots + self.shards.planes.count()]
+            vec![Sums::ZERO; self.bins.slots + self.shards.planes]
         });
         self.shards.fill(leaf.node, &leaf.cuts, columns, &mut histogram);
         histogram
@@ -214,20 +217,20 @@ impl<'a> Grower<'a> {
     fn suits_screening(&self, leaves: &[&Leaf], columns: &[u32]) -> bool {
         let rows = || leaves.iter().map(|leaf| self.shards.sampled(leaf.node));
         let slots = self.bins.slots * columns.len() / self.bins.columns.len().max(1);
-        let cells = rows().sum::<usize>() * columns.len().next_multiple_of(screen::LANES);
+        let cells = rows().sum::<usize>() * self.bins.columns.len().next_multiple_of(screen::LANES);
         self.settings.screens
             && self.shards.is_one_dense_shard()
-            && rows().all(|rows| (2..=screen::MOST_ROWS).contains(&rows))
-            && 3 * cells <= slots * if slots > CACHED_SLOTS { 8 } else { 2 }
+            && rows().all(|rows| (1..=screen::MOST_ROWS).contains(&rows))
+            && cells <= slots * if slots > CACHED_SLOTS { 8 } else { 2 }
     }
 
     /// Finds a leaf's split and its total from its rows, and leaves it no histogram.
     fn screen(&mut self, leaf: &mut Leaf, columns: &[u32], penalties: Penalties) {
         let mut by_cut = vec![Sums::ZERO; leaf.cuts.len()];
-        let (contents, codes) = self.shards.alone(leaf.node, &leaf.cuts, &mut by_cut);
+        let (contents, codes, tiles) = self.shards.alone(leaf.node, &leaf.cuts, &mut by_cut);
         (leaf.total, leaf.columns) = (contents.gradients.iter().copied().sum(), columns.to_vec());
         let (mut search, mut running) = (Search::new(leaf.total, leaf.bounds, penalties, None), [Sums::ZERO; 256]);
-        for index in screen::shortlist(contents, codes, columns, &search.judge) {
+        for index in self.sieve.shortlist(contents, tiles, &search.judge) {
             let column = &self.bins.columns[index as usize];
             contents.fill_dense(codes, &[index], &mut running, column.slots.start);
             search.try_column(index, column, &running[..column.slots.len()]);
@@ -241,9 +244,7 @@ impl<'a> Grower<'a> {
     /// A rule on bins as a test on the table's own values.
     fn test(&self, rule: &Rule, cuts: &Range<usize>) -> Test {
         let index = match *rule {
-            Rule::FirstCuts { count } => {
- return Test::CutBelow { cut: self.shards.planes.cuts(cuts.start + count).start as u32 };
-}
+            Rule::FirstCuts { count } => return Test::CutBelow { cut: (cuts.start + count) as u32 },
             Rule::UpTo { column, .. } | Rule::Among { column, .. } => column as usize,
         };
         let column = self.bins.columns[index].column as u32;

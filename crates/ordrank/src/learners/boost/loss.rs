@@ -8,8 +8,8 @@ use std::ops::Range;
 use multiversion::multiversion;
 use rayon::prelude::*;
 
+use super::bands::Bands;
 use super::gradients::Gradients;
-use super::planes::Planes;
 use super::sums::Sums;
 use crate::Extended;
 use crate::numeric::real::{bounded_exp, confine};
@@ -44,6 +44,8 @@ pub(super) struct Totals {
     pub by_cut: Vec<[f64; 2]>,
     /// The sum of the absolute gradients.
     pub mass: f64,
+    /// The weight of the questions that the margins answer wrongly.
+    pub errors: f64,
 }
 
 /// A cut's threshold, in a form that lets neighbouring cuts share one exponential of a row's score.
@@ -53,32 +55,28 @@ pub(super) struct Cut {
     base: Option<f32>,
     /// What turns the exponential into the odds of a yes.
     factor: f32,
-    ends_plane: bool,
 }
 
 impl Cut {
-    pub(super) fn all(thresholds: &[f64], planes: &Planes) -> Vec<Self> {
+    /// In the `joint` form each cut has a score of its own.
+    pub(super) fn all(thresholds: &[f64], joint: bool) -> Vec<Self> {
         // The exponential is bounded, so it serves only the thresholds near its base.
         const REACH: f64 = 10.0;
-        let (mut cuts, mut base) = (Vec::with_capacity(thresholds.len()), 0.0);
-        for own in (0..planes.count()).map(|plane| planes.cuts(plane)) {
-            for k in own.clone() {
-                let is_new = k == own.start || (thresholds[k] - f64::from(base)).abs() > REACH;
-                base = if is_new { thresholds[k] as f32 } else { base };
-                let factor = bounded_exp((f64::from(base) - thresholds[k]) as f32);
-                cuts.push(Self { base: is_new.then_some(base), factor, ends_plane: k + 1 == own.end });
-            }
-        }
-        cuts
+        let mut base = f32::INFINITY;
+        let cut = |&theta: &f64| {
+            let is_new = joint || (theta - f64::from(base)).abs() > REACH;
+            base = if is_new { theta as f32 } else { base };
+            Self { base: is_new.then_some(base), factor: bounded_exp((f64::from(base) - theta) as f32) }
+        };
+        thresholds.iter().map(cut).collect()
     }
 }
 
 pub(super) struct Loss {
     /// Empty if every row has a weight of one.
     weights: Vec<Lanes>,
-    /// The steps of the cost, negative where the answer is no and zero after the last row: K−1 entries for each
-    /// pattern of a block.
-    steps: Vec<Lanes>,
+    /// The steps of the noes and of the yeses, zero after the last row: an entry for each band of each pattern of a block.
+    steps: Vec<[Lanes; 2]>,
     /// Where each block's pattern starts. Blocks of one rank share theirs.
     patterns: Vec<usize>,
     /// For each block and plane, what the trees add to this plane beyond what they add to the one before.
@@ -88,18 +86,25 @@ pub(super) struct Loss {
 
 impl Loss {
     /// It takes least memory if the rows come in the order of their ranks.
-    pub(super) fn new(examples: &Extended<'_>, planes: usize, units: Units) -> Self {
-        let (rows, cuts) = (examples.rows(), examples.cuts());
+    pub(super) fn new(examples: &Extended<'_>, bands: &Bands, units: Units) -> Self {
+        let (rows, cuts, planes) = (examples.rows(), bands.count(), bands.planes());
         let blocks = rows.div_ceil(LANES);
         let weight = |row: usize| (examples.weight(row) / units.weight) as f32;
         let mut weights = vec![[0.0; LANES]; if (0..rows).all(|row| weight(row) == 1.0) { 0 } else { blocks }];
         weights.as_flattened_mut().iter_mut().zip(0..rows).for_each(|(lane, row)| *lane = weight(row));
-        let (mut steps, mut patterns, mut pattern) = (Vec::new(), Vec::new(), vec![[0.0; LANES]; cuts]);
+        let (mut steps, mut patterns, mut pattern) = (Vec::new(), Vec::new(), vec![[[0.0; LANES]; 2]; cuts]);
         for block in 0..blocks {
-            pattern.fill([0.0; LANES]);
-            for (lane, row) in (block * LANES..rows).take(LANES).enumerate() {
-                for (k, step) in examples.steps(row).iter().enumerate() {
-                    pattern[k][lane] = (if examples.rank(row) > k { *step } else { -step } / units.cost) as f32;
+            let own = block * LANES..rows.min((block + 1) * LANES);
+            let asks_alike = |row: usize| {
+                examples.rank(row) == examples.rank(row - LANES)
+                    && std::ptr::eq(examples.steps(row), examples.steps(row - LANES))
+            };
+            if block == 0 || own.len() < LANES || !own.clone().all(asks_alike) {
+                pattern.fill([[0.0; LANES]; 2]);
+                for (lane, row) in own.enumerate() {
+                    for ([noes, yeses], answers) in pattern.iter_mut().zip(bands.answers(examples, row)) {
+                        [noes[lane], yeses[lane]] = answers.map(|steps| (steps / units.cost) as f32);
+                    }
                 }
             }
             if !steps.ends_with(&pattern) {
@@ -141,9 +146,10 @@ impl Loss {
                 steps: &self.steps,
                 planes,
             };
-            let (by_cut, mass) = differentiate_blocks(&blocks, cuts, scale, out);
+            let (by_cut, [mass, errors]) = differentiate_blocks(&blocks, cuts, scale, out);
             let total = |lanes: Lanes| lanes.into_iter().map(f64::from).sum();
-            Totals { by_cut: by_cut.into_iter().map(|sums| sums.map(total)).collect(), mass: total(mass) }
+            let by_cut = by_cut.into_iter().map(|sums| sums.map(total)).collect();
+            Totals { by_cut, mass: total(mass), errors: total(errors) }
         };
         self.gradients.sums.par_chunks_mut(STRIPE * planes).with_min_len(4).enumerate().map(stripe).collect()
     }
@@ -153,10 +159,14 @@ impl Loss {
 /// It is the smallest step, unless that is far below the typical step beside a row's own rank.
 fn cost_unit(examples: &Extended<'_>) -> f64 {
     let (mut smallest, mut beside, mut weight) = (f64::MAX, 0.0, 0.0);
+    let mut seen: Vec<&[f64]> = vec![&[]; examples.cuts() + 1];
     for row in 0..examples.rows() {
         let (rank, steps) = (examples.rank(row), examples.steps(row));
         let positive = |step: &&f64| **step > 0.0;
-        smallest = steps.iter().filter(positive).fold(smallest, |smallest, &step| smallest.min(step));
+        if !std::ptr::eq(seen[rank], steps) {
+            seen[rank] = steps;
+            smallest = steps.iter().filter(positive).fold(smallest, |smallest, &step| smallest.min(step));
+        }
         for step in steps[..rank].iter().rfind(positive).into_iter().chain(steps[rank..].iter().find(positive)) {
             beside += examples.weight(row) * step;
             weight += examples.weight(row);
@@ -169,54 +179,88 @@ struct Blocks<'a> {
     scores: &'a [Lanes],
     weights: &'a [Lanes],
     patterns: &'a [usize],
-    steps: &'a [Lanes],
+    steps: &'a [[Lanes; 2]],
     planes: usize,
 }
 
-/// Fills `out`, and returns the gradients and Hessians at each cut and the absolute gradients, summed by lane.
-#[multiversion(targets("x86_64+avx2"))]
-fn differentiate_blocks(blocks: &Blocks<'_>, cuts: &[Cut], scale: f32, out: &mut [Sums]) -> (Vec<[Lanes; 2]>, Lanes) {
-    let (planes, mut by_cut, mut mass) = (blocks.planes, vec![[[0.0; LANES]; 2]; cuts.len()], [0.0; LANES]);
+/// Fills `out`, and returns the parts of [`Totals`], summed by lane.
+#[multiversion(targets("x86_64+avx512f+avx512vl+avx2+fma", "x86_64+avx2"))]
+fn differentiate_blocks(
+    blocks: &Blocks<'_>,
+    cuts: &[Cut],
+    scale: f32,
+    out: &mut [Sums],
+) -> (Vec<[Lanes; 2]>, [Lanes; 2]) {
+    let (planes, mut by_cut) = (blocks.planes, vec![[[0.0; LANES]; 2]; cuts.len()]);
+    let [mut mass, mut errors] = [[0.0; LANES]; 2];
+    let (mut exponentials, mut running) = (vec![[0.0; LANES]; cuts.len()], vec![[[0.0; LANES]; 2]; planes]);
+    let mut rounded = vec![[Sums::ZERO; LANES]; planes];
+    // Several short loops for each block, since the processor overlaps the turns of a long one poorly.
     for (block, out) in out.chunks_exact_mut(LANES * planes).enumerate() {
         let weights = blocks.weights.get(block).copied().unwrap_or([1.0; LANES]);
         let (added, steps) = (&blocks.scores[block * planes..][..planes], &blocks.steps[blocks.patterns[block]..]);
-        let [mut exponentials, mut gradients, mut hessians] = [[0.0_f32; LANES]; 3];
-        let (mut scores, mut plane) = (added[0], 0);
-        for ((cut, &steps), totals) in cuts.iter().zip(steps).zip(&mut by_cut) {
+        let (mut scores, mut latest) = (added[0], [0.0; LANES]);
+        for (k, (cut, own)) in cuts.iter().zip(&mut exponentials).enumerate() {
             if let Some(base) = cut.base {
-                (0..LANES).for_each(|lane| exponentials[lane] = bounded_exp(scores[lane] - base));
+                for lane in 0..LANES {
+                    latest[lane] = bounded_exp(scores[lane] - base);
+                }
             }
+            *own = latest;
+            if let Some(added) = added.get(k + 1) {
+                (0..LANES).for_each(|lane| scores[lane] += added[lane]);
+            }
+        }
+        let [mut gradients, mut hessians] = [[0.0_f32; LANES]; 2];
+        for (k, (cut, &[noes, yeses])) in cuts.iter().zip(steps).enumerate() {
+            let (totals, exponentials) = (&mut by_cut[k], exponentials[k]);
             let mut at_cut = *totals;
             for lane in 0..LANES {
-                let (odds, weight) = (exponentials[lane] * cut.factor, weights[lane] * steps[lane]);
+                let odds = exponentials[lane] * cut.factor;
                 let no = 1.0 / (1.0 + odds);
                 let yes = odds * no;
-                let gradient = -weight * if steps[lane] > 0.0 { no } else { yes };
-                let hessian = weight.abs() * yes * no;
+                let (noes, yeses) = (weights[lane] * noes[lane], weights[lane] * yeses[lane]);
+                let (down, up) = (noes * yes, yeses * no);
+                let (gradient, hessian) = (down - up, down * no + up * yes);
                 gradients[lane] += gradient;
                 hessians[lane] += hessian;
                 at_cut[0][lane] += gradient;
                 at_cut[1][lane] += hessian;
-                mass[lane] += gradient.abs();
+                mass[lane] += down + up;
+                errors[lane] += if odds > 1.0 { noes } else { yeses };
             }
             *totals = at_cut;
-            if cut.ends_plane {
-                let mut sums = [Sums::ZERO; LANES];
-                for lane in 0..LANES {
-                    sums[lane] = Sums::new(round(gradients[lane] * scale), round(hessians[lane] * scale));
-                }
-                if planes == 1 {
-                    out.copy_from_slice(&sums);
-                    break;
-                }
-                (0..LANES).for_each(|lane| out[lane * planes + plane] = sums[lane]);
-                plane += 1;
-                let added = added.get(plane).copied().unwrap_or_default();
-                (0..LANES).for_each(|lane| scores[lane] += added[lane]);
+            if planes > 1 {
+                running[k] = [gradients, hessians];
             }
         }
+        if planes == 1 {
+            out.copy_from_slice(&fixed(&gradients, &hessians, scale));
+            continue;
+        }
+        for (sums, [gradients, hessians]) in rounded.iter_mut().zip(&running) {
+            *sums = fixed(gradients, hessians, scale);
+        }
+        transpose(&rounded, out);
     }
-    (by_cut, mass)
+    (by_cut, [mass, errors])
+}
+
+/// Inlined into AVX-512 code this becomes gathers, which take three times as long.
+#[inline(never)]
+fn transpose(by_plane: &[[Sums; LANES]], by_row: &mut [Sums]) {
+    for (lane, row) in by_row.chunks_exact_mut(by_plane.len()).enumerate().take(LANES) {
+        row.iter_mut().zip(by_plane).for_each(|(out, sums)| *out = sums[lane]);
+    }
+}
+
+#[inline(always)]
+fn fixed(gradients: &Lanes, hessians: &Lanes, scale: f32) -> [Sums; LANES] {
+    let mut sums = [Sums::ZERO; LANES];
+    for lane in 0..LANES {
+        sums[lane] = Sums::new(round(gradients[lane] * scale), round(hessians[lane] * scale));
+    }
+    sums
 }
 
 #[inline(always)]

@@ -1,10 +1,11 @@
 //! Histogram gradient boosting of the logistic loss on the extended examples.
 //!
-//! `bins` cuts the columns, and `shards` deals the `binned` rows to the threads. Each round of `booster` then goes from
+//! `bins` cuts the columns and `bands` the scale, and `shards` deals the `binned` rows to the threads. Each round of `booster` then goes from
 //! the `loss` to `gradients`, to which `grower` fits a tree with `histogram` and `split`. What it leaves is a `forest`,
 //! which `predictor` evaluates from the `answers` to its tests, and `saved` writes.
 
 mod answers;
+mod bands;
 mod binned;
 mod bins;
 mod booster;
@@ -17,7 +18,6 @@ mod histogram;
 mod loss;
 mod model;
 mod onnx;
-mod planes;
 mod predictor;
 mod rows;
 mod saved;

@@ -114,7 +114,7 @@ impl Predictor {
 
 /// For each of the predictor's `ends`, what the leaves change there in the score of each row.
 /// A product with zero or one is exact, so a row gets the same bits in any batch and on any processor.
-#[multiversion(targets("x86_64+avx2+fma"))]
+#[multiversion(targets("x86_64+avx512f+avx512vl+avx2+fma", "x86_64+avx2+fma"))]
 fn sum_leaves<const W: usize>(predictor: &Predictor, answers: &[RowSet<W>], rows: usize) -> Vec<[f64; BLOCK]> {
     let fused = target_cfg_f!(any(target_feature = "fma", target_arch = "aarch64"));
     let blocks = rows.div_ceil(BLOCK);

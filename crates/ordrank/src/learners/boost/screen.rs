@@ -3,16 +3,18 @@
 //! It sorts the rows by many columns at once, one in each SIMD lane, and scores every split of each. The gains are
 //! exactly those of the histograms, so this changes the time and the memory and never the tree.
 
+use std::array::from_fn;
 use std::sync::OnceLock;
 
 use multiversion::multiversion;
 use rayon::prelude::*;
 
-use super::bins::{BinnedColumn, Coding};
+use super::bins::{BinnedColumn, Bins, Coding};
 use super::histogram::Contents;
 use super::settings::Trend;
 use super::split::Judge;
 use super::sums::Sums;
+use crate::numeric::aligned::prefetch;
 
 /// A row's place among those of its leaf must fit a byte.
 pub(super) const MOST_ROWS: usize = 256;
@@ -23,80 +25,150 @@ const WORTH_A_THREAD: usize = 30_000;
 /// A bin in the high byte, and a row's place in the low one.
 type Keys = [u16; LANES];
 
-/// The best of those `columns` that it can score, among all that it cannot, in their order.
-pub(super) fn shortlist(leaf: Contents<'_>, codes: &[Vec<u8>], columns: &[u32], judge: &Judge) -> Vec<u32> {
-    let is_plain = |column: &BinnedColumn| matches!(column.coding, Coding::Edges(_)) && column.trend == Trend::Free;
-    let (plain, mut listed): (Vec<u32>, Vec<u32>) =
-        columns.iter().partition(|&&column| is_plain(&leaf.bins.columns[column as usize]));
-    let share = (WORTH_A_THREAD / leaf.rows.len()).next_multiple_of(LANES);
-    let first_best = |a: (i32, u32), b: (i32, u32)| if b.0 > a.0 { b } else { a };
-    let (key, column) = match leaf.has_help && plain.len() > share {
-        true => plain.par_chunks(share).map(|part| best_of(leaf, codes, part, judge)).reduce(|| (0, 0), first_best),
-        false => best_of(leaf, codes, &plain, judge),
-    };
-    if key > 0 {
-        listed.insert(listed.partition_point(|&other| other < column), column);
-    }
-    listed
+/// So that no row of keys straddles two cache lines.
+#[repr(align(64))]
+struct Table([Keys; MOST_ROWS]);
+
+/// The bins of all rows, [`LANES`] columns side by side.
+pub(super) struct Tiles {
+    rows: usize,
+    /// Tile after tile, and within a tile row after row.
+    bins: Vec<[u8; LANES]>,
+    /// For each tile in which a value is missing, the bins that say so.
+    missing: Vec<Option<Keys>>,
 }
 
-/// The greatest gain, as [`Judge::gain_key`] gives it, and the first column that has it.
-#[multiversion(targets("x86_64+avx2"))]
-fn best_of(leaf: Contents<'_>, codes: &[Vec<u8>], columns: &[u32], judge: &Judge) -> (i32, u32) {
-    let (count, mut best) = (leaf.rows.len(), (0, 0));
-    let (mut keys, mut sums) = ([[0; LANES]; MOST_ROWS], [Sums::ZERO; MOST_ROWS]);
-    sums[..count].copy_from_slice(leaf.gradients);
-    for group in columns.chunks(LANES) {
-        let column = |lane: usize| group[lane.min(group.len() - 1)] as usize;
-        for (quarter, lanes) in [0, 4, 8, 12].map(|first| (first, [0, 1, 2, 3].map(|at| column(first + at)))) {
-            let own = lanes.map(|column| &codes[column][..codes[0].len()]);
-            for (keys, &row) in keys.iter_mut().zip(leaf.rows) {
-                (0..4).for_each(|at| keys[quarter + at] = own[at][row as usize].into());
+impl Tiles {
+    pub(super) fn new(codes: &[Vec<u8>], bins: &Bins) -> Self {
+        let mut tiles = Self { rows: codes.first().map_or(0, Vec::len), bins: Vec::new(), missing: Vec::new() };
+        for (codes, columns) in codes.chunks(LANES).zip(bins.columns.chunks(LANES)) {
+            tiles.bins.extend((0..tiles.rows).map(|row| from_fn(|lane| codes.get(lane).map_or(0, |own| own[row]))));
+            let missing: Keys = from_fn(|lane| columns.get(lane).map_or(256, |own| own.coding.missing_bin() as u16));
+            tiles
+                .missing
+                .push(codes.iter().zip(missing).any(|(own, bin)| own.contains(&(bin as u8))).then_some(missing));
+        }
+        tiles
+    }
+}
+
+/// The columns of one tree.
+#[derive(Default)]
+pub(super) struct Sieve {
+    /// For each tile, a bit for each column that can be scored here: one of numbers, without a trend.
+    masks: Vec<u16>,
+    others: Vec<u32>,
+}
+
+impl Sieve {
+    pub(super) fn new(bins: &Bins, columns: &[u32]) -> Self {
+        let mut sieve = Self { masks: vec![0; bins.columns.len().div_ceil(LANES)], others: Vec::new() };
+        for at in columns.iter().map(|&column| column as usize) {
+            match bins.columns[at] {
+                BinnedColumn { coding: Coding::Edges(_), trend: Trend::Free, .. } => {
+                    sieve.masks[at / LANES] |= 1 << (at % LANES)
+                }
+                _ => sieve.others.push(at as u32),
             }
         }
-        for (place, keys) in (0..).zip(&mut keys[..count]) {
-            *keys = keys.map(|bin| bin << 8 | place);
-        }
-        for &[low, high] in sorting_network(count) {
-            let (a, b) = (keys[usize::from(low)], keys[usize::from(high)]);
-            keys[usize::from(low)] = std::array::from_fn(|lane| a[lane].min(b[lane]));
-            keys[usize::from(high)] = std::array::from_fn(|lane| a[lane].max(b[lane]));
-        }
+        sieve
+    }
 
-        let missing_bins: Keys = std::array::from_fn(|lane| leaf.bins.columns[column(lane)].slots.len() as u16 - 1);
-        let missing = |lane: usize| {
-            let last = keys[..count].iter().rev().map(|keys| keys[lane]);
-            last.take_while(|key| key >> 8 == missing_bins[lane]).map(|key| sums[usize::from(key as u8)]).sum()
+    /// The best of the columns that it can score, among all that it cannot, in their order.
+    pub(super) fn shortlist(&self, leaf: Contents<'_>, tiles: &Tiles, judge: &Judge) -> Vec<u32> {
+        let share = WORTH_A_THREAD.div_ceil(leaf.rows.len() * LANES);
+        let first_best = |a: (i32, u32), b: (i32, u32)| if b.0 > a.0 { b } else { a };
+        let of_part = |(part, masks): (usize, &[u16])| best_of(leaf, tiles, part * share, masks, judge);
+        let (key, column) = match leaf.has_help && self.masks.len() > share {
+            true => self.masks.par_chunks(share).enumerate().map(of_part).reduce(|| (0, 0), first_best),
+            false => of_part((0, &self.masks)),
         };
-        let missing: [Sums; LANES] = std::array::from_fn(missing);
-        for &added in &[[Sums::ZERO; LANES], missing][..1 + usize::from(missing != [Sums::ZERO; LANES])] {
+        let mut listed = self.others.clone();
+        if key > 0 {
+            listed.insert(listed.partition_point(|&other| other < column), column);
+        }
+        listed
+    }
+}
+
+/// The greatest gain in the tiles from `first` on, as [`Judge::gain_key`] gives it, and the first column that has it.
+#[multiversion(targets("x86_64+avx2"))]
+fn best_of(leaf: Contents<'_>, tiles: &Tiles, first: usize, masks: &[u16], judge: &Judge) -> (i32, u32) {
+    let (count, network, mut best) = (leaf.rows.len(), sorting_network(leaf.rows.len()), (0, 0));
+    let (mut table, mut sums) = (Table([[0; LANES]; MOST_ROWS]), [Sums::ZERO; MOST_ROWS]);
+    let keys = &mut table.0;
+    let mut sorted = vec![[Sums::ZERO; LANES]; count];
+    sums[..count].copy_from_slice(leaf.gradients);
+    for (tile, &mask) in (first..).zip(masks).filter(|(_, mask)| **mask != 0) {
+        let bins = &tiles.bins[tile * tiles.rows..][..tiles.rows];
+        for (place, (keys, &row)) in keys.iter_mut().zip(leaf.rows).enumerate() {
+            prefetch(bins.as_ptr().wrapping_add(row as usize + 2 * tiles.rows));
+            let own = bins[row as usize];
+            for lane in 0..LANES {
+                keys[lane] = u16::from(own[lane]) << 8 | place as u16;
+            }
+        }
+        for &[low, high] in network {
+            let (mut a, mut b) = (keys[usize::from(low)], keys[usize::from(high)]);
+            for lane in 0..LANES {
+                (a[lane], b[lane]) = (a[lane].min(b[lane]), a[lane].max(b[lane]));
+            }
+            (keys[usize::from(low)], keys[usize::from(high)]) = (a, b);
+        }
+        look_up(&keys[..count], &sums, &mut sorted);
+
+        let mut missing = [Sums::ZERO; LANES];
+        for (lane, &bin) in tiles.missing[tile].iter().flatten().enumerate() {
+            let last = (0..count).rev().take_while(|&at| keys[at][lane] >> 8 == bin);
+            missing[lane] = last.map(|at| sorted[at][lane]).sum();
+        }
+        for &added in &[[Sums::ZERO; LANES], missing][..1 + usize::from(tiles.missing[tile].is_some())] {
             let found = match judge.is_free(Trend::Free) {
-                true => sweep::<true>(&keys[..count], &sums, added, judge),
-                false => sweep::<false>(&keys[..count], &sums, added, judge),
+                true => sweep::<true>(&keys[..count], &sorted, added, *judge),
+                false => sweep::<false>(&keys[..count], &sorted, added, *judge),
             };
-            for (&key, &column) in found.iter().zip(group) {
-                best = if key > best.0 || (key == best.0 && column < best.1) { (key, column) } else { best };
+            if found.iter().fold(0, |most, &key| most.max(key)) >= best.0 {
+                for lane in (0..LANES).filter(|lane| mask >> lane & 1 == 1) {
+                    let (key, column) = (found[lane], (tile * LANES + lane) as u32);
+                    best = if key > best.0 || (key == best.0 && column < best.1) { (key, column) } else { best };
+                }
             }
         }
     }
     best
 }
 
+/// Apart from the sweep, so that it stays plain loads and stores.
+#[inline(never)]
+fn look_up(keys: &[Keys], sums: &[Sums; MOST_ROWS], sorted: &mut [[Sums; LANES]]) {
+    for (keys, sorted) in keys.iter().zip(sorted) {
+        for lane in 0..LANES {
+            sorted[lane] = sums[usize::from(keys[lane] as u8)];
+        }
+    }
+}
+
 /// The best split of each lane between two bins. The missing values come last, so no split falls among them.
 #[inline(always)]
 fn sweep<const FREE: bool>(
-    sorted: &[Keys],
-    sums: &[Sums; MOST_ROWS],
-    mut lefts: [Sums; LANES],
-    judge: &Judge,
+    keys: &[Keys],
+    sorted: &[[Sums; LANES]],
+    added: [Sums; LANES],
+    judge: Judge,
 ) -> [i32; LANES] {
+    const HALF: usize = LANES / 2;
     let mut best = [0; LANES];
-    for (own, next) in sorted.iter().zip(&sorted[1..]) {
-        (0..LANES).for_each(|lane| lefts[lane] += sums[usize::from(own[lane] as u8)]);
-        for lane in 0..LANES {
-            let key = judge.gain_key::<FREE>(lefts[lane]);
-            best[lane] = best[lane].max(if own[lane] ^ next[lane] > 0xff { key } else { 0 });
+    // Half of the lanes fit the registers.
+    for first in [0, HALF] {
+        let (mut lefts, mut own_best): ([Sums; HALF], _) = (from_fn(|lane| added[first + lane]), [0; HALF]);
+        for ((own, next), sums) in keys.iter().zip(&keys[1..]).zip(sorted) {
+            for lane in 0..HALF {
+                lefts[lane] += sums[first + lane];
+                let is_edge = -i32::from(own[first + lane] ^ next[first + lane] > 0xff);
+                own_best[lane] = own_best[lane].max(judge.gain_key::<FREE>(lefts[lane]) & is_edge);
+            }
         }
+        best[first..][..HALF].copy_from_slice(&own_best);
     }
     best
 }

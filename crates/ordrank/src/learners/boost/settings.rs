@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use crate::params::{Domain, Parameter, Params};
 use crate::{Error, Extended, Message, Result};
 
+pub(super) const FIRST_BANDS: usize = 16;
+
 pub(super) const PARAMETERS: &[Parameter] = &[
     Parameter::new(
         "rounds",
@@ -66,6 +68,7 @@ pub(super) enum Trend {
     Falling,
 }
 
+#[derive(Clone)]
 pub(super) struct Settings {
     pub leaves: usize,
     pub learning_rate: f64,
@@ -76,6 +79,8 @@ pub(super) struct Settings {
     pub column_sample: f64,
     pub random_splits: bool,
     pub bins: usize,
+    /// About the most [bands](super::bands) of a long scale.
+    pub bands: usize,
     /// Whether small leaves may be [screened](super::screen), which finds only the best split points.
     pub screens: bool,
     /// By the table's columns.
@@ -96,11 +101,16 @@ impl Settings {
             column_sample: params.real("column_sample"),
             random_splits: params.flag("random_splits"),
             bins: params.whole("bins"),
+            bands: FIRST_BANDS,
             screens: !params.flag("random_splits"),
             trends: trends(params.list("monotone"), examples)?,
             // Without a convex cost, counting is sound only if no yes follows a no.
             cut_trend: if examples.targets().is_convex() { Trend::Free } else { Trend::Falling },
         })
+    }
+
+    pub(super) fn with_narrower_bands(&self) -> Self {
+        Self { bands: 3 * self.bands, ..self.clone() }
     }
 }
 

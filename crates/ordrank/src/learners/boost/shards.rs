@@ -9,12 +9,13 @@ use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 
+use super::bands::Bands;
 use super::binned::Binned;
 use super::bins::Bins;
 use super::histogram::{self, Contents};
 use super::loss::{COVER_PART, Cut, Loss, STRIPE, Totals, Units};
-use super::planes::Planes;
 use super::rows::RowLists;
+use super::screen::Tiles;
 use super::sums::Sums;
 use crate::{Context, Extended, Result};
 
@@ -33,6 +34,8 @@ struct Shard {
     /// The gradients of the rows of the last histogram.
     gathered: Vec<Sums>,
     histogram: Vec<Sums>,
+    /// Made when a leaf is first screened.
+    tiles: Option<Tiles>,
 }
 
 pub(super) struct Shards<'a> {
@@ -44,14 +47,16 @@ pub(super) struct Shards<'a> {
     /// The sum of absolute gradients that the fixed-point scale allows for.
     headroom: f64,
     pub units: Units,
-    pub planes: Planes,
+    pub planes: usize,
+    /// The weight of the questions that were answered wrongly at the last [`differentiate`](Self::differentiate).
+    pub errors: f64,
 }
 
 impl<'a> Shards<'a> {
     pub(super) fn new(
         examples: &Extended<'_>,
         bins: &'a Bins,
-        planes: Planes,
+        bands: &Bands,
         threads: usize,
         cx: &Context,
     ) -> Result<Self> {
@@ -66,15 +71,25 @@ impl<'a> Shards<'a> {
             let examples = examples.choose(&own);
             Ok(Shard {
                 binned: Binned::new(examples.features(), bins, cx)?,
-                loss: Loss::new(&examples, planes.count(), units),
+                loss: Loss::new(&examples, bands, units),
                 lists: RowLists::new(own.len()),
                 gathered: Vec::new(),
-                histogram: vec![Sums::ZERO; if at == 0 { 0 } else { bins.slots + planes.count() }],
+                histogram: vec![Sums::ZERO; if at == 0 { 0 } else { bins.slots + bands.planes() }],
+                tiles: None,
             })
         };
         let shards = (0..count).into_par_iter().map(shard).collect::<Result<_>>()?;
         let stripes = rows.div_ceil(STRIPE);
-        Ok(Self { bins, shards, has_help: threads > count, stripes, headroom: rows as f64, units, planes })
+        Ok(Self {
+            bins,
+            shards,
+            has_help: threads > count,
+            stripes,
+            headroom: rows as f64,
+            units,
+            planes: bands.planes(),
+            errors: f64::INFINITY,
+        })
     }
 
     /// What a weight of one comes to in [`Sums`].
@@ -84,8 +99,9 @@ impl<'a> Shards<'a> {
 
     /// Brings the gradients up to date, and returns the summed gradient and Hessian at each cut.
     pub(super) fn differentiate(&mut self, thresholds: &[f64]) -> Vec<[f64; 2]> {
-        let cuts = Cut::all(thresholds, &self.planes);
-        let Totals { by_cut, mass } = self.pass(&cuts);
+        let cuts = Cut::all(thresholds, self.planes > 1);
+        let Totals { by_cut, mass, errors } = self.pass(&cuts);
+        self.errors = errors * self.units.weight;
         // The scale is set from an earlier round, so it may have come to overflow or to waste digits.
         if mass > self.headroom || mass < self.headroom / 8.0 {
             self.headroom = (2.0 * mass).max(1e-20);
@@ -99,7 +115,11 @@ impl<'a> Shards<'a> {
         let totals = self.each(usize::MAX, |shard| shard.loss.differentiate(cuts, scale));
         let stripes = || (0..self.stripes).map(|stripe| &totals[stripe % count][stripe / count]);
         let at_cut = |k: usize| [0, 1].map(|which| stripes().map(|stripe| stripe.by_cut[k][which]).sum());
-        Totals { by_cut: (0..cuts.len()).map(at_cut).collect(), mass: stripes().map(|stripe| stripe.mass).sum() }
+        Totals {
+            by_cut: (0..cuts.len()).map(at_cut).collect(),
+            mass: stripes().map(|stripe| stripe.mass).sum(),
+            errors: stripes().map(|stripe| stripe.errors).sum(),
+        }
     }
 
     /// Starts a tree, for which each row is drawn with the chance `share`. Its root is node 0.
@@ -135,7 +155,7 @@ impl<'a> Shards<'a> {
         let by_cut = bins.slots + cuts.start..bins.slots + cuts.end;
         // The first shard writes straight into the result.
         std::mem::swap(histogram, &mut self.shards[0].histogram);
-        self.each(self.sampled(node), |Shard { binned, loss, lists, gathered, histogram }| {
+        self.each(self.sampled(node), |Shard { binned, loss, lists, gathered, histogram, .. }| {
             let rows = lists.sampled(node);
             loss.gradients.gather(rows, cuts, gathered, &mut histogram[by_cut.clone()]);
             Contents { bins, rows, gradients: gathered, has_help }.fill(binned, columns, &mut histogram[..bins.slots]);
@@ -153,13 +173,22 @@ impl<'a> Shards<'a> {
     }
 
     /// A node's rows and the bins of all rows, in the only shard. It writes the running totals `by_cut`.
-    pub(super) fn alone(&mut self, node: usize, cuts: &Range<usize>, by_cut: &mut [Sums]) -> (Contents<'_>, &[Vec<u8>]) {
-        let [Shard { binned: Binned::Dense(codes), loss, lists, gathered, .. }] = &mut self.shards[..] else {
+    pub(super) fn alone(
+        &mut self,
+        node: usize,
+        cuts: &Range<usize>,
+        by_cut: &mut [Sums],
+    ) -> (Contents<'_>, &[Vec<u8>], &Tiles) {
+        let [Shard { binned: Binned::Dense(codes), loss, lists, gathered, tiles, .. }] = &mut self.shards[..] else {
             unreachable!("the caller has checked for one dense shard")
         };
         let rows = lists.sampled(node);
         loss.gradients.gather(rows, cuts, gathered, by_cut);
-        (Contents { bins: self.bins, rows, gradients: gathered, has_help: self.has_help }, codes)
+        (
+            Contents { bins: self.bins, rows, gradients: gathered, has_help: self.has_help },
+            codes,
+            tiles.get_or_insert_with(|| Tiles::new(codes, self.bins)),
+        )
     }
 
     /// The sum of the gradients that were last [filled](Self::fill) in.

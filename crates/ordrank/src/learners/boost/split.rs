@@ -202,7 +202,9 @@ impl Judge {
         let mut allowed = left_hessian.min(right_hessian) >= penalties.least_hessian;
         let merit = if FREE {
             let (a, b) = (left.gradient() as f32, total.gradient().wrapping_sub(left.gradient()) as f32);
-            a * a / (left_hessian as f32 + penalties.l2) + b * b / (right_hessian as f32 + penalties.l2)
+            // One division serves both sides.
+            let (under_a, under_b) = (left_hessian as f32 + penalties.l2, right_hessian as f32 + penalties.l2);
+            (a * a * under_b + b * b * under_a) / (under_a * under_b)
         } else {
             let (a, b) = (penalties.value(left, self.bounds), penalties.value(total - left, self.bounds));
             allowed &= (sign * (b - a) >= 0.0) & (a != b);

@@ -2,14 +2,14 @@
 
 use rand::RngExt;
 
-use super::bins::{Bins, edges};
+use super::bands::Bands;
+use super::bins::{Bins, Coding, edges};
 use super::booster::{self, Booster};
 use super::forest::{Forest, Node, Test, Tree};
 use super::loss::{Cut, Loss, Units};
 use super::model::BoostModel;
-use super::planes::Planes;
 use super::saved;
-use super::settings::{PARAMETERS, Settings};
+use super::settings::{FIRST_BANDS, PARAMETERS, Settings};
 use super::sums::Sums;
 use crate::model::{Frame, margins_of};
 use crate::numeric::{sigmoid, softplus};
@@ -209,12 +209,13 @@ fn the_derivatives_match_finite_differences() {
         };
         let close = |got: [f64; 2], wanted: [f64; 2]| (0..2).all(|at| (got[at] - wanted[at]).abs() < 1e-4);
         let (units, scale) = (Units::of(&examples), 1e6);
-        let mut loss = Loss::new(&examples, 5, units);
+        let bands = Bands::new(&examples, FIRST_BANDS, true);
+        let mut loss = Loss::new(&examples, &bands, units);
         for row in 0..37 {
             loss.add(&[row], &(0..5), score(row as usize, 0) as f32);
             loss.add(&[row], &(1..3), 0.75);
         }
-        let stripes = loss.differentiate(&Cut::all(&thresholds, &Planes::new(&examples, true)), scale as f32);
+        let stripes = loss.differentiate(&Cut::all(&thresholds, true), scale as f32);
         for (k, at_cut) in stripes[0].by_cut.iter().enumerate() {
             assert!(close(at_cut.map(|sum| sum * units.weight), differences(0..37, k..k + 1)), "cut {k}");
         }
@@ -272,14 +273,45 @@ fn screening_small_leaves_changes_no_bit() {
 }
 
 #[test]
-fn a_long_scale_is_split_between_runs_of_equal_weight() {
-    let (x, y): (Vec<f64>, Vec<f64>) = (0..1610).map(|row| (f64::from(row % 7), f64::from(row % 161))).unzip();
-    let data = Dataset::new(Table::dense(x, 1).unwrap(), Column::numbers("y", y), None).unwrap();
-    with_examples(&data, Cost::absolute(), |examples, _| {
-        let [single, joint] = [false, true].map(|joint| Planes::new(&examples, joint));
-        assert_eq!((single.count(), single.cuts(0), joint.count()), (1, 0..160, 16));
-        assert!((0..16).all(|plane| joint.cuts(plane) == (10 * plane..10 * plane + 10)));
-    });
+fn bands_give_a_long_scale_the_accuracy_of_its_own_cuts() {
+    let long = |noise: f64, seed: u64| {
+        let mut rng = Context::default().with_seed(seed).rng(0);
+        let x = Vec::from_iter((0..2 * 1500).map(|_| rng.random_range(0.0..1.0_f64)));
+        let rank =
+            |x: &[f64]| (70.0 * x[0] + 30.0 * f64::from(x[1] > 0.5) + noise * rng.random_range(-1.0..1.0)).round();
+        let y = Column::numbers("y", Vec::from_iter(x.chunks(2).map(rank).map(|rank| rank.clamp(0.0, 100.0))));
+        Dataset::new(Table::dense(x, 2).unwrap(), y, Some(Scale::new(0..=100).unwrap())).unwrap()
+    };
+    for (noise, cost, joint) in
+        [(1.0, Cost::absolute(), "true"), (15.0, Cost::absolute(), "true"), (15.0, Cost::squared(), "false")]
+    {
+        let new = long(noise, 2);
+        with_examples(&long(noise, 1), cost, |examples, cx| {
+            let [banded, exact] = [FIRST_BANDS, 100].map(|bands| {
+                let settings = Settings { bands, ..settings(&examples, &[("joint", joint), ("leaves", "6")]) };
+                let forest =
+                    booster::fit(&examples, &Bins::new(&examples, &settings, cx).unwrap(), &settings, 200, cx).unwrap();
+                assert!(forest.thresholds.is_sorted());
+                let margins = margins_of(&BoostModel::new(forest), new.table().features(), 100, cx).unwrap();
+                let error = |(own, &rank): (&[f64], &u16)| crate::Rule::Count.decode(own).abs_diff(rank.into());
+                margins.chunks(100).zip(&new.ranks).map(error).sum::<usize>() as f64
+            });
+            assert!(banded < 1.03 * exact, "noise {noise}, joint {joint}: {banded} against {exact}");
+        });
+    }
+}
+
+#[test]
+fn many_values_get_the_bins_that_each_gets_alone() {
+    let values = Vec::from_iter((0..600).map(|at| if at % 50 == 7 { f64::NAN } else { f64::from(at / 2) }));
+    for count in [0, 1, 2, 3, 4, 127, 128, 254, 255] {
+        let edges = Coding::Edges((0..count.min(254)).map(f64::from).collect());
+        for coding in [edges, Coding::Levels((0..count).map(|level| level + level / 9).collect())] {
+            let mut bins = vec![0; 597];
+            coding.bin_all(&values, &mut bins);
+            assert!(bins.iter().zip(&values).all(|(&bin, &value)| bin == coding.bin(value)), "{count}");
+        }
+    }
 }
 
 fn forest(data: &Dataset<'_>, joint: &str) -> Forest {

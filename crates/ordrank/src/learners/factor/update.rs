@@ -190,7 +190,11 @@ impl FactorModel {
             let listed = &mut catalogue.items[code * width..][..width];
             if item.earlier == 0.0 {
                 listed.copy_from_slice(&item.after);
-                self.add_inputs(row_of(item.rows[0]), &of_items, listed);
+                for &row in &item.rows {
+                    let mut effect = vec![0.0; width];
+                    self.add_inputs(row_of(row), &of_items, &mut effect);
+                    add_scaled(listed, examples.weight(row) as f32 / item.ratings.max(f32::MIN_POSITIVE), &effect);
+                }
             } else {
                 add_scaled(listed, -1.0, &item.before);
                 add_scaled(listed, 1.0, &item.after);

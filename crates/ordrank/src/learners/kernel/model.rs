@@ -1,6 +1,7 @@
 //! A trained kernel model: s(x) = Σ βₙ K(xₙ, x), and thresholds.
 
 mod onnx;
+mod walk;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -13,7 +14,8 @@ use crate::format::{from_value, packed, to_value};
 use crate::model::{Frame, Model, Section, Structure};
 use crate::numeric::thresholds;
 use crate::onnx::Tensor;
-use crate::{Classifier, Encoder, Features, Result};
+use crate::table::Step;
+use crate::{Classifier, Encoder, Features, Result, Row};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct KernelModel {
@@ -81,5 +83,10 @@ impl Model for KernelModel {
 
     fn structure(&self) -> Structure<'_> {
         if matches!(self.kernel, Kernel::Linear | Kernel::Stump) { Structure::Additive } else { Structure::Opaque }
+    }
+
+    fn walk(&self, start: Row<'_>, steps: &[Step]) -> Option<Vec<f64>> {
+        // Narrow rows are answered anew sooner, since that is vectorised.
+        (self.support.width > 48 && !self.support.is_sparse()).then(|| walk::changes(self, start, steps))
     }
 }

@@ -1,17 +1,21 @@
 //! The encoded training rows, and their products with vectors.
 
+use std::array::from_fn;
 use std::ops::Range;
 
 use multiversion::multiversion;
 use rayon::prelude::*;
 
 use super::inputs::Inputs;
+use crate::numeric::real::Real;
 use crate::numeric::spread;
 use crate::{Context, Features, Result};
 
 /// Rows are stored dense if more than this share of their inputs is not zero.
 const DENSE_SHARE: f64 = 0.2;
-const LANES: usize = 4;
+const LANES: usize = 8;
+/// Dense rows that share one pass over the weights or the sums.
+const TOGETHER: usize = 4;
 
 /// The inputs in `f32`, which halves the traffic to memory; all sums are in `f64`.
 pub(super) struct Design {
@@ -91,28 +95,45 @@ impl Design {
     /// X v.
     pub fn times(&self, weights: &[f64]) -> Vec<f64> {
         let (mut scores, size) = (vec![0.0; self.rows], self.part_rows());
-        scores.par_chunks_mut(size).enumerate().for_each(|(part, scores)| match &self.cells {
-            Cells::Dense(values) => dense_times(&values[part * size * self.width..], weights, scores),
-            Cells::Sparse { .. } => {
-                (part * size..).zip(scores).for_each(|(row, score)| *score = self.dot(row, weights));
-            }
-        });
+        let of_part = |(part, scores): (usize, &mut [f64])| self.dots(|at| part * size + at, weights, scores);
+        scores.par_chunks_mut(size).enumerate().for_each(of_part);
         scores
     }
 
     /// Xᵀ g.
     pub fn transposed_times(&self, factors: &[f64]) -> Vec<f64> {
-        self.sum_parts(self.width, |rows, sums| match &self.cells {
-            Cells::Dense(values) => dense_transposed_times(&values[rows.start * self.width..], &factors[rows], sums),
-            Cells::Sparse { .. } => rows.for_each(|row| self.add_row(row, factors[row], sums)),
-        })
+        self.sum_parts(self.width, |rows, sums| self.add_rows(|at| rows.start + at, &factors[rows.clone()], sums))
+    }
+
+    /// Writes the [`dot`](Self::dot) of the `row` that belongs to each of `scores`.
+    pub fn dots(&self, row: impl Fn(usize) -> usize, weights: &[f64], scores: &mut [f64]) {
+        let mut done = 0;
+        if let Cells::Dense(values) = &self.cells {
+            for scores in scores.as_chunks_mut::<TOGETHER>().0 {
+                *scores = dense_dots(from_fn(|at| &values[row(done + at) * self.width..]), weights);
+                done += TOGETHER;
+            }
+        }
+        (done..scores.len()).for_each(|at| scores[at] = self.dot(row(at), weights));
+    }
+
+    /// Adds the `row` that belongs to each of `factors`, times that, to `sums`.
+    pub fn add_rows(&self, row: impl Fn(usize) -> usize, factors: &[f64], sums: &mut [f64]) {
+        let mut done = 0;
+        if let Cells::Dense(values) = &self.cells {
+            for &factors in factors.as_chunks::<TOGETHER>().0 {
+                add_dense(from_fn(|at| &values[row(done + at) * self.width..]), factors, sums);
+                done += TOGETHER;
+            }
+        }
+        (done..factors.len()).for_each(|at| self.add_row(row(at), factors[at], sums));
     }
 
     #[inline]
     pub fn dot(&self, row: usize, weights: &[f64]) -> f64 {
         let mut sum = [0.0];
         match &self.cells {
-            Cells::Dense(values) => dense_times(&values[row * self.width..], weights, &mut sum),
+            Cells::Dense(values) => sum = dense_dots([&values[row * self.width..]], weights),
             Cells::Sparse { .. } => self.each(row, |at, value| sum[0] += value * weights[at]),
         }
         sum[0]
@@ -122,8 +143,20 @@ impl Design {
     #[inline]
     pub fn add_row(&self, row: usize, factor: f64, sums: &mut [f64]) {
         match &self.cells {
-            Cells::Dense(values) => dense_transposed_times(&values[row * self.width..], &[factor], sums),
+            Cells::Dense(values) => add_dense([&values[row * self.width..]], [factor], sums),
             Cells::Sparse { .. } => self.each(row, |at, value| sums[at] += factor * value),
+        }
+    }
+
+    pub fn copy_row<T: Real>(&self, row: usize, out: &mut [T]) {
+        match &self.cells {
+            Cells::Dense(values) => {
+                out.iter_mut().zip(&values[row * self.width..]).for_each(|(out, &value)| *out = value.into())
+            }
+            Cells::Sparse { .. } => {
+                out.fill(T::default());
+                self.each(row, |at, value| out[at] = T::of(value));
+            }
         }
     }
 
@@ -153,27 +186,37 @@ pub(super) fn add_up(parts: Vec<Vec<f64>>) -> Vec<f64> {
 }
 
 #[multiversion(targets("x86_64+avx2+fma"))]
-fn dense_times(values: &[f32], weights: &[f64], scores: &mut [f64]) {
-    let (blocks, rest) = weights.as_chunks::<{ 2 * LANES }>();
-    for (row, score) in values.chunks_exact(weights.len()).zip(scores) {
-        let (row_blocks, row_rest) = row.as_chunks::<{ 2 * LANES }>();
-        let mut lanes = [0.0; 2 * LANES];
-        for (values, weights) in row_blocks.iter().zip(blocks) {
-            for lane in 0..2 * LANES {
-                lanes[lane] += f64::from(values[lane]) * weights[lane];
+fn dense_dots<const N: usize>(rows: [&[f32]; N], weights: &[f64]) -> [f64; N] {
+    let (blocks, rest) = weights.as_chunks::<LANES>();
+    let (own, mut lanes): ([_; N], _) =
+        (from_fn(|at| &rows[at].as_chunks::<LANES>().0[..blocks.len()]), [[0.0; LANES]; N]);
+    for (block, weights) in blocks.iter().enumerate() {
+        for at in 0..N {
+            for lane in 0..LANES {
+                lanes[at][lane] += f64::from(own[at][block][lane]) * weights[lane];
             }
         }
-        let tail: f64 = row_rest.iter().zip(rest).map(|(&value, weight)| f64::from(value) * weight).sum();
-        *score = tail + (0..LANES).map(|lane| lanes[lane] + lanes[lane + LANES]).sum::<f64>();
     }
+    // Otherwise the compiler vectorises across the rows.
+    let lanes = std::hint::black_box(lanes);
+    let mut sums = [0.0; N];
+    for at in 0..N {
+        let [a, b, c, d, e, f, g, h] = lanes[at];
+        sums[at] = ((a + e) + (b + f)) + ((c + g) + (d + h));
+        for (&value, weight) in rows[at][blocks.len() * LANES..].iter().zip(rest) {
+            sums[at] += f64::from(value) * weight;
+        }
+    }
+    sums
 }
 
 #[multiversion(targets("x86_64+avx2+fma"))]
-fn dense_transposed_times(values: &[f32], factors: &[f64], sums: &mut [f64]) {
-    for (row, &factor) in values.chunks_exact(sums.len()).zip(factors) {
-        if factor != 0.0 {
-            for (sum, &value) in sums.iter_mut().zip(row) {
-                *sum += factor * f64::from(value);
+fn add_dense<const N: usize>(rows: [&[f32]; N], factors: [f64; N], sums: &mut [f64]) {
+    let rows: [_; N] = from_fn(|at| &rows[at][..sums.len()]);
+    if factors != [0.0; N] {
+        for (column, sum) in sums.iter_mut().enumerate() {
+            for at in 0..N {
+                *sum += factors[at] * f64::from(rows[at][column]);
             }
         }
     }

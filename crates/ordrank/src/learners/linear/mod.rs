@@ -5,6 +5,7 @@ mod inputs;
 mod model;
 mod newton;
 mod path;
+mod plain;
 mod problem;
 mod step;
 

@@ -4,12 +4,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::inputs::Inputs;
+use super::plain::{self, Plain};
 use crate::error::intact;
 use crate::format::{from_value, packed, to_value};
 use crate::model::{Frame, Model, Section, Structure};
 use crate::numeric::thresholds;
 use crate::numeric::vectors::dot;
 use crate::onnx::Tensor;
+use crate::table::Step;
 use crate::transform::Output;
 use crate::{Classifier, Encoder, Features, Result, Row};
 
@@ -27,6 +29,7 @@ pub(crate) struct LinearModel {
     /// What a sum over [`Inputs::each`] lacks.
     offset: f64,
     log_odds: bool,
+    plain: Option<Plain>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -42,7 +45,8 @@ impl LinearModel {
         let inputs = Inputs::new(encoder);
         let at_zero = dot(&inputs.encoder.offsets(), &weights);
         let thresholds = centred_thresholds.iter().map(|threshold| threshold - at_zero).collect();
-        Self { offset: inputs.remaining_offset(&weights), inputs, weights, centred_thresholds, thresholds, log_odds }
+        let (offset, plain) = (inputs.remaining_offset(&weights), Plain::new(&inputs.encoder, &weights));
+        Self { offset, inputs, weights, centred_thresholds, thresholds, log_odds, plain }
     }
 
     pub fn load(saved: Value, frame: Frame<'_>, log_odds: bool) -> Result<Self> {
@@ -84,9 +88,15 @@ impl Classifier for LinearModel {
             thresholds::write_margins(rows.map(|row| self.sparse_score(row)), &self.centred_thresholds, out);
         } else {
             let mut encoded = vec![0.0; self.weights.len()];
-            let score = |row| {
-                self.encoder().encode(row, &mut encoded);
-                dot(&encoded, &self.weights)
+            let score = |row: Row<'_>| {
+                self.plain
+                    .as_ref()
+                    .zip(row.as_dense())
+                    .and_then(|(plain, values)| plain::score(plain, values))
+                    .unwrap_or_else(|| {
+                        self.encoder().encode(row, &mut encoded);
+                        dot(&encoded, &self.weights)
+                    })
             };
             thresholds::write_margins(rows.map(score), &self.centred_thresholds, out);
         }
@@ -143,5 +153,9 @@ impl Model for LinearModel {
 
     fn structure(&self) -> Structure<'_> {
         Structure::Additive
+    }
+
+    fn walk(&self, _: Row<'_>, steps: &[Step]) -> Option<Vec<f64>> {
+        Some(steps.iter().map(|step| self.encoder().change_of_product(step, &self.weights)).collect())
     }
 }

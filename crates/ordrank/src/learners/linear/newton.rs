@@ -1,10 +1,12 @@
 //! Newton's method with a line search. Every point that it visits has its thresholds in order.
 
+use multiversion::multiversion;
 use rayon::prelude::*;
 
 use super::design::add_up;
 use super::step::Hessian;
 use super::{Point, Problem, RowQuestions};
+use crate::numeric::questions::sum;
 use crate::numeric::thresholds::keep_ties;
 use crate::numeric::vectors::{add_scaled, dot};
 use crate::{Context, Result};
@@ -137,16 +139,31 @@ impl Derivatives {
         let (cuts, size, prepared) = (problem.cuts(), problem.design.part_rows(), loss.prepare(thresholds));
         let parts = self.by_score.par_chunks_mut(size).zip(self.hessians.par_chunks_mut(size * cuts)).enumerate();
         let sums = parts.map(|(part, (by_score, hessians))| {
-            let (mut sums, mut slopes) = (vec![0.0; cuts], vec![0.0; cuts]);
-            for ((row, by_score), hessians) in (part * size..).zip(by_score).zip(hessians.chunks_exact_mut(cuts)) {
-                loss.differentiate(row, &problem.questions(row), score(row), &prepared, &mut slopes, hessians);
-                *by_score = slopes.iter().sum();
-                sums.iter_mut().zip(&slopes).for_each(|(sum, slope)| *sum -= slope);
-            }
-            sums
+            (part * size..).zip(&mut *by_score).for_each(|(row, own)| *own = score(row));
+            differentiate_rows(problem, (loss, &prepared), part * size, by_score, hessians)
         });
         self.by_threshold = add_up(sums.collect());
     }
+}
+
+/// Turns the scores of the rows from `first` on into the derivatives by them, and returns those by the thresholds.
+#[multiversion(targets("x86_64+avx2"))]
+fn differentiate_rows<L: Loss>(
+    problem: &Problem<'_>,
+    (loss, prepared): (&L, &L::Cuts),
+    first: usize,
+    scores: &mut [f64],
+    hessians: &mut [f32],
+) -> Vec<f64> {
+    let [mut sums, mut slopes] = [0; 2].map(|_| vec![0.0; problem.cuts()]);
+    for ((row, score), hessians) in (first..).zip(scores).zip(hessians.chunks_exact_mut(problem.cuts())) {
+        loss.differentiate(row, &problem.questions(row), *score, prepared, &mut slopes, hessians);
+        *score = sum(&slopes);
+        for (sum, slope) in sums.iter_mut().zip(&slopes) {
+            *sum -= slope;
+        }
+    }
+    sums
 }
 
 impl Segment<'_> {

@@ -90,7 +90,7 @@ impl<'a> Problem<'a> {
         self.answers[self.live.clone()].as_flattened().iter().sum::<f64>() / self.unit
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn questions(&self, row: usize) -> RowQuestions<'a> {
         RowQuestions {
             yeses: self.examples.rank(row).clamp(self.live.start, self.live.end) - self.live.start,

@@ -8,7 +8,8 @@ use std::ops::Range;
 
 use super::design::Design;
 use super::{Point, Problem};
-use crate::numeric::matrix::{Matrix, add_product};
+use crate::numeric::matrix::{Element, Matrix, multiply};
+use crate::numeric::real::Real;
 use crate::numeric::thresholds::pool_adjacent;
 use crate::numeric::vectors::{add_scaled, dot};
 use crate::numeric::{conjugate_gradients, solve_positive_definite};
@@ -18,6 +19,8 @@ use crate::{Context, Result};
 const WIDEST_EXPLICIT: [usize; 2] = [300, 150];
 /// Added to the diagonal, as a share of it, so that collinear columns do not fit the rounding of their inputs.
 const DAMPING: f64 = 1e-7;
+/// From so many rows on, the roundings of `f32` in the blocks of A cancel to well below the damping.
+const LONG: usize = 50_000;
 
 pub(super) struct Hessian<'a> {
     /// D.
@@ -54,9 +57,9 @@ impl<'a> Hessian<'a> {
             diagonal.iter().zip(penalties).map(|(own, penalty)| penalty + DAMPING * own + 1e-14).collect()
         };
         if width <= WIDEST_EXPLICIT[usize::from(!design.is_dense())] {
-            let blocks = design.sum_parts((width + cuts) * width, |rows, sums| {
-                add_outer_products(design, rows, hessians, cuts, sums, cx);
-            });
+            let add = if problem.rows() < LONG { add_outer_products::<f64> } else { add_outer_products::<f32> };
+            let blocks =
+                design.sum_parts((width + cuts) * width, |rows, sums| add(design, rows, hessians, cuts, sums, cx));
             cx.check()?;
             let diagonal: Vec<f64> = (0..width).map(|j| blocks[j * width + j]).collect();
             return Ok(Self { by_threshold, ridge: ridge(&diagonal), form: Form::Explicit(blocks) });
@@ -137,9 +140,9 @@ impl<'a> Hessian<'a> {
                 blocks[width * width..].chunks_exact(width).map(|row| dot(row, weights)).collect()
             }
             Form::Implicit { design, rows, hessians, .. } => {
-                let mut sums = vec![0.0; cuts];
-                for (&(row, _), hessians) in rows.iter().zip(hessians.chunks_exact(cuts)) {
-                    let score = design.dot(row, weights);
+                let (mut sums, mut scores) = (vec![0.0; cuts], vec![0.0; rows.len()]);
+                design.dots(|at| rows[at].0, weights, &mut scores);
+                for (score, hessians) in scores.into_iter().zip(hessians.chunks_exact(cuts)) {
                     sums.iter_mut().zip(hessians).for_each(|(sum, &hessian)| *sum += f64::from(hessian) * score);
                 }
                 sums
@@ -159,9 +162,8 @@ impl<'a> Hessian<'a> {
                     .for_each(|(row, &by)| add_scaled(&mut sums, by, row));
             }
             Form::Implicit { design, rows, hessians, .. } => {
-                for (&(row, _), hessians) in rows.iter().zip(hessians.chunks_exact(moves.len())) {
-                    design.add_row(row, weighted(hessians, moves), &mut sums);
-                }
+                let factors = hessians.chunks_exact(moves.len()).map(|hessians| weighted(hessians, moves));
+                design.add_rows(|at| rows[at].0, &Vec::from_iter(factors), &mut sums);
             }
         }
         sums
@@ -177,8 +179,8 @@ impl<'a> Hessian<'a> {
         let product = |vector: &[f64]| {
             let mut scores = vec![0.0; rows.len()];
             let mut moves = vec![0.0; self.by_threshold.len()];
-            for ((&(row, _), score), hessians) in rows.iter().zip(&mut scores).zip(questions()) {
-                *score = design.dot(row, vector);
+            design.dots(|at| rows[at].0, vector, &mut scores);
+            for (score, hessians) in scores.iter().zip(questions()) {
                 moves.iter_mut().zip(hessians).for_each(|(sum, &hessian)| *sum += f64::from(hessian) * *score);
             }
             for (cuts, hessian) in pools {
@@ -186,9 +188,10 @@ impl<'a> Hessian<'a> {
                 moves[cuts.clone()].fill(common);
             }
             let mut product: Vec<f64> = vector.iter().zip(&self.ridge).map(|(value, ridge)| value * ridge).collect();
-            for ((&(row, sum), score), hessians) in rows.iter().zip(scores).zip(questions()) {
-                design.add_row(row, sum * score - weighted(hessians, &moves), &mut product);
+            for ((&(_, sum), score), hessians) in rows.iter().zip(&mut scores).zip(questions()) {
+                *score = sum * *score - weighted(hessians, &moves);
             }
+            design.add_rows(|at| rows[at].0, &scores, &mut product);
             product
         };
         let inverse: Vec<f64> =
@@ -219,7 +222,7 @@ impl<'a> Hessian<'a> {
 }
 
 /// Adds each row's part of A and B to `sums`, a block of rows at a time. It stops short if the work is cancelled.
-fn add_outer_products(
+fn add_outer_products<T: Real + Element>(
     design: &Design,
     rows: Range<usize>,
     hessians: &[f32],
@@ -229,29 +232,31 @@ fn add_outer_products(
 ) {
     const BLOCK: usize = 128;
     let (width, tall) = (design.width(), design.width() + cuts);
-    let (mut left, mut right) = (vec![0.0; BLOCK * tall], vec![0.0; BLOCK * width]);
-    let mut curved =
-        rows.map(|row| (row, &hessians[row * cuts..][..cuts])).filter(|(_, own)| summed(own) > 0.0).peekable();
+    let (mut left, mut right) = (vec![T::default(); BLOCK * tall], vec![T::default(); BLOCK * width]);
+    let mut product = Vec::new();
+    let own = |row: usize| &hessians[row * cuts..][..cuts];
+    let mut curved = rows.map(|row| (row, own(row), summed(own(row)))).filter(|&(.., sum)| sum > 0.0).peekable();
     while curved.peek().is_some() && cx.check().is_ok() {
         let mut count = 0;
-        for ((left, right), (row, own)) in
+        for ((left, right), (row, own, sum)) in
             left.chunks_exact_mut(tall).zip(right.chunks_exact_mut(width)).zip(&mut curved)
         {
-            right.fill(0.0);
-            design.add_row(row, 1.0, right);
-            let sum = summed(own);
-            left.iter_mut().zip(&*right).for_each(|(scaled, value)| *scaled = sum * value);
-            left[width..].iter_mut().zip(own).for_each(|(wide, &hessian)| *wide = f64::from(hessian));
+            design.copy_row(row, right);
+            left.iter_mut().zip(&*right).for_each(|(scaled, &value)| *scaled = T::of(sum) * value);
+            left[width..].iter_mut().zip(own).for_each(|(wide, &hessian)| *wide = hessian.into());
             count += 1;
         }
         let (left, right) =
             (Matrix::new(&left[..count * tall], count, tall), Matrix::new(&right[..count * width], count, width));
-        add_product(left.transposed(), right, sums);
+        multiply(left.transposed(), right, &mut product);
+        sums.iter_mut().zip(&product).for_each(|(sum, &own)| *sum += own.into());
     }
 }
 
 fn summed(hessians: &[f32]) -> f64 {
-    hessians.iter().map(|&hessian| f64::from(hessian)).sum()
+    let ((whole, rest), mut sums) = (hessians.as_chunks::<4>(), [0.0; 4]);
+    whole.iter().for_each(|own| sums = std::array::from_fn(|lane| sums[lane] + f64::from(own[lane])));
+    rest.iter().map(|&hessian| f64::from(hessian)).chain(sums).sum()
 }
 
 fn weighted(hessians: &[f32], moves: &[f64]) -> f64 {

@@ -22,7 +22,7 @@ impl Loss for LogisticLoss {
         Cuts { thresholds: thresholds.to_vec(), exponentials }
     }
 
-    #[inline]
+    #[inline(always)]
     fn differentiate(
         &self,
         _row: usize,
@@ -47,7 +47,7 @@ impl Loss for LogisticLoss {
             let (weight, yes) = (questions.weight * step, 1.0 / (1.0 + *slope));
             let no = *slope * yes;
             *hessian = (weight * yes * no) as f32;
-            *slope = weight * if k < questions.yeses { -no } else { yes };
+            *slope = weight * if (k as i64) < questions.yeses as i64 { -no } else { yes };
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use multiversion::multiversion;
 
+use crate::numeric::questions::sum;
 use crate::numeric::real::bounded_exp;
 
 /// Adds the biases to each row and applies x · sigmoid(x), whose derivative goes to `slopes`.
@@ -29,6 +30,26 @@ pub(super) fn pass_back(errors: &mut [f32], slopes: &[f32], sums: &mut [f32]) {
             *sum += *error;
         }
     }
+}
+
+/// Takes the slope of the loss at each of a row's questions off `by_threshold`, and returns their sum. The odds against
+/// a yes are `against` times the threshold's exponential.
+#[multiversion(targets("x86_64+avx2+fma"))]
+pub(super) fn add_slopes(
+    exponentials: &[f64],
+    against: f64,
+    (steps, rank, weight): (&[f64], usize, f64),
+    slopes: &mut [f64],
+    by_threshold: &mut [f64],
+) -> f64 {
+    for (k, (((slope, total), exponential), step)) in
+        slopes.iter_mut().zip(by_threshold).zip(exponentials).zip(steps).enumerate()
+    {
+        *slope =
+            weight * step * (1.0 / (1.0 + against * exponential) - if (k as i64) < rank as i64 { 1.0 } else { 0.0 });
+        *total -= *slope;
+    }
+    sum(slopes)
 }
 
 /// The numbers of one AdamW step.

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::error::intact;
 use crate::format::packed;
 use crate::table::Schema;
-use crate::{Features, Result};
+use crate::{Features, Result, Row};
 
 /// The curves that each numeric column goes through.
 pub(super) const CURVES: usize = 2;
@@ -86,14 +86,16 @@ impl Encoded {
 impl Inputs {
     /// Adds the rows of `features` to `encoded`.
     pub fn encode(&self, features: Features<'_>, encoded: &mut Encoded) {
-        for row in (0..features.rows()).map(|row| features.row(row)) {
-            let places = self.curved.iter().enumerate().map(|(j, &column)| self.place(j, row.get(column as usize)));
-            encoded.places.extend(places);
-            if !self.triggers.is_empty() {
-                encoded.slots.extend(row.entries().filter_map(|(column, value)| self.slot(column, value)));
-            }
-            encoded.ends.push(encoded.slots.len());
+        (0..features.rows()).for_each(|row| self.encode_row(features.row(row), encoded));
+    }
+
+    pub fn encode_row(&self, row: Row<'_>, encoded: &mut Encoded) {
+        let places = self.curved.iter().enumerate().map(|(j, &column)| self.place(j, row.get(column as usize)));
+        encoded.places.extend(places);
+        if !self.triggers.is_empty() {
+            encoded.slots.extend(row.entries().filter_map(|(column, value)| self.slot(column, value)));
         }
+        encoded.ends.push(encoded.slots.len());
     }
 
     pub fn knots_of(&self, curved: usize) -> std::ops::Range<usize> {
@@ -101,7 +103,7 @@ impl Inputs {
     }
 
     /// Beyond the outer knots a curve stays level.
-    fn place(&self, curved: usize, value: f64) -> Place {
+    pub fn place(&self, curved: usize, value: f64) -> Place {
         let value = if value.is_nan() { self.medians[curved] } else { value };
         let range = self.knots_of(curved);
         let knot = range.start + self.knots[range.start + 1..range.end - 1].partition_point(|&knot| knot <= value);
@@ -111,7 +113,7 @@ impl Inputs {
         Place { knot: knot as u32, fraction: if fraction > 0.0 { fraction.min(1.0) as f32 } else { 0.0 } }
     }
 
-    fn slot(&self, column: usize, value: f64) -> Option<(u32, f32)> {
+    pub fn slot(&self, column: usize, value: f64) -> Option<(u32, f32)> {
         let first = self.slot_starts[column];
         let triggers = &self.triggers[first as usize..self.slot_starts[column + 1] as usize];
         if !value.is_nan() && *triggers.first()? == SCALED {

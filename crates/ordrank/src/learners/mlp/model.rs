@@ -1,20 +1,22 @@
 //! Networks whose scores are averaged, ready to predict.
 
 mod onnx;
+mod walk;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::arithmetic::activate;
-use super::inputs::{CURVES, Encoded, Inputs};
+use super::inputs::{CURVES, Encoded, Inputs, Place};
 use crate::error::intact;
-use crate::format::{from_value, packed, to_value};
+use crate::format::{fixed_point, from_value, packed, to_value};
 use crate::model::{Frame, Model, Section};
 use crate::numeric::matrix::{Matrix, multiply};
 use crate::numeric::thresholds;
 use crate::numeric::vectors::{add_scaled, dot};
 use crate::onnx::Tensor;
-use crate::{Classifier, Features, Result};
+use crate::table::Step;
+use crate::{Classifier, Features, Result, Row};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct MlpModel {
@@ -27,10 +29,10 @@ pub(super) struct MlpModel {
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Network {
     /// The heights of the [`CURVES`] curves at each knot.
-    #[serde(with = "packed")]
+    #[serde(with = "fixed_point")]
     pub curves: Vec<f32>,
     /// For each slot, what it adds to the first layer.
-    #[serde(with = "packed")]
+    #[serde(with = "fixed_point")]
     pub slots: Vec<f32>,
     pub layers: Vec<Layer>,
     #[serde(with = "packed")]
@@ -40,7 +42,7 @@ pub(super) struct Network {
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Layer {
     /// One row for each input.
-    #[serde(with = "packed")]
+    #[serde(with = "fixed_point")]
     pub weights: Vec<f32>,
     #[serde(with = "packed")]
     pub biases: Vec<f32>,
@@ -64,30 +66,56 @@ pub(super) struct Pass {
 
 impl Network {
     pub fn run(&self, rows: &Encoded, pass: &mut Pass) {
-        let (count, width) = (rows.rows(), self.output.len());
+        self.sum_inputs(rows, pass);
+        self.complete(pass);
+    }
+
+    #[inline]
+    pub fn heights(&self, place: Place) -> [f32; CURVES] {
+        let knots = self.curves.as_chunks::<CURVES>().0;
+        let (low, high) = (knots[place.knot as usize], knots[place.knot as usize + 1]);
+        std::array::from_fn(|curve| low[curve] + place.fraction * (high[curve] - low[curve]))
+    }
+
+    /// The pass as far as the sums of the first layer, without their biases.
+    pub fn sum_inputs(&self, rows: &Encoded, pass: &mut Pass) {
+        let (width, first) = (self.output.len(), &self.layers[0]);
         pass.values.resize(self.layers.len() + 1, Vec::new());
         pass.slopes.resize(self.layers.len(), Vec::new());
-        pass.values[0].resize(rows.places.len() * CURVES, 0.0);
-        let knots = self.curves.as_chunks::<CURVES>().0;
-        for (heights, place) in pass.values[0].as_chunks_mut::<CURVES>().0.iter_mut().zip(&rows.places) {
-            let (low, high) = (knots[place.knot as usize], knots[place.knot as usize + 1]);
-            *heights = std::array::from_fn(|curve| low[curve] + place.fraction * (high[curve] - low[curve]));
+        let (inputs, sums) = pass.values.split_at_mut(1);
+        inputs[0].resize(rows.places.len() * CURVES, 0.0);
+        for (heights, &place) in inputs[0].as_chunks_mut::<CURVES>().0.iter_mut().zip(&rows.places) {
+            *heights = self.heights(place);
         }
+        multiply(Matrix::new(&inputs[0], rows.rows(), first.weights.len() / width), first.matrix(), &mut sums[0]);
+        for (row, sums) in sums[0].chunks_exact_mut(width).enumerate() {
+            for &(slot, strength) in rows.slots(row) {
+                add_scaled(sums, strength, &self.slots[slot as usize * width..][..width]);
+            }
+        }
+    }
+
+    /// The rest of the pass.
+    pub fn complete(&self, pass: &mut Pass) {
+        let width = self.output.len();
+        let count = pass.values[1].len() / width;
         for (depth, (layer, slopes)) in self.layers.iter().zip(&mut pass.slopes).enumerate() {
             let (before, after) = pass.values.split_at_mut(depth + 1);
-            multiply(Matrix::new(&before[depth], count, layer.weights.len() / width), layer.matrix(), &mut after[0]);
-            if depth == 0 {
-                for (row, sums) in after[0].chunks_exact_mut(width).enumerate() {
-                    for &(slot, strength) in rows.slots(row) {
-                        add_scaled(sums, strength, &self.slots[slot as usize * width..][..width]);
-                    }
-                }
+            if depth > 0 {
+                multiply(Matrix::new(&before[depth], count, width), layer.matrix(), &mut after[0]);
             }
             slopes.resize(count * width, 0.0);
             activate(&mut after[0], &layer.biases, slopes);
         }
         pass.scores.clear();
         pass.scores.extend(pass.values[self.layers.len()].chunks_exact(width).map(|row| dot(row, &self.output)));
+    }
+
+    /// With its large tensors rounded to what the model file keeps, which is far finer than training settles them.
+    pub fn rounded(mut self) -> Self {
+        let weights = self.layers.iter_mut().map(|layer| &mut layer.weights);
+        weights.chain([&mut self.curves, &mut self.slots]).for_each(|values| fixed_point::round(values));
+        self
     }
 
     pub fn tensors(&self) -> impl Iterator<Item = &Vec<f32>> {
@@ -159,5 +187,9 @@ impl Model for MlpModel {
 
     fn gives_log_odds(&self) -> bool {
         true
+    }
+
+    fn walk(&self, start: Row<'_>, steps: &[Step]) -> Option<Vec<f64>> {
+        Some(walk::changes(self, start, steps))
     }
 }

@@ -5,14 +5,12 @@ use multiversion::target::target_cfg_f;
 
 use super::inputs::{CURVES, Encoded};
 use super::model::Network;
-use crate::numeric::matrix::{Matrix, multiply};
 use crate::numeric::real::Real;
 use crate::numeric::vectors::dot;
 
 impl Network {
     /// Adds the score of each row to its sum.
     pub fn add_scores(&self, rows: &Encoded, sums: &mut [f64]) {
-        let widened = |values: &[f32]| values.iter().copied().map(f64::from).collect::<Vec<_>>();
         let (width, knots) = (self.output.len(), self.curves.as_chunks::<CURVES>().0);
         let (mut values, mut next) = (Vec::with_capacity(rows.places.len() * CURVES), Vec::new());
         for place in &rows.places {
@@ -20,15 +18,15 @@ impl Network {
             values.extend(low.iter().zip(high).map(|(low, high)| low + f64::from(place.fraction) * (high - low)));
         }
         for (depth, layer) in self.layers.iter().enumerate() {
-            let (weights, inputs) = (widened(&layer.weights), layer.weights.len() / width);
-            multiply(Matrix::new(&values, rows.rows(), inputs), Matrix::new(&weights, inputs, width), &mut next);
+            next.resize(rows.rows() * width, 0.0);
+            multiply(&values, &layer.weights, width, &mut next);
             if depth == 0 {
                 self.add_slots(rows, &mut next);
             }
             activate(&mut next, &layer.biases);
             std::mem::swap(&mut values, &mut next);
         }
-        let output = widened(&self.output);
+        let output = Vec::from_iter(self.output.iter().copied().map(f64::from));
         sums.iter_mut().zip(values.chunks_exact(width)).for_each(|(sum, row)| *sum += dot(row, &output));
     }
 
@@ -44,8 +42,62 @@ impl Network {
     }
 }
 
+/// The product of rows with a layer's weights. It reads them as they are stored, so a single row has no setup to pay for.
+#[multiversion(targets("x86_64+avx512f+avx512vl+avx2+fma", "x86_64+avx2+fma"))]
+fn multiply(values: &[f64], weights: &[f32], width: usize, out: &mut [f64]) {
+    let (inputs, fused) = (weights.len() / width, target_cfg_f!(any(target_feature = "fma", target_arch = "aarch64")));
+    // As many sums as the registers hold.
+    if target_cfg_f!(target_feature = "avx512f") && values.len() >= 8 * inputs {
+        multiply_rows::<4, 32>(values, weights, width, out, fused);
+    } else {
+        multiply_rows::<2, 16>(values, weights, width, out, fused);
+    }
+}
+
+#[inline(always)]
+fn multiply_rows<const R: usize, const N: usize>(
+    values: &[f64],
+    weights: &[f32],
+    width: usize,
+    out: &mut [f64],
+    fused: bool,
+) {
+    let inputs = weights.len() / width;
+    for (group, out) in out.chunks_mut(R * width).enumerate() {
+        // The last row fills up a short group.
+        let last = out.len() / width - 1;
+        let rows: [_; R] = std::array::from_fn(|row| &values[(R * group + row.min(last)) * inputs..][..inputs]);
+        for tile in 0..width / N {
+            multiply_tile::<R, N>(rows, weights, [N * tile, width], out, fused);
+        }
+        for unit in width / N * N..width {
+            multiply_tile::<R, 1>(rows, weights, [unit, width], out, fused);
+        }
+    }
+}
+
+#[inline(always)]
+fn multiply_tile<const R: usize, const N: usize>(
+    rows: [&[f64]; R],
+    weights: &[f32],
+    [first, width]: [usize; 2],
+    out: &mut [f64],
+    fused: bool,
+) {
+    let mut sums = [[0.0; N]; R];
+    for (input, weights) in (0..rows[0].len()).zip(weights.chunks_exact(width)) {
+        let weights = &weights[first..first + N];
+        for row in 0..R {
+            for unit in 0..N {
+                sums[row][unit] = rows[row][input].times_plus(weights[unit].into(), sums[row][unit], fused);
+            }
+        }
+    }
+    out.chunks_mut(width).zip(sums).for_each(|(out, sums)| out[first..first + N].copy_from_slice(&sums));
+}
+
 /// Adds the biases to each row and applies x · sigmoid(x).
-#[multiversion(targets("x86_64+avx2+fma"))]
+#[multiversion(targets("x86_64+avx512f+avx512vl+avx2+fma", "x86_64+avx2+fma"))]
 fn activate(values: &mut [f64], biases: &[f32]) {
     let fused = target_cfg_f!(any(target_feature = "fma", target_arch = "aarch64"));
     for row in values.chunks_exact_mut(biases.len()) {

@@ -135,5 +135,5 @@ fn join(inputs: Inputs, snapshots: Vec<Snapshot>) -> Result<MlpModel> {
         return Err(Error::input(Message::new("the network's weights overflowed; lower ").setting("learning_rate")));
     }
     let thresholds = mean_thresholds(&snapshots);
-    Ok(MlpModel { inputs, networks: snapshots.into_iter().map(|(network, _)| network).collect(), thresholds })
+    Ok(MlpModel { inputs, networks: snapshots.into_iter().map(|(network, _)| network.rounded()).collect(), thresholds })
 }

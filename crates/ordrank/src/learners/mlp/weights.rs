@@ -2,7 +2,7 @@
 
 use rand::{Rng, RngExt};
 
-use super::arithmetic::pass_back;
+use super::arithmetic::{add_slopes, pass_back};
 use super::inputs::{CURVES, Encoded};
 use super::model::{Layer, Network, Pass};
 use super::statistics::ColumnStatistics;
@@ -181,16 +181,12 @@ impl Weights {
         let exp = |value: f32| (scale * f64::from(value)).clamp(-300.0, 300.0).exp();
         let exponentials: Vec<f64> = self.thresholds.iter().map(|&threshold| exp(threshold)).collect();
         let (mut by_threshold, mut by_sharpness) = (vec![0.0; exponentials.len()], 0.0);
+        let mut slopes = by_threshold.clone();
         for (score, &row) in scores.iter_mut().zip(chosen) {
             let (row, against) = (row as usize, exp(-*score));
-            let (rank, weight, mut sum) = (examples.rank(row), scale * factor * examples.weight(row), 0.0);
-            for (k, ((total, exponential), step)) in
-                by_threshold.iter_mut().zip(&exponentials).zip(examples.steps(row)).enumerate()
-            {
-                let slope = weight * step * (1.0 / (1.0 + against * exponential) - f64::from(k < rank));
-                *total -= slope;
-                sum += slope;
-            }
+            let (rank, weight) = (examples.rank(row), scale * factor * examples.weight(row));
+            let sum =
+                add_slopes(&exponentials, against, (examples.steps(row), rank, weight), &mut slopes, &mut by_threshold);
             by_sharpness += sum * f64::from(*score);
             *score = if sum.abs() > 1e-12 { sum as f32 } else { 0.0 };
         }

@@ -11,7 +11,8 @@ use crate::model::{Frame, Model, Section};
 use crate::numeric::thresholds::{self, write_margins};
 use crate::numeric::vectors::dot;
 use crate::onnx::Tensor;
-use crate::{Classifier, Encoder, Features, Result};
+use crate::table::Step;
+use crate::{Classifier, Encoder, Features, Result, Row};
 
 /// How the distance from a plane becomes a vote.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -123,5 +124,20 @@ impl Model for PlaneModel {
 
     fn norm(&self) -> Option<f64> {
         Some(self.norm)
+    }
+
+    fn walk(&self, start: Row<'_>, steps: &[Step]) -> Option<Vec<f64>> {
+        let (mut encoded, mut changes) = (vec![0.0; self.encoder.width()], vec![0.0; steps.len()]);
+        self.encoder.encode(start, &mut encoded);
+        for (alpha, plane) in &self.planes {
+            let mut distance = dot(&plane.normal, &encoded) - plane.offset;
+            let mut vote = self.shape.vote(distance);
+            for (step, change) in steps.iter().zip(&mut changes) {
+                distance += self.encoder.change_of_product(step, &plane.normal);
+                let before = std::mem::replace(&mut vote, self.shape.vote(distance));
+                *change += alpha * (vote - before);
+            }
+        }
+        Some(changes)
     }
 }

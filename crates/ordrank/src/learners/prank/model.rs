@@ -11,7 +11,8 @@ use crate::learners::linear::LinearModel;
 use crate::model::{Frame, Model, Online, Section, Structure, are_weight_units};
 use crate::numeric::vectors::dot;
 use crate::onnx::Tensor;
-use crate::{Classifier, Encoder, Features, Result};
+use crate::table::Step;
+use crate::{Classifier, Encoder, Features, Result, Row};
 
 /// In the model file, `L` is what the linear model saves.
 #[derive(Serialize, Deserialize)]
@@ -102,5 +103,9 @@ impl Model for PRankModel {
 
     fn structure(&self) -> Structure<'_> {
         self.linear.structure()
+    }
+
+    fn walk(&self, start: Row<'_>, steps: &[Step]) -> Option<Vec<f64>> {
+        self.linear.walk(start, steps)
     }
 }

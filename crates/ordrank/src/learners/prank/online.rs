@@ -9,6 +9,7 @@ use crate::error::intact;
 use crate::model::Online;
 use crate::params::Params;
 use crate::table::Schema;
+use crate::transform::FARTHEST;
 use crate::{Context, Encoder, Error, Extended, Result};
 
 const ROWS_A_REPORT: usize = 1024;
@@ -65,10 +66,19 @@ impl Online for PRankModel {
             scaling.insert(at, count);
         }
         let (mut reader, mut paid) = (Reader::new(&encoder, scaling), self.paid);
+        let mut blank =
+            Vec::from_iter(encoder.blank_columns().filter(|&column| scaling.is_unused(encoder.start(column))));
         let mut margins = Vec::with_capacity(examples.rows() * examples.cuts());
         for row in 0..examples.rows() {
             cx.check()?;
-            let deviations = reader.read(examples.features().row(row), &scaling.centres);
+            let values = examples.features().row(row);
+            // A column that has only been missing is centred on its first value, as if that had come in a first batch.
+            for column in blank.extract_if(.., |column| values.get(*column).abs() > 0.0) {
+                encoder.set_mean(column, values.get(column).clamp(-FARTHEST, FARTHEST));
+                scaling.centres[encoder.start(column)] = values.get(column).clamp(-FARTHEST, FARTHEST);
+                reader = Reader::new(&encoder, scaling);
+            }
+            let deviations = reader.read(&encoder, values, &scaling.centres);
             perceptron.predict(scaling.scaled(deviations), &mut margins);
             scaling.refine(deviations);
             paid += perceptron.learn(examples, row, scaling.scaled(deviations));

@@ -56,6 +56,11 @@ impl Scaling {
         }
     }
 
+    /// Whether no row has moved an output from zero.
+    pub fn is_unused(&self, at: usize) -> bool {
+        self.measured[at] == 0 && self.centres[at] == 0.0
+    }
+
     pub fn scaled(&self, deviations: &[(usize, f64)]) -> impl Iterator<Item = (usize, f64)> + Clone {
         deviations.iter().map(|&(at, deviation)| (at, deviation * self.factors[at]))
     }
@@ -74,26 +79,25 @@ impl Scaling {
 }
 
 /// Reads rows as their outputs' deviations from the centres.
-pub(super) struct Reader<'a> {
-    encoder: &'a Encoder,
+pub(super) struct Reader {
     centred: Vec<usize>,
     /// For a centred output, its place among them.
     places: Vec<u32>,
     deviations: Vec<(usize, f64)>,
 }
 
-impl<'a> Reader<'a> {
-    pub fn new(encoder: &'a Encoder, scaling: &Scaling) -> Self {
+impl Reader {
+    pub fn new(encoder: &Encoder, scaling: &Scaling) -> Self {
         let centred: Vec<usize> = (0..encoder.width()).filter(|&at| scaling.centres[at] != 0.0).collect();
         let mut places = vec![0; encoder.width()];
         centred.iter().zip(0..).for_each(|(&at, place)| places[at] = place);
-        Self { encoder, centred, places, deviations: Vec::new() }
+        Self { centred, places, deviations: Vec::new() }
     }
 
-    pub fn read(&mut self, row: Row<'_>, centres: &[f64]) -> &mut [(usize, f64)] {
+    pub fn read(&mut self, encoder: &Encoder, row: Row<'_>, centres: &[f64]) -> &mut [(usize, f64)] {
         self.deviations.clear();
         self.deviations.extend(self.centred.iter().map(|&at| (at, -centres[at])));
-        self.encoder.encode_sparse(row, |at, value| {
+        encoder.encode_sparse(row, |at, value| {
             if centres[at] == 0.0 {
                 self.deviations.push((at, value));
             } else {
@@ -118,7 +122,7 @@ impl Rows {
         let (mut starts, mut outputs, mut values) = (vec![0], Vec::new(), Vec::new());
         for row in 0..examples.rows() {
             cx.check()?;
-            for &mut (at, deviation) in reader.read(examples.features().row(row), &scaling.centres) {
+            for &mut (at, deviation) in reader.read(encoder, examples.features().row(row), &scaling.centres) {
                 scaling.count(at, deviation);
                 outputs.push(at as u32);
                 values.push(deviation * scaling.factors[at]);

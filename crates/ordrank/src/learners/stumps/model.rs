@@ -13,7 +13,8 @@ use crate::format::{from_value, packed, to_value};
 use crate::model::{Frame, Model, Section, Structure};
 use crate::numeric::thresholds::{self, write_margins};
 use crate::onnx::Tensor;
-use crate::{Classifier, Features, Result};
+use crate::table::Step;
+use crate::{Classifier, Features, Result, Row};
 
 /// The score is the sum of what each column adds.
 #[derive(Serialize, Deserialize)]
@@ -86,7 +87,8 @@ impl StumpModel {
                 && steps.edges.is_sorted()
                 && steps.edges.iter().chain(&steps.heights).all(|number| number.is_finite())
         };
-        intact(model.columns.iter().all(sound), "its stumps do not fit its columns")?;
+        let rise = model.columns.is_sorted_by(|a, b| a.column < b.column);
+        intact(rise && model.columns.iter().all(sound), "its stumps do not fit its columns")?;
         Ok(model)
     }
 }
@@ -130,5 +132,13 @@ impl Model for StumpModel {
 
     fn structure(&self) -> Structure<'_> {
         Structure::Additive
+    }
+
+    fn walk(&self, _: Row<'_>, steps: &[Step]) -> Option<Vec<f64>> {
+        let change = |step: &Step| {
+            let own = self.columns.binary_search_by_key(&step.column, |own| own.column);
+            own.map_or(0.0, |at| self.columns[at].at(step.to) - self.columns[at].at(step.from))
+        };
+        Some(steps.iter().map(change).collect())
     }
 }

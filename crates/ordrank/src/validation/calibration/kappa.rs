@@ -21,13 +21,25 @@ pub(crate) struct Kappa {
     kappa: f64,
     /// The mean squared error that the decisions would have by chance.
     by_chance: f64,
+    /// The lowest and the highest rank that had rows, if the scale runs on beyond them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    ends: Option<[usize; 2]>,
 }
 
 impl Kappa {
-    /// A decision that is yet to be fitted.
-    pub(super) fn new(weights: Vec<f64>) -> Self {
+    /// A decision that is yet to be fitted, for ranks that had these `shares` of the rows.
+    pub(super) fn new(weights: Vec<f64>, shares: &[f64]) -> Self {
         let most = weights.iter().copied().fold(f64::MIN_POSITIVE, f64::max);
-        Self { weights: weights.iter().map(|weight| weight / most).collect(), mean: 0.0, kappa: 1.0, by_chance: 1.0 }
+        let (lowest, highest) =
+            (shares.iter().position(|&share| share > 0.0), shares.iter().rposition(|&share| share > 0.0));
+        let ends = lowest.zip(highest).map(<[usize; 2]>::from).filter(|&ends| ends != [0, shares.len() - 1]);
+        Self {
+            weights: weights.iter().map(|weight| weight / most).collect(),
+            mean: 0.0,
+            kappa: 1.0,
+            by_chance: 1.0,
+            ends,
+        }
     }
 
     /// `expected` has the [`expected_rank`](Self::expected_rank) of each held-out row.
@@ -70,7 +82,13 @@ impl Kappa {
         let total = weighted.row_sums().max(f64::MIN_POSITIVE);
         let expected = (weighted * graph.vector((0..ranks).map(|rank| rank as f64))).row_sums() / total;
         let position = (expected - self.mean) / self.kappa + self.mean;
-        position.above(graph.vector((1..ranks).map(|rank| rank as f64 - 0.5))).as_number().sum(1)
+        let [lowest, highest] = self.ends.unwrap_or([0, ranks]);
+        let edge = |rank: usize| match rank {
+            _ if rank <= lowest => f64::MIN,
+            _ if rank > highest => f64::MAX,
+            _ => rank as f64 - 0.5,
+        };
+        position.above(graph.vector((1..ranks).map(edge))).as_number().sum(1)
     }
 
     /// What a squared step adds to 1 − κ.
@@ -87,7 +105,8 @@ impl Kappa {
     }
 
     fn stretched(&self, expected: f64) -> f64 {
-        (expected - self.mean) / self.kappa + self.mean
+        let position = (expected - self.mean) / self.kappa + self.mean;
+        self.ends.map_or(position, |[lowest, highest]| position.max(lowest as f64 - 0.25).min(highest as f64 + 0.25))
     }
 
     fn nearest(&self, expected: f64) -> usize {
