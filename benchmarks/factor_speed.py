@@ -90,8 +90,8 @@ def speed(chosen: argparse.Namespace, folder: Path) -> None:
     for name, ratings in files.items():
         peer = [chosen.surprise, "-P", PEER, "time", ratings, FACTORS, EPOCHS]
         turns = [(train(chosen.ordrank, ratings, *plain), run(*peer).json) for _ in range(chosen.repeats)]
-        ours = np.min([[done.json["fit_seconds"], done.cpu] for done, _ in turns], axis=0)
-        theirs = np.min([seconds for _, seconds in turns], axis=0)
+        ours = np.median([[done.json["fit_seconds"], done.cpu] for done, _ in turns], axis=0)
+        theirs = np.median([seconds for _, seconds in turns], axis=0)
         cells = [[tables.seconds(a), tables.seconds(b), tables.times(b / a)] for a, b in zip(ours, theirs, strict=True)]
         rows.append([name, *cells[0], *cells[1]])
     title = f"CPU seconds on one thread, {FACTORS} factors and {EPOCHS} epochs; ordrank's fit is in wall seconds"

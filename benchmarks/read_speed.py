@@ -5,6 +5,7 @@ import sys
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+from statistics import median
 
 import numpy as np
 import pandas as pd
@@ -68,7 +69,7 @@ print(time.process_time() - start)
 def compared(name: str, ordrank: Path, path: Path, cells: int, repeats: int, categorical: Sequence[str]) -> list[str]:
     options.note(name)
     turns = [(read_with_ordrank(ordrank, path, categorical), pandas_seconds(path, categorical)) for _ in range(repeats)]
-    ours, theirs = min(done.cpu for done, _ in turns), min(seconds for _, seconds in turns)
+    ours, theirs = median(done.cpu for done, _ in turns), median(seconds for _, seconds in turns)
     times = [tables.seconds(ours), tables.seconds(theirs), tables.times(theirs / ours)]
     memory = max(done.peak_mib for done, _ in turns) * 2**20 / cells
     return [name, f"{path.stat().st_size / 2**20:.0f}", *times, f"{memory:.1f}"]
@@ -100,7 +101,7 @@ def main() -> None:
     parser = options.parser(__doc__, parts=["reading", "streaming"])
     parser.add_argument("--cells", type=int, default=20_000_000, help="the numbers in each table that is read")
     parser.add_argument("--rows", type=int, default=10_000_000, help="the rows of the longer stream")
-    parser.add_argument("--repeats", type=int, default=3, help="the best of this many runs counts")
+    parser.add_argument("--repeats", type=int, default=3, help="the median of this many runs counts")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="ordrank-benchmark-") as folder:
         if "reading" in arguments.parts:

@@ -1,11 +1,11 @@
-"""Timing a peer."""
+"""Timing calls, in this process or in one of their own."""
 
 import multiprocessing
 import resource
 import signal
 import time
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Callable, Mapping
+from statistics import median
 from typing import Any
 
 from .data import Array
@@ -13,13 +13,22 @@ from .data import Array
 Result = dict[str, Any]
 
 
-def fit_and_predict(model: Any, x: Array, y: Array, new: Array) -> Result:
+def fit_and_predict(model: Any, x: Any, y: Array, new: Any) -> Result:
     """An estimator's predictions for `new`, with the CPU seconds of each step."""
     start = time.process_time()
     model.fit(x, y)
     fitted = time.process_time()
     predicted = model.predict(new)
     return {"predicted": predicted, "fit_cpu": fitted - start, "predict_cpu": time.process_time() - fitted}
+
+
+def alternating(sides: Mapping[str, Callable[[], Result]], repeats: int) -> dict[str, Result]:
+    """Each side's last result, with the medians of its times. Taking turns spreads the machine's drift over all."""
+    turns = [{name: side() for name, side in sides.items()} for _ in range(repeats)]
+    return {
+        name: last | {key: median(turn[name][key] for turn in turns) for key in last if key.endswith(("cpu", "wall"))}
+        for name, last in turns[-1].items()
+    }
 
 
 def isolated(work: Callable[[], Result], cpu_limit: int | None = None) -> Result | None:
@@ -46,19 +55,3 @@ def _serve(work: Callable[[], Result], cpu_limit: int | None, sender: Any) -> No
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         resource.setrlimit(resource.RLIMIT_CPU, (int(time.process_time()) + 1 + cpu_limit, resource.RLIM_INFINITY))
     sender.send(work())
-
-
-class MemoryGrowth:
-    """How far this process's resident memory has peaked above its level at construction. Linux only."""
-
-    def __init__(self) -> None:
-        Path("/proc/self/clear_refs").write_text("5")  # resets the peak
-        self.start = self._peak_mib()
-
-    def mib(self) -> float:
-        return self._peak_mib() - self.start
-
-    @staticmethod
-    def _peak_mib() -> float:
-        lines = Path("/proc/self/status").read_text().splitlines()
-        return next(int(line.split()[1]) for line in lines if line.startswith("VmHWM")) / 1024
