@@ -89,7 +89,7 @@ pub(super) fn cross_fit<'a>(
     let mut settings = Settings::new(&params, &examples)?;
     let bins = Bins::new(&examples, &settings, cx)?;
     let fixed = params.is_set("rounds").then(|| params.whole("rounds"));
-    let (rounds, forests, margins) = loop {
+    let Boosted { rounds, forests, margins } = loop {
         match boost_folds(folds, &bins, &settings, fixed, cx)? {
             Some(boosted) => break boosted,
             None => settings = settings.with_narrower_bands(),
@@ -105,15 +105,21 @@ pub(super) fn cross_fit<'a>(
     Ok(Trial { params: params.with("rounds", rounds)?, margins, finish: Box::new(finish) })
 }
 
-/// The `fixed` or the best number of rounds, each fold's forest then, and their held-out margins. `None` if the bands
-/// turn out too wide.
+/// The chosen number of rounds, each fold's forest then, and their held-out margins.
+struct Boosted {
+    rounds: usize,
+    forests: Vec<Forest>,
+    margins: Vec<f64>,
+}
+
+/// Boosts for the `fixed` or the best number of rounds. `None` if the bands turn out too wide.
 fn boost_folds(
     folds: &[Fold<'_>],
     bins: &Bins,
     settings: &Settings,
     fixed: Option<usize>,
     cx: &Context,
-) -> Result<Option<(usize, Vec<Forest>, Vec<f64>)>> {
+) -> Result<Option<Boosted>> {
     let threads = rayon::current_num_threads() / folds.len();
     let start = |stream: usize| {
         Ok(Run::new(Booster::new(&folds[stream].train, bins, settings, stream as u64, threads, cx)?, folds[stream]))
@@ -147,5 +153,5 @@ fn boost_folds(
     let finish = |(run, snapshot): (Run<'_>, Snapshot)| run.finish(rounds, snapshot.thresholds, settings.joint, cx);
     let (forests, margins): (Vec<Forest>, Vec<Vec<f64>>) =
         runs.into_par_iter().zip(snapshots).map(finish).collect::<Result<_>>()?;
-    Ok(Some((rounds, forests, margins.concat())))
+    Ok(Some(Boosted { rounds, forests, margins: margins.concat() }))
 }

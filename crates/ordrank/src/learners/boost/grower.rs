@@ -16,6 +16,7 @@ use super::settings::{Settings, Trend};
 use super::shards::Shards;
 use super::split::{Bounds, Penalties, Rule, Search, Split, UNBOUNDED};
 use super::sums::Sums;
+use super::tiles;
 use crate::{Context, Result};
 
 /// Beyond this many bytes of histograms, a leaf drops its own, and both of its children are added up from rows.
@@ -217,7 +218,7 @@ impl<'a> Grower<'a> {
     fn suits_screening(&self, leaves: &[&Leaf], columns: &[u32]) -> bool {
         let rows = || leaves.iter().map(|leaf| self.shards.sampled(leaf.node));
         let slots = self.bins.slots * columns.len() / self.bins.columns.len().max(1);
-        let cells = rows().sum::<usize>() * self.bins.columns.len().next_multiple_of(screen::LANES);
+        let cells = rows().sum::<usize>() * self.bins.columns.len().next_multiple_of(tiles::LANES);
         self.settings.screens
             && self.shards.is_one_dense_shard()
             && rows().all(|rows| (1..=screen::MOST_ROWS).contains(&rows))

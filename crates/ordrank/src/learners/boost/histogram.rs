@@ -7,6 +7,8 @@ use multiversion::multiversion;
 use super::binned::{Binned, SparseBins};
 use super::bins::Bins;
 use super::sums::Sums;
+use super::tiles::{LANES, Tiles};
+use crate::numeric::aligned::prefetch;
 
 /// Columns are filled this many at a time, which shares the reading of the rows and hides each store's delay.
 const GROUP: usize = 4;
@@ -14,6 +16,16 @@ const GROUP: usize = 4;
 const TALLY: usize = 256 + 8;
 /// The fewest additions that are worth handing to another thread.
 const WORTH_A_THREAD: usize = 60_000;
+/// The bins of a smaller table stay in a core's own cache.
+const CACHED_CELLS: usize = 1 << 20;
+/// A row's tile is asked for this many rows before its turn.
+const AHEAD: usize = 16;
+
+/// Whether so few `rows` lie so far apart that reading them by column would fetch mostly the bins of others.
+pub(super) fn suits_tiles(codes: &[Vec<u8>], rows: usize) -> bool {
+    let all = codes.first().map_or(0, Vec::len);
+    codes.len() >= LANES && codes.len() * all > CACHED_CELLS && 8 * rows < all
+}
 
 /// Some rows with their gradients, ready to be added up.
 #[derive(Clone, Copy)]
@@ -21,6 +33,8 @@ pub(super) struct Contents<'a> {
     pub bins: &'a Bins,
     pub rows: &'a [u32],
     pub gradients: &'a [Sums],
+    /// If they [suit](suits_tiles) these rows.
+    pub tiles: Option<&'a Tiles>,
     /// Whether there are threads to spare, among which the columns can be shared out.
     pub has_help: bool,
 }
@@ -44,6 +58,20 @@ impl Contents<'_> {
             rayon::join(|| self.fill_dense(codes, first, low, offset), || self.fill_dense(codes, second, high, middle));
             return;
         }
+        let Some(tiles) = self.tiles else { return self.fill_by_column(codes, columns, histogram, offset) };
+        let mut tallies = [[Sums::ZERO; TALLY]; LANES];
+        for own in columns.chunk_by(|a, b| *a as usize / LANES == *b as usize / LANES) {
+            if 2 * own.len() < LANES {
+                self.fill_by_column(codes, own, histogram, offset);
+                continue;
+            }
+            self.tally_tile(tiles.get(own[0] as usize / LANES), &mut tallies);
+            own.iter().for_each(|&column| self.write(column, &tallies[column as usize % LANES], histogram, offset));
+            tallies.as_flattened_mut().fill(Sums::ZERO);
+        }
+    }
+
+    fn fill_by_column(self, codes: &[Vec<u8>], columns: &[u32], histogram: &mut [Sums], offset: usize) {
         let mut tallies = [[Sums::ZERO; TALLY]; GROUP];
         for group in columns.chunks(GROUP) {
             match group.len() {
@@ -53,14 +81,27 @@ impl Contents<'_> {
                 _ => self.tally::<GROUP>(codes, group, &mut tallies),
             }
             for (&column, tally) in group.iter().zip(&mut tallies) {
-                let slots = &self.bins.columns[column as usize].slots;
-                let (tally, mut running) = (&mut tally[..slots.len()], Sums::ZERO);
-                for (slot, &sums) in histogram[slots.start - offset..slots.end - offset].iter_mut().zip(&*tally) {
-                    running += sums;
-                    *slot = running;
-                }
-                tally.fill(Sums::ZERO);
+                self.write(column, tally, histogram, offset);
+                tally[..self.bins.columns[column as usize].slots.len()].fill(Sums::ZERO);
             }
+        }
+    }
+
+    /// Writes a column's running totals.
+    #[inline]
+    fn write(self, column: u32, tally: &[Sums], histogram: &mut [Sums], offset: usize) {
+        let (slots, mut running) = (&self.bins.columns[column as usize].slots, Sums::ZERO);
+        for (slot, &sums) in histogram[slots.start - offset..slots.end - offset].iter_mut().zip(tally) {
+            running += sums;
+            *slot = running;
+        }
+    }
+
+    #[inline(never)]
+    fn tally_tile(self, tile: &[[u8; LANES]], tallies: &mut [[Sums; TALLY]; LANES]) {
+        for (at, (&row, &sums)) in self.rows.iter().zip(self.gradients).enumerate() {
+            self.rows.get(at + AHEAD).inspect(|&&ahead| prefetch(tile.as_ptr().wrapping_add(ahead as usize)));
+            tallies.iter_mut().zip(&tile[row as usize]).for_each(|(tally, &bin)| tally[usize::from(bin)] += sums);
         }
     }
 

@@ -28,6 +28,7 @@ mod split;
 mod sums;
 #[cfg(test)]
 mod tests;
+mod tiles;
 
 use bins::Bins;
 use model::BoostModel;

@@ -14,11 +14,11 @@ use super::histogram::Contents;
 use super::settings::Trend;
 use super::split::Judge;
 use super::sums::Sums;
+use super::tiles::{LANES, Tiles};
 use crate::numeric::aligned::prefetch;
 
 /// A row's place among those of its leaf must fit a byte.
 pub(super) const MOST_ROWS: usize = 256;
-pub(super) const LANES: usize = 16;
 /// The cells that are worth handing to another thread.
 const WORTH_A_THREAD: usize = 30_000;
 
@@ -28,29 +28,6 @@ type Keys = [u16; LANES];
 /// So that no row of keys straddles two cache lines.
 #[repr(align(64))]
 struct Table([Keys; MOST_ROWS]);
-
-/// The bins of all rows, [`LANES`] columns side by side.
-pub(super) struct Tiles {
-    rows: usize,
-    /// Tile after tile, and within a tile row after row.
-    bins: Vec<[u8; LANES]>,
-    /// For each tile in which a value is missing, the bins that say so.
-    missing: Vec<Option<Keys>>,
-}
-
-impl Tiles {
-    pub(super) fn new(codes: &[Vec<u8>], bins: &Bins) -> Self {
-        let mut tiles = Self { rows: codes.first().map_or(0, Vec::len), bins: Vec::new(), missing: Vec::new() };
-        for (codes, columns) in codes.chunks(LANES).zip(bins.columns.chunks(LANES)) {
-            tiles.bins.extend((0..tiles.rows).map(|row| from_fn(|lane| codes.get(lane).map_or(0, |own| own[row]))));
-            let missing: Keys = from_fn(|lane| columns.get(lane).map_or(256, |own| own.coding.missing_bin() as u16));
-            tiles
-                .missing
-                .push(codes.iter().zip(missing).any(|(own, bin)| own.contains(&(bin as u8))).then_some(missing));
-        }
-        tiles
-    }
-}
 
 /// The columns of one tree.
 #[derive(Default)]
@@ -100,7 +77,7 @@ fn best_of(leaf: Contents<'_>, tiles: &Tiles, first: usize, masks: &[u16], judge
     let mut sorted = vec![[Sums::ZERO; LANES]; count];
     sums[..count].copy_from_slice(leaf.gradients);
     for (tile, &mask) in (first..).zip(masks).filter(|(_, mask)| **mask != 0) {
-        let bins = &tiles.bins[tile * tiles.rows..][..tiles.rows];
+        let bins = tiles.get(tile);
         for (place, (keys, &row)) in keys.iter_mut().zip(leaf.rows).enumerate() {
             prefetch(bins.as_ptr().wrapping_add(row as usize + 2 * tiles.rows));
             let own = bins[row as usize];

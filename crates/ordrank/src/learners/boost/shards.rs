@@ -15,8 +15,8 @@ use super::bins::Bins;
 use super::histogram::{self, Contents};
 use super::loss::{COVER_PART, Cut, Loss, STRIPE, Totals, Units};
 use super::rows::RowLists;
-use super::screen::Tiles;
 use super::sums::Sums;
+use super::tiles::Tiles;
 use crate::{Context, Extended, Result};
 
 /// Each shard fills a whole histogram, so it needs this many rows, and this many values for each slot.
@@ -34,7 +34,7 @@ struct Shard {
     /// The gradients of the rows of the last histogram.
     gathered: Vec<Sums>,
     histogram: Vec<Sums>,
-    /// Made when a leaf is first screened.
+    /// Made when first needed.
     tiles: Option<Tiles>,
 }
 
@@ -155,10 +155,20 @@ impl<'a> Shards<'a> {
         let by_cut = bins.slots + cuts.start..bins.slots + cuts.end;
         // The first shard writes straight into the result.
         std::mem::swap(histogram, &mut self.shards[0].histogram);
-        self.each(self.sampled(node), |Shard { binned, loss, lists, gathered, histogram, .. }| {
+        self.each(self.sampled(node), |Shard { binned, loss, lists, gathered, histogram, tiles }| {
             let rows = lists.sampled(node);
             loss.gradients.gather(rows, cuts, gathered, &mut histogram[by_cut.clone()]);
-            Contents { bins, rows, gradients: gathered, has_help }.fill(binned, columns, &mut histogram[..bins.slots]);
+            let tiles = match binned {
+                Binned::Dense(codes) if histogram::suits_tiles(codes, rows.len()) => {
+                    Some(&*tiles.get_or_insert_with(|| Tiles::new(codes, bins)))
+                }
+                _ => None,
+            };
+            Contents { bins, rows, gradients: gathered, tiles, has_help }.fill(
+                binned,
+                columns,
+                &mut histogram[..bins.slots],
+            );
         });
         std::mem::swap(histogram, &mut self.shards[0].histogram);
         for shard in &self.shards[1..] {
@@ -185,7 +195,7 @@ impl<'a> Shards<'a> {
         let rows = lists.sampled(node);
         loss.gradients.gather(rows, cuts, gathered, by_cut);
         (
-            Contents { bins: self.bins, rows, gradients: gathered, has_help: self.has_help },
+            Contents { bins: self.bins, rows, gradients: gathered, tiles: None, has_help: self.has_help },
             codes,
             tiles.get_or_insert_with(|| Tiles::new(codes, self.bins)),
         )
