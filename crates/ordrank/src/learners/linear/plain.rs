@@ -3,6 +3,7 @@
 use multiversion::multiversion;
 
 use crate::Encoder;
+use crate::numeric::aligned::prefetch;
 use crate::transform::{FARTHEST, Output};
 
 const LANES: usize = 4;
@@ -31,6 +32,8 @@ pub(super) fn score(plain: &Plain, values: &[f64]) -> Option<f64> {
     (0..LANES).for_each(|lane| last[lane] = rest.get(lane).copied().unwrap_or(0.0));
     let (mut sums, mut sizes) = ([0.0; LANES], [0.0; LANES]);
     let mut add = |[centres, slopes, inverses]: &[[f64; LANES]; 3], values: &[f64; LANES]| {
+        // The rows that follow, which the processor is slow to guess.
+        prefetch(values.as_ptr().wrapping_add(512));
         for lane in 0..LANES {
             sums[lane] += (values[lane] - centres[lane]) * slopes[lane];
             sizes[lane] += (values[lane] - centres[lane]).abs() * inverses[lane];

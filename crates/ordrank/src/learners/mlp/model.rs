@@ -151,9 +151,14 @@ impl MlpModel {
 
 impl Classifier for MlpModel {
     fn margins(&self, x: Features<'_>, out: &mut [f64]) -> Result<()> {
-        let (mut rows, mut sums) = (Encoded::default(), vec![0.0; x.rows()]);
-        self.inputs.encode(x, &mut rows);
-        self.networks.iter().for_each(|network| network.add_scores(&rows, &mut sums));
+        // So few rows stay in the cache from one layer to the next.
+        const CACHED_ROWS: usize = 32;
+        let mut sums = vec![0.0; x.rows()];
+        for (first, sums) in (0..).step_by(CACHED_ROWS).zip(sums.chunks_mut(CACHED_ROWS)) {
+            let mut rows = Encoded::default();
+            self.inputs.encode(x.slice(first..first + sums.len()), &mut rows);
+            self.networks.iter().for_each(|network| network.add_scores(&rows, sums));
+        }
         thresholds::write_margins(sums.iter().map(|sum| sum / self.networks.len() as f64), &self.thresholds, out);
         Ok(())
     }

@@ -3,7 +3,7 @@
 use multiversion::multiversion;
 use multiversion::target::target_cfg_f;
 
-use super::inputs::{CURVES, Encoded};
+use super::inputs::{CURVES, Encoded, Place};
 use super::model::Network;
 use crate::numeric::real::Real;
 use crate::numeric::vectors::dot;
@@ -12,11 +12,12 @@ impl Network {
     /// Adds the score of each row to its sum.
     pub fn add_scores(&self, rows: &Encoded, sums: &mut [f64]) {
         let (width, knots) = (self.output.len(), self.curves.as_chunks::<CURVES>().0);
-        let (mut values, mut next) = (Vec::with_capacity(rows.places.len() * CURVES), Vec::new());
-        for place in &rows.places {
-            let [low, high] = [0, 1].map(|end| knots[place.knot as usize + end].map(f64::from));
-            values.extend(low.iter().zip(high).map(|(low, high)| low + f64::from(place.fraction) * (high - low)));
-        }
+        let curves = |place: &Place| -> [f64; CURVES] {
+            let (low, high) =
+                (knots[place.knot as usize].map(f64::from), knots[place.knot as usize + 1].map(f64::from));
+            std::array::from_fn(|at| low[at] + f64::from(place.fraction) * (high[at] - low[at]))
+        };
+        let (mut values, mut next) = (Vec::from_iter(rows.places.iter().map(curves)).into_flattened(), Vec::new());
         for (depth, layer) in self.layers.iter().enumerate() {
             next.resize(rows.rows() * width, 0.0);
             multiply(&values, &layer.weights, width, &mut next);
