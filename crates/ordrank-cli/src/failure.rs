@@ -89,7 +89,10 @@ fn flag(name: &str, values: &[String]) -> String {
         _ if is_column && values.is_empty() => return format!("--set {name}=COL"),
         _ if is_parameter && values.is_empty() => return format!("--set {name}"),
         _ if is_parameter => return format!("--set {}", shell_word(&format!("{name}={}", lists::join(values)))),
-        "order" if let Some(range) = lists::as_range(values) => return format!("--order {range}"),
+        "order" => match lists::as_range(values) {
+            Some(range) => return format!("--order {range}"),
+            None => "--order".to_owned(),
+        },
         "costs" => "--cost-columns".to_owned(),
         "detect" => return "--no-detect".to_owned(),
         "groups" => "--group".to_owned(),

@@ -132,7 +132,7 @@ impl Band {
             let multiple = among(&MULTIPLES).or((is_money && word == "m").then_some(1e6));
             match numbers.last_mut().filter(|_| follows_number) {
                 Some(last) if multiple.is_some() => last.1 = multiple,
-                Some(last) if let Some(minutes) = among(&DURATIONS) => last.2 = Some(minutes),
+                Some(last) if among(&DURATIONS).is_some() => last.2 = among(&DURATIONS),
                 _ if word != "#" && phrases().any(|phrase| phrase.split(' ').any(|part| part == word)) => {
                     shape.push(word)
                 }

@@ -57,7 +57,7 @@ pub fn has_memory_for(bytes: usize) -> bool {
 
 /// Linux may grant any reservation, and then kills a process that uses more than its container or the machine has.
 fn system_limit() -> Option<usize> {
-    let mut system = sysinfo::System::new().ok()?;
+    let mut system = sysinfo::System::new();
     system.refresh_memory();
     let of_container =
         system.cgroup_limits().map(|limits| limits.total_memory).filter(|&limit| limit < system.total_memory());
