@@ -188,7 +188,10 @@ impl<'a> Rows<'a> {
         match self {
             Self::Plain(rows) => {
                 let table = Table::dense(&rows.values[..], rows.width)?;
-                Ok(schema.into_iter().fold(table, Table::coded_as))
+                Ok(match schema {
+                    Some(schema) => table.coded_as(schema),
+                    None => table,
+                })
             }
             Self::Dense(values, width) => Table::dense(values, width),
             Self::Sparse(starts, columns, values, width) => Table::sparse(starts, columns, values, width),

@@ -375,7 +375,7 @@ impl Ranker {
                 input_notes.far.seen += batch.rows();
                 continue;
             }
-            self.ranges.count(batch, &mut input_notes.far);
+            self.ranges.count(batch, &ordinary, &mut input_notes.far);
             if !aligned.is_noted() {
                 input_notes.add_missing(batch, |_, _| false);
             }

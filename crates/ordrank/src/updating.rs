@@ -168,7 +168,7 @@ impl<'a> Updater<'a> {
         let (state, calibration) = (&mut ranker.progressive, &mut ranker.calibration);
         let aligned = data.table.aligned(schema, &mut self.input_notes)?;
         if record.rows >= SETTLED_RANGES {
-            ranges.count(aligned.features(), &mut self.input_notes.far);
+            ranges.count(aligned.features(), &ranges.ordinary(aligned.features()), &mut self.input_notes.far);
         }
         let terms = transform.terms();
         let mut learn = |x: Features<'_>| {

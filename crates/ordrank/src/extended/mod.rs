@@ -17,6 +17,21 @@ pub struct Extended<'a> {
     sampling: Option<&'a Sampling<'a>>,
 }
 
+/// Rows that ask the same questions, and their summed weight.
+pub(crate) struct Alike<'a> {
+    pub rank: usize,
+    pub steps: &'a [f64],
+    pub weight: f64,
+}
+
+impl Alike<'_> {
+    /// The price of the least mistake downward and upward, where there is one.
+    pub(crate) fn nearest_steps(&self) -> [Option<f64>; 2] {
+        let ((below, above), costs) = (self.steps.split_at(self.rank), |step: &f64| *step > 0.0);
+        [below.iter().copied().rfind(costs), above.iter().copied().find(costs)]
+    }
+}
+
 impl<'a> Extended<'a> {
     pub(crate) fn new(features: Features<'a>, targets: &'a Targets<'a>) -> Self {
         Self { features, targets, sampling: None }
@@ -94,17 +109,36 @@ impl<'a> Extended<'a> {
         (0..self.rows()).map(|row| self.features.table_row(row) as u32).collect()
     }
 
+    /// Whether two rows have one rank and share their steps, as they do unless each brings its own costs.
+    #[inline]
+    pub(crate) fn ask_alike(&self, row: usize, other: usize) -> bool {
+        self.rank(row) == self.rank(other) && std::ptr::eq(self.steps(row), self.steps(other))
+    }
+
+    /// The rows, with those that [ask alike](Self::ask_alike) weighed together.
+    pub(crate) fn merged(&self) -> Vec<Alike<'a>> {
+        let (mut merged, mut latest) = (Vec::<Alike<'a>>::new(), vec![None; self.cuts() + 1]);
+        for row in 0..self.rows() {
+            let (rank, weight) = (self.rank(row), self.weight(row));
+            if let Some((_, at)) = latest[rank].filter(|&(other, _): &(usize, usize)| self.ask_alike(row, other)) {
+                merged[at].weight += weight;
+            } else {
+                latest[rank] = Some((row, merged.len()));
+                merged.push(Alike { rank, steps: self.steps(row), weight });
+            }
+        }
+        merged
+    }
+
     /// The mean price of the least mistake, in the cheaper direction. It is 1 for the named costs, and dividing by it
     /// makes a fit the same in any currency.
     pub(crate) fn least_step(&self) -> f64 {
         let mut sides = [[0.0; 2]; 2];
-        for row in 0..self.rows() {
-            let (below, above) = self.steps(row).split_at(self.rank(row));
-            let nearest = [below.iter().rfind(|&&step| step > 0.0), above.iter().find(|&&step| step > 0.0)];
-            for ([sum, weight], step) in sides.iter_mut().zip(nearest) {
+        for rows in self.merged() {
+            for ([sum, weight], step) in sides.iter_mut().zip(rows.nearest_steps()) {
                 if let Some(step) = step {
-                    *sum += self.weight(row) * step;
-                    *weight += self.weight(row);
+                    *sum += rows.weight * step;
+                    *weight += rows.weight;
                 }
             }
         }
@@ -118,7 +152,7 @@ impl<'a> Extended<'a> {
 
     /// The mean weight of a question.
     pub(crate) fn mean_question_weight(&self) -> f64 {
-        let total: f64 = (0..self.rows()).map(|row| self.weight(row) * self.steps(row).iter().sum::<f64>()).sum();
+        let total: f64 = self.merged().iter().map(|rows| rows.weight * rows.steps.iter().sum::<f64>()).sum();
         total / (self.rows() * self.cuts()) as f64
     }
 
@@ -141,18 +175,8 @@ impl<'a> Extended<'a> {
 /// For each cut, the weight of its noes and of its yeses.
 pub(crate) fn answer_weights(examples: &Extended<'_>) -> Vec<[f64; 2]> {
     let mut answers = vec![[0.0; 2]; examples.cuts()];
-    // Rows that ask the same questions are weighed together.
-    let mut waiting = vec![(&[][..], 0.0); examples.cuts() + 1];
-    let mut add = |rank: usize, (steps, weight): (&[f64], f64)| {
+    for Alike { rank, steps, weight } in examples.merged() {
         (0..).zip(&mut answers).zip(steps).for_each(|((k, own), step)| own[usize::from(rank > k)] += weight * step);
-    };
-    for row in 0..examples.rows() {
-        let (rank, steps) = (examples.rank(row), examples.steps(row));
-        if !std::ptr::eq(waiting[rank].0, steps) {
-            add(rank, std::mem::replace(&mut waiting[rank], (steps, 0.0)));
-        }
-        waiting[rank].1 += examples.weight(row);
     }
-    waiting.into_iter().enumerate().for_each(|(rank, own)| add(rank, own));
     answers
 }

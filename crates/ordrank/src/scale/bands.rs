@@ -130,9 +130,10 @@ impl Band {
             let singular = word.strip_suffix('s').filter(|stem| stem.len() > 1).unwrap_or(word);
             let among = |table: &[(&str, f64)]| table.iter().find(|entry| entry.0 == singular).map(|entry| entry.1);
             let multiple = among(&MULTIPLES).or((is_money && word == "m").then_some(1e6));
+            let duration = among(&DURATIONS);
             match numbers.last_mut().filter(|_| follows_number) {
                 Some(last) if multiple.is_some() => last.1 = multiple,
-                Some(last) if among(&DURATIONS).is_some() => last.2 = among(&DURATIONS),
+                Some(last) if duration.is_some() => last.2 = duration,
                 _ if word != "#" && phrases().any(|phrase| phrase.split(' ').any(|part| part == word)) => {
                     shape.push(word)
                 }

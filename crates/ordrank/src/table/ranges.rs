@@ -46,8 +46,8 @@ impl Range {
     }
 
     /// What lies between these is neither far nor [shrunk](Self::is_shrunk).
-    fn ordinary(&self) -> [f64; 2] {
-        let ([low, high], limits) = (self.ends, self.limits());
+    fn ordinary(&self, limits: [f64; 2]) -> [f64; 2] {
+        let [low, high] = self.ends;
         [
             if low > 0.0 { limits[0].max(low / 2.0) } else { limits[0] },
             if high < 0.0 { limits[1].min(high / 2.0) } else { limits[1] },
@@ -95,6 +95,8 @@ struct FarColumn {
 pub(crate) struct Ordinary {
     lows: Vec<f64>,
     highs: Vec<f64>,
+    /// The [`Range::limits`] of each range.
+    limits: Vec<[f64; 2]>,
 }
 
 impl Ordinary {
@@ -165,7 +167,7 @@ impl Ranges {
     pub fn report(&self, x: Features<'_>, cx: &Context) -> Result<()> {
         self.validate(x.schema())?;
         let mut far = FarRows::default();
-        self.count(x, &mut far);
+        self.count(x, &self.ordinary(x), &mut far);
         far.report(cx);
         Ok(())
     }
@@ -173,19 +175,19 @@ impl Ranges {
     pub(crate) fn ordinary(&self, x: Features<'_>) -> Ordinary {
         let width = if x.is_sparse() { 0 } else { x.width() };
         let (mut lows, mut highs) = (vec![f64::NEG_INFINITY; width], vec![f64::INFINITY; width]);
-        for range in self.0.iter().filter(|_| width > 0) {
-            [lows[range.column], highs[range.column]] = range.ordinary();
+        let limits = Vec::from_iter(self.0.iter().map(Range::limits));
+        for (range, &limits) in self.0.iter().zip(&limits).filter(|_| width > 0) {
+            [lows[range.column], highs[range.column]] = range.ordinary(limits);
         }
-        Ordinary { lows, highs }
+        Ordinary { lows, highs, limits }
     }
 
-    pub(crate) fn count(&self, x: Features<'_>, far: &mut FarRows) {
+    pub(crate) fn count(&self, x: Features<'_>, ordinary: &Ordinary, far: &mut FarRows) {
         far.seen += x.rows();
-        let (ordinary, limits) = (self.ordinary(x), Vec::from_iter(self.0.iter().map(Range::limits)));
         let rows = (0..x.rows()).take_while(|_| !self.0.is_empty()).map(|row| x.row(row));
         for row in rows.filter(|row| row.as_dense().is_none_or(|values| ordinary.has_outlier(values))) {
             let mut is_far = false;
-            for (range, &limits) in self.0.iter().zip(&limits) {
+            for (range, &limits) in self.0.iter().zip(&ordinary.limits) {
                 let value = row.get(range.column);
                 let kinds = [range.is_far(value, limits), range.is_shrunk(value)];
                 for kind in (0..2).filter(|&kind| kinds[kind]) {

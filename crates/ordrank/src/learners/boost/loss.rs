@@ -95,11 +95,7 @@ impl Loss {
         let (mut steps, mut patterns, mut pattern) = (Vec::new(), Vec::new(), vec![[[0.0; LANES]; 2]; cuts]);
         for block in 0..blocks {
             let own = block * LANES..rows.min((block + 1) * LANES);
-            let asks_alike = |row: usize| {
-                examples.rank(row) == examples.rank(row - LANES)
-                    && std::ptr::eq(examples.steps(row), examples.steps(row - LANES))
-            };
-            if block == 0 || own.len() < LANES || !own.clone().all(asks_alike) {
+            if block == 0 || own.len() < LANES || !own.clone().all(|row| examples.ask_alike(row, row - LANES)) {
                 pattern.fill([[0.0; LANES]; 2]);
                 for (lane, row) in own.enumerate() {
                     for ([noes, yeses], answers) in pattern.iter_mut().zip(bands.answers(examples, row)) {
@@ -159,17 +155,11 @@ impl Loss {
 /// It is the smallest step, unless that is far below the typical step beside a row's own rank.
 fn cost_unit(examples: &Extended<'_>) -> f64 {
     let (mut smallest, mut beside, mut weight) = (f64::MAX, 0.0, 0.0);
-    let mut seen: Vec<&[f64]> = vec![&[]; examples.cuts() + 1];
-    for row in 0..examples.rows() {
-        let (rank, steps) = (examples.rank(row), examples.steps(row));
-        let positive = |step: &&f64| **step > 0.0;
-        if !std::ptr::eq(seen[rank], steps) {
-            seen[rank] = steps;
-            smallest = steps.iter().filter(positive).fold(smallest, |smallest, &step| smallest.min(step));
-        }
-        for step in steps[..rank].iter().rfind(positive).into_iter().chain(steps[rank..].iter().find(positive)) {
-            beside += examples.weight(row) * step;
-            weight += examples.weight(row);
+    for rows in examples.merged() {
+        smallest = rows.steps.iter().copied().filter(|&step| step > 0.0).fold(smallest, f64::min);
+        for step in rows.nearest_steps().into_iter().flatten() {
+            beside += rows.weight * step;
+            weight += rows.weight;
         }
     }
     smallest.max(beside / weight / 3.0)

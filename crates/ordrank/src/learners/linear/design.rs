@@ -7,6 +7,7 @@ use multiversion::multiversion;
 use rayon::prelude::*;
 
 use super::inputs::Inputs;
+use crate::numeric::questions::sum;
 use crate::numeric::real::Real;
 use crate::numeric::spread;
 use crate::{Context, Features, Result};
@@ -201,8 +202,7 @@ fn dense_dots<const N: usize>(rows: [&[f32]; N], weights: &[f64]) -> [f64; N] {
     let lanes = std::hint::black_box(lanes);
     let mut sums = [0.0; N];
     for at in 0..N {
-        let [a, b, c, d, e, f, g, h] = lanes[at];
-        sums[at] = ((a + e) + (b + f)) + ((c + g) + (d + h));
+        sums[at] = sum(&lanes[at]);
         for (&value, weight) in rows[at][blocks.len() * LANES..].iter().zip(rest) {
             sums[at] += f64::from(value) * weight;
         }

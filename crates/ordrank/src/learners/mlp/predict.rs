@@ -48,7 +48,7 @@ impl Network {
 fn multiply(values: &[f64], weights: &[f32], width: usize, out: &mut [f64]) {
     let (inputs, fused) = (weights.len() / width, target_cfg_f!(any(target_feature = "fma", target_arch = "aarch64")));
     // As many sums as the registers hold.
-    if target_cfg_f!(target_feature = "avx512f") && values.len() >= 8 * inputs {
+    if target_cfg_f!(target_feature = "avx512f") && width.is_multiple_of(32) && values.len() >= 8 * inputs {
         multiply_rows::<4, 32>(values, weights, width, out, fused);
     } else {
         multiply_rows::<2, 16>(values, weights, width, out, fused);
