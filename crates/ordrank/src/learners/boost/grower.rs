@@ -106,7 +106,9 @@ impl<'a> Grower<'a> {
         let mut is_drawn = vec![false; all];
         index::sample(&mut self.rng, all, count).iter().for_each(|column| is_drawn[column] = true);
         let columns: Vec<u32> = (0..all as u32).filter(|&column| is_drawn[column as usize]).collect();
-        self.sieve = Sieve::new(self.bins, &columns);
+        if self.settings.screens {
+            self.sieve = Sieve::new(self.bins, &columns);
+        }
         let mut root = Leaf::new(0, 0..self.shards.planes, Sums::ZERO, UNBOUNDED);
         if self.suits_screening(&[&root], &columns) {
             self.screen(&mut root, &columns, penalties);
@@ -130,7 +132,6 @@ impl<'a> Grower<'a> {
 
     fn children(&mut self, parent: &Leaf, split: &Split, first_node: usize, penalties: Penalties) -> [Leaf; 2] {
         let mut cuts = [parent.cuts.clone(), parent.cuts.clone()];
-        let mut goes_left = [false; 256];
         let trend = match split.rule {
             Rule::FirstCuts { count } => {
                 (cuts[0].end, cuts[1].start) = (parent.cuts.start + count, parent.cuts.start + count);
@@ -138,14 +139,12 @@ impl<'a> Grower<'a> {
                 self.settings.cut_trend
             }
             Rule::UpTo { column, bin, missing_left } => {
+                let mut goes_left = [false; 256];
                 goes_left[..=bin].fill(true);
                 goes_left[self.bins.columns[column as usize].coding.missing_bin()] = missing_left;
                 self.part(parent, column as usize, &goes_left)
             }
-            Rule::Among { column, ref bins } => {
-                bins.iter().for_each(|&bin| goes_left[usize::from(bin)] = true);
-                self.part(parent, column as usize, &goes_left)
-            }
+            Rule::Among { column, ref bins } => self.part(parent, column as usize, bins),
         };
         let totals = [split.left, parent.total - split.left];
         let middle = penalties.value(totals[0], parent.bounds).midpoint(penalties.value(totals[1], parent.bounds));
@@ -254,7 +253,8 @@ impl<'a> Grower<'a> {
                 Test::AtMost { column, limit: edges.get(bin).copied().unwrap_or(f64::MAX), missing_left }
             }
             (Rule::Among { bins, .. }, Coding::Levels(levels)) => {
-                Test::Among { column, levels: bins.iter().map(|&bin| levels[usize::from(bin)]).collect() }
+                let chosen = levels.iter().zip(bins.iter()).filter(|(_, goes_left)| **goes_left);
+                Test::Among { column, levels: chosen.map(|(&level, _)| level).collect() }
             }
             _ => unreachable!("a rule is made for its column's coding"),
         }

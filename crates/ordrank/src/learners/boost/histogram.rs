@@ -6,6 +6,7 @@ use multiversion::multiversion;
 
 use super::binned::{Binned, SparseBins};
 use super::bins::Bins;
+use super::bundles::Bundles;
 use super::sums::Sums;
 use super::tiles::{LANES, Tiles};
 use crate::numeric::aligned::prefetch;
@@ -35,6 +36,8 @@ pub(super) struct Contents<'a> {
     pub gradients: &'a [Sums],
     /// If they [suit](suits_tiles) these rows.
     pub tiles: Option<&'a Tiles>,
+    /// If the rows are [enough](super::bundles::LEAST_ROWS).
+    pub bundles: Option<&'a Bundles>,
     /// Whether there are threads to spare, among which the columns can be shared out.
     pub has_help: bool,
 }
@@ -58,7 +61,14 @@ impl Contents<'_> {
             rayon::join(|| self.fill_dense(codes, first, low, offset), || self.fill_dense(codes, second, high, middle));
             return;
         }
-        let Some(tiles) = self.tiles else { return self.fill_by_column(codes, columns, histogram, offset) };
+        match (self.tiles, self.bundles) {
+            (Some(tiles), _) => self.fill_by_tile(tiles, codes, columns, histogram, offset),
+            (None, Some(bundles)) => self.fill_by_bundle(bundles, codes, columns, histogram, offset),
+            (None, None) => self.fill_by_column(codes, columns, histogram, offset),
+        }
+    }
+
+    fn fill_by_tile(self, tiles: &Tiles, codes: &[Vec<u8>], columns: &[u32], histogram: &mut [Sums], offset: usize) {
         let mut tallies = [[Sums::ZERO; TALLY]; LANES];
         for own in columns.chunk_by(|a, b| *a as usize / LANES == *b as usize / LANES) {
             if 2 * own.len() < LANES {
@@ -74,15 +84,33 @@ impl Contents<'_> {
     fn fill_by_column(self, codes: &[Vec<u8>], columns: &[u32], histogram: &mut [Sums], offset: usize) {
         let mut tallies = [[Sums::ZERO; TALLY]; GROUP];
         for group in columns.chunks(GROUP) {
-            match group.len() {
-                1 => self.tally::<1>(codes, group, &mut tallies),
-                2 => self.tally::<2>(codes, group, &mut tallies),
-                3 => self.tally::<3>(codes, group, &mut tallies),
-                _ => self.tally::<GROUP>(codes, group, &mut tallies),
-            }
+            self.tally_group(group.iter().map(|&column| &codes[column as usize][..]), &mut tallies);
             for (&column, tally) in group.iter().zip(&mut tallies) {
                 self.write(column, tally, histogram, offset);
                 tally[..self.bins.columns[column as usize].slots.len()].fill(Sums::ZERO);
+            }
+        }
+    }
+
+    fn fill_by_bundle(self, bundles: &Bundles, codes: &[Vec<u8>], columns: &[u32], out: &mut [Sums], offset: usize) {
+        let mut columns = columns.to_vec();
+        columns.sort_by_key(|&column| bundles.of(column));
+        let runs = Vec::from_iter(columns.chunk_by(|&a, &b| bundles.of(a).is_some() && bundles.of(a) == bundles.of(b)));
+        let shared = |run: &[u32]| bundles.of(run[0]).filter(|_| run.len() > 1);
+        for group in runs.chunks(GROUP) {
+            let mut tallies = [[Sums::ZERO; TALLY]; GROUP];
+            let read = |run: &&[u32]| shared(run).map_or(&codes[run[0] as usize][..], |bundle| bundles.codes(bundle));
+            self.tally_group(group.iter().map(read), &mut tallies);
+            for (run, tally) in group.iter().zip(&tallies) {
+                if let &[alone] = *run {
+                    self.write(alone, tally, out, offset);
+                    continue;
+                }
+                for &column in *run {
+                    let mut by_bin = [Sums::ZERO; 256];
+                    bundles.take_apart(column, tally, &mut by_bin);
+                    self.write(column, &by_bin, out, offset);
+                }
             }
         }
     }
@@ -105,11 +133,22 @@ impl Contents<'_> {
         }
     }
 
+    fn tally_group<'c>(self, group: impl ExactSizeIterator<Item = &'c [u8]>, tallies: &mut [[Sums; TALLY]; GROUP]) {
+        let (count, mut codes) = (group.len(), [&[][..]; GROUP]);
+        codes.iter_mut().zip(group).for_each(|(codes, own)| *codes = own);
+        match count {
+            1 => self.tally::<1>(codes, tallies),
+            2 => self.tally::<2>(codes, tallies),
+            3 => self.tally::<3>(codes, tallies),
+            _ => self.tally::<GROUP>(codes, tallies),
+        }
+    }
+
     #[inline(never)]
-    fn tally<const N: usize>(self, codes: &[Vec<u8>], group: &[u32], tallies: &mut [[Sums; TALLY]; GROUP]) {
+    fn tally<const N: usize>(self, codes: [&[u8]; GROUP], tallies: &mut [[Sums; TALLY]; GROUP]) {
         // Slices of one length need one bounds check between them.
         let rows = codes[0].len();
-        let codes: [&[u8]; N] = std::array::from_fn(|at| &codes[group[at] as usize][..rows]);
+        let codes: [&[u8]; N] = std::array::from_fn(|at| &codes[at][..rows]);
         for (&row, &sums) in self.rows.iter().zip(self.gradients) {
             assert!((row as usize) < rows);
             let bins: [u8; N] = std::array::from_fn(|at| codes[at][row as usize]);

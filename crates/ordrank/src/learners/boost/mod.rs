@@ -9,6 +9,7 @@ mod bands;
 mod binned;
 mod bins;
 mod booster;
+mod bundles;
 mod explain;
 mod folds;
 mod forest;

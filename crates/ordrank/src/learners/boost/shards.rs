@@ -12,6 +12,7 @@ use rayon::prelude::*;
 use super::bands::Bands;
 use super::binned::Binned;
 use super::bins::Bins;
+use super::bundles::{self, Bundles};
 use super::histogram::{self, Contents};
 use super::loss::{COVER_PART, Cut, Loss, STRIPE, Totals, Units};
 use super::rows::RowLists;
@@ -34,8 +35,9 @@ struct Shard {
     /// The gradients of the rows of the last histogram.
     gathered: Vec<Sums>,
     histogram: Vec<Sums>,
-    /// Made when first needed.
+    /// Both are made when first needed.
     tiles: Option<Tiles>,
+    bundles: Option<Bundles>,
 }
 
 pub(super) struct Shards<'a> {
@@ -76,6 +78,7 @@ impl<'a> Shards<'a> {
                 gathered: Vec::new(),
                 histogram: vec![Sums::ZERO; if at == 0 { 0 } else { bins.slots + bands.planes() }],
                 tiles: None,
+                bundles: None,
             })
         };
         let shards = (0..count).into_par_iter().map(shard).collect::<Result<_>>()?;
@@ -155,7 +158,7 @@ impl<'a> Shards<'a> {
         let by_cut = bins.slots + cuts.start..bins.slots + cuts.end;
         // The first shard writes straight into the result.
         std::mem::swap(histogram, &mut self.shards[0].histogram);
-        self.each(self.sampled(node), |Shard { binned, loss, lists, gathered, histogram, tiles }| {
+        self.each(self.sampled(node), |Shard { binned, loss, lists, gathered, histogram, tiles, bundles }| {
             let rows = lists.sampled(node);
             loss.gradients.gather(rows, cuts, gathered, &mut histogram[by_cut.clone()]);
             let tiles = match binned {
@@ -164,7 +167,13 @@ impl<'a> Shards<'a> {
                 }
                 _ => None,
             };
-            Contents { bins, rows, gradients: gathered, tiles, has_help }.fill(
+            let bundles = match binned {
+                Binned::Dense(codes) if rows.len() >= bundles::LEAST_ROWS => {
+                    Some(&*bundles.get_or_insert_with(|| Bundles::new(codes)))
+                }
+                _ => None,
+            };
+            Contents { bins, rows, gradients: gathered, tiles, bundles, has_help }.fill(
                 binned,
                 columns,
                 &mut histogram[..bins.slots],
@@ -195,7 +204,14 @@ impl<'a> Shards<'a> {
         let rows = lists.sampled(node);
         loss.gradients.gather(rows, cuts, gathered, by_cut);
         (
-            Contents { bins: self.bins, rows, gradients: gathered, tiles: None, has_help: self.has_help },
+            Contents {
+                bins: self.bins,
+                rows,
+                gradients: gathered,
+                tiles: None,
+                bundles: None,
+                has_help: self.has_help,
+            },
             codes,
             tiles.get_or_insert_with(|| Tiles::new(codes, self.bins)),
         )

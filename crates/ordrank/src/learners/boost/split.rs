@@ -6,6 +6,7 @@ use super::bins::{BinnedColumn, Coding};
 use super::settings::Trend;
 use super::sums::Sums;
 use crate::numeric::real::confine;
+use crate::numeric::sort_key;
 
 /// The low bits of a gain are dropped: rounding then cannot decide a tie, and there is room to note a position.
 const POSITION_BITS: i32 = 0x3ff;
@@ -16,8 +17,8 @@ const LANES: usize = 8;
 pub(super) enum Rule {
     /// The bins up to and including `bin`.
     UpTo { column: u32, bin: usize, missing_left: bool },
-    /// Some levels' bins, in rising order; never that of the missing values.
-    Among { column: u32, bins: Vec<u8> },
+    /// The bins of some levels; never that of the missing values.
+    Among { column: u32, bins: Box<[bool; 256]> },
     /// The first `count` of the leaf's cuts.
     FirstCuts { count: usize },
 }
@@ -114,24 +115,29 @@ impl Search {
         let Penalties { least_hessian, level_smoothing, .. } = self.judge.penalties;
         let own = |bin: usize| running[bin] - if bin > 0 { running[bin - 1] } else { Sums::ZERO };
         let step = |sums: Sums| -(sums.gradient() as f32) / (sums.hessian() as f32 + level_smoothing);
-        let common = (0..running.len()).filter(|&bin| own(bin).hessian() >= least_hessian);
-        let mut ranked: Vec<(f32, usize)> = common.map(|bin| (step(own(bin)), bin)).collect();
-        ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
+        // A step above its bin, as one integer, which sorts fastest.
+        let (mut keys, mut count) = ([0; 256], 0);
+        for bin in 0..running.len() {
+            keys[count] = sort_key(step(own(bin)).into()) & !0xff | bin as i64;
+            count += usize::from(own(bin).hessian() >= least_hessian);
+        }
+        let (ranked, lefts) = (&mut keys[..count], &mut [Sums::ZERO; 256][..count]);
+        ranked.sort_unstable();
         for _end in 0..2 {
-            let add = |sum: &mut Sums, &(_, bin): &(f32, usize)| {
-                *sum += own(bin);
-                Some(*sum)
-            };
-            let lefts: Vec<Sums> = ranked.iter().scan(Sums::ZERO, add).collect();
-            if let Some((gain, at)) = self.improve(&lefts, Sums::ZERO, Trend::Free, self.draw(column)) {
-                let mut chosen = vec![false; running.len()];
-                ranked[..=at].iter().for_each(|&(_, bin)| chosen[bin] = true);
-                let swap = chosen[running.len() - 1];
-                let bins = (0..running.len()).filter(|&bin| chosen[bin] != swap).map(|bin| bin as u8).collect();
-                let left = if swap { self.judge.total - lefts[at] } else { lefts[at] };
-                self.best = Some(Split { rule: Rule::Among { column, bins }, gain, left });
+            let mut sum = Sums::ZERO;
+            for (left, &key) in lefts.iter_mut().zip(&*ranked) {
+                sum += own(usize::from(key as u8));
+                *left = sum;
             }
-            if lefts.last().is_none_or(|&all| all == self.judge.total) {
+            if let Some((gain, at)) = self.improve(lefts, Sums::ZERO, Trend::Free, self.draw(column)) {
+                let mut bins = [false; 256];
+                ranked[..=at].iter().for_each(|&key| bins[usize::from(key as u8)] = true);
+                let swap = bins[running.len() - 1];
+                bins[..running.len()].iter_mut().for_each(|goes_left| *goes_left ^= swap);
+                let left = if swap { self.judge.total - lefts[at] } else { lefts[at] };
+                self.best = Some(Split { rule: Rule::Among { column, bins: Box::new(bins) }, gain, left });
+            }
+            if count == 0 || sum == self.judge.total {
                 break;
             }
             ranked.reverse();

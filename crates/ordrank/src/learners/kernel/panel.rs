@@ -10,7 +10,7 @@ use crate::numeric::aligned::Aligned;
 use crate::numeric::real::Real;
 
 /// Dense points come in tiles of this many, whose sums stay in vector registers.
-pub(super) const TILE: usize = 64;
+pub(super) const TILE: usize = 128;
 /// A sparse distance below this share of the sums that it comes from counts as zero.
 pub(super) const NOISE: f64 = 1e-13;
 
@@ -56,20 +56,21 @@ impl<T: Real> Panel<T> {
     }
 
     /// Hands `sink` the kernel of `point` with one run of the panel after another, and where the run starts.
-    /// The last run is padded to a whole tile.
+    /// The last run is padded, at most to a whole tile. Registers are `wide` if they hold 64 bytes.
     #[inline(always)]
-    fn each_run(&self, point: Point<'_>, fused: bool, mut sink: impl Sink<T>) {
+    fn each_run(&self, point: Point<'_>, [fused, wide]: [bool; 2], mut sink: impl Sink<T>) {
         match &self.layout {
             Layout::Postings(postings) => {
                 let mut values = postings.sums(self.kernel.term(), point);
                 self.kernel.finish(&mut values, fused);
                 sink.take(0, &values);
             }
-            // A whole tile of `f64` would not fit the registers.
-            Layout::Tiles(tiles) if size_of::<T>() == 4 => {
-                tile_runs::<T, TILE>(self.kernel, tiles, point.values, fused, sink)
-            }
-            Layout::Tiles(tiles) => tile_runs::<T, { TILE / 2 }>(self.kernel, tiles, point.values, fused, sink),
+            // A run fills eight registers. With fewer, each addition would wait for the one before.
+            Layout::Tiles(tiles) => match (size_of::<T>(), wide) {
+                (4, true) => tile_runs::<T, TILE>(self, tiles, point.values, fused, sink),
+                (4, false) | (_, true) => tile_runs::<T, { TILE / 2 }>(self, tiles, point.values, fused, sink),
+                (_, false) => tile_runs::<T, { TILE / 4 }>(self, tiles, point.values, fused, sink),
+            },
         }
     }
 }
@@ -103,14 +104,14 @@ impl<T: Real> Sink<T> for WeightedSums<'_> {
 
 #[inline(always)]
 fn tile_runs<T: Real, const LANES: usize>(
-    kernel: Kernel,
+    &Panel { kernel, len, .. }: &Panel<T>,
     tiles: &[T],
     point: &[f32],
     fused: bool,
     mut sink: impl Sink<T>,
 ) {
     for (at, tile) in tiles.chunks_exact(TILE * point.len()).enumerate() {
-        for first in (0..TILE / LANES).map(|run| run * LANES) {
+        for first in (0..TILE / LANES).map(|run| run * LANES).take_while(|first| at * TILE + first < len) {
             // Spelling out the default kernel and each term gives them loops of their own, which stay in registers.
             if kernel == Kernel::Perceptron {
                 let mut values = lane_sums::<T, LANES>(Term::SquaredDifference, tile, first, point, fused);
@@ -212,7 +213,7 @@ impl<T: Real> Panels<T> {
         let panel_len = if points.is_sparse() {
             4096
         } else {
-            TILE * (20_000 / (TILE * points.width * size_of::<T>())).clamp(1, 8)
+            TILE * (20_000 / (TILE * points.width * size_of::<T>())).clamp(1, 4)
         };
         Self { panels: rows.chunks(panel_len).map(|rows| Panel::new(kernel, points, rows)).collect(), rows, panel_len }
     }
@@ -243,7 +244,8 @@ impl<T: Real> Panels<T> {
 /// Writes the kernel of `point` with each point of the panel. `out` has room for whole tiles.
 #[multiversion(targets("x86_64+avx512f+avx512vl+avx2+fma", "x86_64+avx2+fma"))]
 pub(super) fn fill<T: Real>(panel: &Panel<T>, point: Point<'_>, out: &mut [T]) {
-    panel.each_run(point, target_cfg_f!(any(target_feature = "fma", target_arch = "aarch64")), out);
+    let fused = target_cfg_f!(any(target_feature = "fma", target_arch = "aarch64"));
+    panel.each_run(point, [fused, target_cfg_f!(target_feature = "avx512f")], out);
 }
 
 /// `first` is the place of the first panel among all targets.
@@ -259,7 +261,7 @@ fn add_sources<T: Real>(panels: &[Panel<T>], first: usize, sources: &[Source<'_,
                 let mut sink = WeightedSums { sums: &mut *sums, weight, fused };
                 match cached {
                     Some(row) => sink.take(0, &row[first + at * stride..][..panel.len]),
-                    None => panel.each_run(point, fused, sink),
+                    None => panel.each_run(point, [fused, target_cfg_f!(target_feature = "avx512f")], sink),
                 }
             }
         }
