@@ -69,7 +69,7 @@ impl Sieve {
 }
 
 /// The greatest gain in the tiles from `first` on, as [`Judge::gain_key`] gives it, and the first column that has it.
-#[multiversion(targets("x86_64+avx2"))]
+#[multiversion(targets("x86_64+avx512f+avx512vl+avx2+fma", "x86_64+avx2"))]
 fn best_of(leaf: Contents<'_>, tiles: &Tiles, first: usize, masks: &[u16], judge: &Judge) -> (i32, u32) {
     let (count, network, mut best) = (leaf.rows.len(), sorting_network(leaf.rows.len()), (0, 0));
     let (mut table, mut sums) = (Table([[0; LANES]; MOST_ROWS]), [Sums::ZERO; MOST_ROWS]);

@@ -10,7 +10,7 @@ use crate::numeric::sort_key;
 
 /// The low bits of a gain are dropped: rounding then cannot decide a tie, and there is room to note a position.
 const POSITION_BITS: i32 = 0x3ff;
-const LANES: usize = 8;
+const LANES: usize = 16;
 
 /// What goes left.
 #[derive(Clone, Debug, PartialEq)]
@@ -245,7 +245,7 @@ fn sign(trend: Trend) -> f32 {
     }
 }
 
-#[multiversion(targets("x86_64+avx2"))]
+#[multiversion(targets("x86_64+avx512f+avx512vl+avx2+fma", "x86_64+avx2"))]
 fn scan(judge: &Judge, lefts: &[Sums], added: Sums, trend: Trend) -> i32 {
     if judge.is_free(trend) {
         judge.best_key::<true>(lefts, added, 0.0)

@@ -6,7 +6,7 @@ use crate::numeric::questions::sum;
 use crate::numeric::real::bounded_exp;
 
 /// Adds the biases to each row and applies x · sigmoid(x), whose derivative goes to `slopes`.
-#[multiversion(targets("x86_64+avx2+fma"))]
+#[multiversion(targets("x86_64+avx512f+avx512vl+avx2+fma", "x86_64+avx2+fma"))]
 pub(super) fn activate(values: &mut [f32], biases: &[f32], slopes: &mut [f32]) {
     for row in values.chunks_exact_mut(biases.len()) {
         for (value, bias) in row.iter_mut().zip(biases) {
@@ -21,7 +21,7 @@ pub(super) fn activate(values: &mut [f32], biases: &[f32], slopes: &mut [f32]) {
 }
 
 /// Multiplies each error by its slope, and sums the columns.
-#[multiversion(targets("x86_64+avx2+fma"))]
+#[multiversion(targets("x86_64+avx512f+avx512vl+avx2+fma", "x86_64+avx2+fma"))]
 pub(super) fn pass_back(errors: &mut [f32], slopes: &[f32], sums: &mut [f32]) {
     sums.fill(0.0);
     for (errors, slopes) in errors.chunks_exact_mut(sums.len()).zip(slopes.chunks_exact(sums.len())) {
@@ -34,7 +34,7 @@ pub(super) fn pass_back(errors: &mut [f32], slopes: &[f32], sums: &mut [f32]) {
 
 /// Takes the slope of the loss at each of a row's questions off `by_threshold`, and returns their sum. The odds against
 /// a yes are `against` times the threshold's exponential.
-#[multiversion(targets("x86_64+avx2+fma"))]
+#[multiversion(targets("x86_64+avx512f+avx512vl+avx2+fma", "x86_64+avx2+fma"))]
 pub(super) fn add_slopes(
     exponentials: &[f64],
     against: f64,
@@ -62,7 +62,7 @@ pub(super) struct AdamStep {
     pub news: [f32; 2],
 }
 
-#[multiversion(targets("x86_64+avx2+fma"))]
+#[multiversion(targets("x86_64+avx512f+avx512vl+avx2+fma", "x86_64+avx2+fma"))]
 pub(super) fn adam(step: AdamStep, values: &mut [f32], gradient: &[f32], means: &mut [f32], squares: &mut [f32]) {
     // The tiny terms keep unused weights away from subnormal numbers, which are slow.
     for (((value, gradient), mean), square) in values.iter_mut().zip(gradient).zip(means).zip(squares) {
