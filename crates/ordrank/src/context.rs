@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
+use rayon::prelude::*;
 
 use crate::{Error, ErrorKind, Message, Result};
 
@@ -130,6 +131,14 @@ impl Context {
         let refused =
             |error| Error::input(Message::new(format!("cannot start threads ({error}); lower ")).setting("threads"));
         pool.map_err(refused)?.install(work)
+    }
+}
+
+/// The results of `work` for `0..count`, shared among the threads of the caller's pool. A caller outside one works alone.
+pub(crate) fn side_by_side<T: Send>(count: usize, work: impl Fn(usize) -> T + Send + Sync) -> Vec<T> {
+    match rayon::current_thread_index() {
+        Some(_) => (0..count).into_par_iter().map(work).collect(),
+        None => (0..count).map(work).collect(),
     }
 }
 

@@ -16,6 +16,7 @@ use self::intervals::Intervals;
 pub(crate) use self::intervals::OUT_OF_REACH;
 pub(crate) use self::kappa::Kappa;
 pub(crate) use self::own::Own;
+use crate::context::side_by_side;
 use crate::error::intact;
 use crate::metrics::{MeanCost, Observation};
 use crate::numeric::questions::sigmoids;
@@ -89,7 +90,7 @@ impl Calibration {
     pub(crate) fn fit(held_out: &HeldOut<'_>, shares: Vec<f64>, one_score: bool) -> Self {
         let sample = Sample::new(held_out, shares.len() - 1, one_score);
         let shared = sample.shared_curves();
-        let curves = shared.iter().enumerate().map(|(k, prior)| sample.own_curve(k, prior)).collect();
+        let curves = side_by_side(shared.len(), |k| sample.own_curve(k, &shared[k]));
         let mut calibration = Self { unit: sample.unit, curves, ..Self::of_log_odds(shares) };
         calibration.caution = calibration.best_caution(&sample);
         calibration.with_tables(held_out)

@@ -5,6 +5,7 @@ use std::array::from_fn;
 use multiversion::multiversion;
 
 use super::{Curve, FARTHEST, HeldOut, TERMS};
+use crate::context::side_by_side;
 use crate::numeric::questions::sigmoid_and_softplus;
 use crate::numeric::vectors::mean;
 use crate::numeric::{minimise, solve_positive_definite};
@@ -19,7 +20,6 @@ type Lanes = [f64; LANES];
 
 pub(super) struct Case<'a> {
     pub margins: &'a [f64],
-    mean: f64,
     pub rank: usize,
     pub weight: f64,
 }
@@ -45,7 +45,7 @@ impl<'a> Sample<'a> {
         let case = |row: usize| {
             let margins = &held_out.margins[row * cuts..][..cuts];
             let (rank, weight) = (usize::from(held_out.ranks[row]), held_out.frequencies[row] / mean_weight);
-            Case { margins, mean: if one_score { 0.0 } else { mean(margins) }, rank, weight }
+            Case { margins, rank, weight }
         };
         let cases: Vec<Case<'_>> = crate::numeric::spread(kept, rows).map(case).collect();
 
@@ -67,7 +67,7 @@ impl<'a> Sample<'a> {
         let (mut blocks, mut by_cut) = (Vec::new(), vec![Vec::new(); cuts]);
         for own in cases.chunks(LANES) {
             blocks.push([
-                lanes(own, &|case| scaled(case.mean)),
+                lanes(own, &|case| if one_score { 0.0 } else { scaled(mean(case.margins)) }),
                 lanes(own, &|case| case.rank as f64),
                 lanes(own, &|case| case.weight),
             ]);
@@ -87,7 +87,7 @@ impl<'a> Sample<'a> {
         let cuts = self.goals.len();
         let curve = |x: &[f64], k: usize| [x[k], x[cuts], x[cuts], 0.0];
         let fitted = minimise(vec![0.0; cuts + 1], cuts..cuts + 1, |x| {
-            let parts: Vec<Expansion> = (0..cuts).map(|k| self.expand(k, &curve(x, k))).collect();
+            let parts: Vec<Expansion> = side_by_side(cuts, |k| self.expand(k, &curve(x, k)));
             let (mut slope_gradient, mut slope_hessian) = (RIDGE * x[cuts], RIDGE);
             let eliminate = |(_, g, h): &Expansion| {
                 let (hessian, coupling) = (h[0][0] + RIDGE, h[0][1] + h[0][2]);
