@@ -102,6 +102,17 @@ impl<'a> Features<'a> {
         self.details.iter().find(|(own, _)| *own == column).map(|(_, detail)| detail)
     }
 
+    /// The lowest and the highest value of each of the first `width` columns, among the dense rows.
+    pub(crate) fn extremes(&self, width: usize) -> Vec<[f64; 2]> {
+        let (mut lows, mut highs) = (vec![f64::MAX; width], vec![f64::MIN; width]);
+        for values in (0..self.rows()).take_while(|_| width > 0).filter_map(|row| self.row(row).as_dense()) {
+            for ((low, high), &value) in lows.iter_mut().zip(&mut highs).zip(values) {
+                (*low, *high) = (if value < *low { value } else { *low }, if value > *high { value } else { *high });
+            }
+        }
+        lows.into_iter().zip(highs).map(<[f64; 2]>::from).collect()
+    }
+
     /// Whether both are views of one table.
     pub(crate) fn shares_table_with(&self, other: Self) -> bool {
         let values = |(Cells::Dense(values) | Cells::Sparse { values, .. }): Cells<'a>| values;

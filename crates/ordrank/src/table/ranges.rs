@@ -253,14 +253,8 @@ fn extremes(x: Features<'_>) -> Vec<(usize, [f64; 2])> {
         return filled.into_keys().filter(is_number).map(of_column).collect();
     }
     let columns: Vec<usize> = (0..x.width()).filter(is_number).collect();
-    let width = columns.last().map_or(0, |last| last + 1);
-    let (mut lows, mut highs) = (vec![f64::MAX; width], vec![f64::MIN; width]);
-    for values in rows().take_while(|_| width > 0).filter_map(|row| row.as_dense()) {
-        for ((low, high), &value) in lows.iter_mut().zip(&mut highs).zip(values) {
-            (*low, *high) = (if value < *low { value } else { *low }, if value > *high { value } else { *high });
-        }
-    }
-    columns.into_iter().map(|column| (column, [lows[column], highs[column]])).collect()
+    let ends = x.extremes(columns.last().map_or(0, |last| last + 1));
+    columns.into_iter().map(|column| (column, ends[column])).collect()
 }
 
 /// Outward by up to a tenth of its length, so that neither end need be anyone's value. `None` for a constant.

@@ -123,16 +123,10 @@ fn running_weights(cells: &[Weighted]) -> Vec<f64> {
 
 /// The dense columns of numbers in which a sample, with the two extremes, leaves a wide gap. More rows only fill gaps.
 fn suspects(x: Features<'_>) -> Vec<usize> {
-    let (mut lows, mut highs) = (vec![f64::INFINITY; x.width()], vec![f64::NEG_INFINITY; x.width()]);
-    for values in (0..x.rows()).filter_map(|row| x.row(row).as_dense()) {
-        for ((low, high), &value) in lows.iter_mut().zip(&mut highs).zip(values) {
-            (*low, *high) = (if value < *low { value } else { *low }, if value > *high { value } else { *high });
-        }
-    }
+    let ends = x.extremes(x.width());
     let has_gap = |&column: &usize| {
         let sample = spread(x.rows().min(SAMPLE), x.rows()).map(|row| x.row(row).get(column));
-        let mut values: Vec<f64> =
-            sample.filter(|value| !value.is_nan()).chain([lows[column], highs[column]]).collect();
+        let mut values: Vec<f64> = sample.filter(|value| !value.is_nan()).chain(ends[column]).collect();
         let middle = values.len() / 2;
         let median = *values.select_nth_unstable_by(middle, f64::total_cmp).1;
         values.retain(|&value| value != median);
@@ -140,7 +134,8 @@ fn suspects(x: Features<'_>) -> Vec<usize> {
         values.sort_unstable_by(f64::total_cmp);
         values.len() < 32 || values[values.len() / 2..].windows(2).any(|pair| pair[1] > 0.5 * GAP_IF_NINES * pair[0])
     };
-    let varies =
-        |&column: &usize| matches!(x.schema().kind(column), Kind::Number | Kind::Date) && lows[column] < highs[column];
+    let varies = |&column: &usize| {
+        matches!(x.schema().kind(column), Kind::Number | Kind::Date) && ends[column][0] < ends[column][1]
+    };
     (0..x.width()).into_par_iter().filter(varies).filter(has_gap).collect()
 }

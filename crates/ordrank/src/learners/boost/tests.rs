@@ -6,6 +6,7 @@ use super::bands::Bands;
 use super::binned::Binned;
 use super::bins::{Bins, Coding, edges};
 use super::booster::{self, Booster};
+use super::bundles::Bundles;
 use super::forest::{Forest, Node, Test, Tree};
 use super::histogram::Contents;
 use super::loss::{Cut, Loss, Units};
@@ -252,27 +253,36 @@ fn the_number_of_shards_changes_no_bit() {
 }
 
 #[test]
-fn a_histogram_from_tiles_has_the_running_totals_of_its_rows() {
+fn a_histogram_from_tiles_or_bundles_has_the_running_totals_of_its_rows() {
     let mut rng = Context::default().rng(2);
-    let x = Vec::from_iter((0..500 * 43).map(|_| f64::from(rng.random_range(0..300))));
+    let sizes = [2, 300, 5, 3, 17, 2, 120, 7, 51];
+    let mut cell = |at: usize| match rng.random_range(0..sizes[at % 43 % 9]) {
+        0 if at % 43 > 30 => f64::NAN,
+        value => f64::from(value),
+    };
+    let x = Vec::from_iter((0..500 * 43).map(&mut cell));
     let y = Column::numbers("y", Vec::from_iter((0..500).map(|row| f64::from(row % 3))));
     with_examples(&Dataset::new(Table::dense(x, 43).unwrap(), y, None).unwrap(), Cost::absolute(), |examples, cx| {
         let bins = Bins::new(&examples, &settings(&examples, &[]), cx).unwrap();
         let binned = Binned::new(examples.features(), &bins, cx).unwrap();
         let Binned::Dense(codes) = &binned else { panic!("the table is dense") };
-        let (rows, tiles) = (Vec::from_iter((0..500).step_by(7)), Tiles::new(codes, &bins));
+        let (rows, tiles, bundles) =
+            (Vec::from_iter((0..500).step_by(7)), Tiles::new(codes, &bins), Bundles::new(codes));
+        assert!((0..43).filter(|&column| bundles.of(column).is_some()).count() > 20);
         let gradients = Vec::from_iter(rows.iter().map(|&row| Sums::new(250 - row as i32, row as i32)));
         // Most of one tile, a little of the next, and all of a short one.
         let columns = Vec::from_iter((0..43).filter(|column| !(3..5).contains(column) && !(18..31).contains(column)));
-        let mut histogram = vec![Sums::ZERO; bins.slots];
-        let contents =
-            Contents { bins: &bins, rows: &rows, gradients: &gradients, tiles: Some(&tiles), has_help: false };
-        contents.fill(&binned, &columns, &mut histogram);
-        for column in columns.into_iter().map(|column| column as usize) {
-            for (bin, &found) in histogram[bins.columns[column].slots.clone()].iter().enumerate() {
-                let up_to =
-                    rows.iter().zip(&gradients).filter(|(row, _)| usize::from(codes[column][**row as usize]) <= bin);
-                assert_eq!(found, up_to.map(|(_, &sums)| sums).sum(), "column {column}, bin {bin}");
+        for (tiles, bundles) in [(Some(&tiles), None), (None, Some(&bundles))] {
+            let mut histogram = vec![Sums::ZERO; bins.slots];
+            let contents =
+                Contents { bins: &bins, rows: &rows, gradients: &gradients, tiles, bundles, has_help: false };
+            contents.fill(&binned, &columns, &mut histogram);
+            for column in columns.iter().map(|&column| column as usize) {
+                for (bin, &found) in histogram[bins.columns[column].slots.clone()].iter().enumerate() {
+                    let is_up_to = |(row, _): &(&u32, _)| usize::from(codes[column][**row as usize]) <= bin;
+                    let up_to = rows.iter().zip(&gradients).filter(is_up_to);
+                    assert_eq!(found, up_to.map(|(_, &sums)| sums).sum(), "column {column}, bin {bin}");
+                }
             }
         }
     });

@@ -253,10 +253,11 @@ fn add_outer_products<T: Real + Element>(
     }
 }
 
+#[inline]
 fn summed(hessians: &[f32]) -> f64 {
     let ((whole, rest), mut sums) = (hessians.as_chunks::<4>(), [0.0; 4]);
     whole.iter().for_each(|own| sums = std::array::from_fn(|lane| sums[lane] + f64::from(own[lane])));
-    rest.iter().map(|&hessian| f64::from(hessian)).chain(sums).sum()
+    rest.iter().fold((sums[0] + sums[2]) + (sums[1] + sums[3]), |sum, &hessian| sum + f64::from(hessian))
 }
 
 fn weighted(hessians: &[f32], moves: &[f64]) -> f64 {
