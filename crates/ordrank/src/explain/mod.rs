@@ -22,6 +22,8 @@ use crate::{Context, Error, Features, Result};
 const MOST_EFFECTS: usize = 1 << 29;
 /// For importance, a sampled model takes about so many steps toward each typical row.
 const STEPS_FOR_IMPORTANCE: usize = 400;
+/// Over all rows. With fewer, a wide network's idle columns can outrank those that it uses.
+const LEAST_WALKS: usize = 128;
 
 /// Why rows got their scores: for each row, the baseline and the effects of its columns add up to its score.
 #[derive(Clone, Debug)]
@@ -76,7 +78,8 @@ impl Explainer<'_> {
     pub(crate) fn importance(&self, cx: &Context) -> Result<Vec<(String, f64)>> {
         let rows = self.background.rows(self.frame.schema);
         let (x, width) = (rows.features(), self.schema.width());
-        let walks = (STEPS_FOR_IMPORTANCE * x.rows() / x.stored().max(1)).next_multiple_of(2).max(2).min(x.rows());
+        let walks = (STEPS_FOR_IMPORTANCE * x.rows() / x.stored().max(1)).max(LEAST_WALKS / x.rows());
+        let walks = walks.next_multiple_of(2).min(x.rows());
         let (mut effects, mut sizes) = (vec![0.0; x.rows() * width], vec![0.0; width]);
         for (factor, model) in parts_of(self.classifier).0 {
             let is_sampled = matches!(model.structure(), Structure::Opaque);
