@@ -146,3 +146,18 @@ def test_missing_codes_are_as_if_the_cells_were_empty(container, tmp_path):
         given.to_csv(tmp_path / "rows.csv", index=False)
         found = python("-m", "ordrank", "predict", tmp_path / "model", tmp_path / "rows.csv", "--score")
         assert_allclose(pd.read_csv(io.StringIO(found)).score, model.predict_score(given))
+
+
+DAYS = pd.to_datetime(["2020-01-01 00:00", "2021-01-01 09:30", "2022-01-01 00:00"])
+
+
+@pytest.mark.parametrize(
+    "levels", [DAYS, DAYS.tz_localize("Europe/Paris"), DAYS.date, np.float32([0.1, 0.3, 0.7])], ids=range(4)
+)
+@pytest.mark.filterwarnings("ignore:.*(predicts the target perfectly|are separable)")
+def test_a_row_finds_its_level_without_the_categorical_type(levels):
+    y = np.arange(300) % 3
+    X = pd.DataFrame({"a": pd.Categorical(levels[y])})
+    model = quick("logistic", l2=1).fit(X, y)
+    for rows in (X.head(3).to_dict("records"), pd.DataFrame({"a": levels}), [X.iloc[at] for at in range(3)]):
+        assert list(model.predict(rows)) == [0, 1, 2]

@@ -3,8 +3,10 @@
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
+use jiff::Timestamp;
+
 use super::notation::Notation;
-use crate::spelling::{fold, parse_number, spell_number};
+use crate::spelling::{fold, parse_iso_date, parse_number, spell_number};
 
 /// An index for each column, built on first use and then kept: a column of identifiers may have millions of levels.
 #[derive(Clone, Default)]
@@ -46,7 +48,9 @@ fn index(known: &[String], notation: &Notation) -> Codes {
 }
 
 fn add_other_spellings(codes: &mut Codes, notation: &Notation, level: &str, code: usize) {
-    if let Some(spelling) = respelt(level) {
+    // A frame of `f32` gives 0.30000001192092896 where its owner writes 0.3.
+    let narrow = parse_number(level).filter(|&number| number.fract() != 0.0 && f64::from(number as f32) == number);
+    for spelling in respelt(level).into_iter().chain(narrow.and_then(|number| respelt(&(number as f32).to_string()))) {
         codes.entry(spelling).or_insert(code);
     }
     if notation.keeps_spellings {
@@ -59,9 +63,14 @@ fn loose_key(level: &str) -> String {
     format!("\0{}", fold(level))
 }
 
-/// One file's `07` or `7.0` is another's `7`.
+/// One file's `07` or `7.0` is another's `7`, and a date is its days since 1970, as in a column of dates.
 fn respelt(level: &str) -> Option<String> {
-    parse_number(level).filter(|number| number.abs() < 1e15).map(spell_number)
+    let days = || {
+        let instant = level.parse::<Timestamp>().ok();
+        instant.map(|instant| instant.as_duration().as_secs_f64() / 86_400.0).or_else(|| parse_iso_date(level))
+    };
+    let number = parse_number(level).or_else(|| (level.as_bytes().get(4) == Some(&b'-')).then(days)?);
+    number.filter(|number| number.abs() < 1e15).map(spell_number)
 }
 
 /// It only repeats what the fields say, so it never tells two schemas apart.
