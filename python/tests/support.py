@@ -1,7 +1,10 @@
 """Data and estimators that the tests share."""
 
+import base64
+import re
 import subprocess
 import sys
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +31,16 @@ def quick(name: str, **settings: Any) -> Any:
     small = {"rounds": 20, "epochs": 20, "C": 1.0}
     chosen = {item.name: small[item.name] for item in learner.parameters if item.name in small}
     return getattr(ordrank, learner.class_name)(**{"folds": 2, "n_jobs": 1, **chosen, **settings})
+
+
+def arrays_in(model_file: str) -> list[bytes]:
+    """The bytes of each packed or deflated array."""
+    arrays = []
+    for width, text in re.findall(r'(?:"width":(\d),"deflated":)?"([A-Za-z0-9+/]{40,}=*)"', model_file):
+        packed = base64.b64decode(text)
+        planes = np.frombuffer(zlib.decompress(packed) if width else packed, np.uint8)
+        arrays.append(planes.reshape(int(width or 1), -1).T.tobytes())
+    return arrays
 
 
 def ranked(rows: int = 150, ranks: int = 3, seed: int = 0) -> tuple[Array, Array]:

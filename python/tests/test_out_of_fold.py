@@ -1,8 +1,6 @@
 """Out-of-fold results follow the rows, and stay out of what is saved."""
 
-import base64
 import pickle
-import re
 
 import numpy as np
 import pandas as pd
@@ -11,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import KFold
-from support import WORDS, cells, drifting, python, ranked, words
+from support import WORDS, arrays_in, cells, drifting, python, ranked, words
 
 import ordrank
 from ordrank import OrdinalLogistic, Reduction
@@ -61,7 +59,7 @@ def test_no_file_or_pickle_holds_them(tmp_path):
     model = clone(ESTIMATORS[0]).fit(X, y)
     model.save(tmp_path / "model.json")
     text = (tmp_path / "model.json").read_text()
-    packed = b"".join(map(base64.b64decode, re.findall(r'"([A-Za-z0-9+/]{40,}=*)"', text)))
+    packed = b"".join(arrays_in(text))
     contents = packed + pickle.dumps(model) + model.to_onnx()
     for number in [*model.oof_score_, *model.oof_proba_.ravel()]:
         assert number.tobytes() not in contents and repr(float(number)) not in text

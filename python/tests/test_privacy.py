@@ -1,6 +1,5 @@
 """No training row leaves in a default model or report."""
 
-import base64
 import re
 from pathlib import Path
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pytest
-from support import ROOT, quick, ranked
+from support import ROOT, arrays_in, quick, ranked
 
 from ordrank import AutoOrdinal, OrdinalLogistic, OrdrankWarning
 from ordrank._types import Array
@@ -17,9 +16,8 @@ from ordrank._types import Array
 def numbers_in(model: Any, folder: Path) -> list[Array]:
     """Every way to read the arrays of the model file, and the bytes of the ONNX file, as numbers."""
     model.save(folder / "model.json")
-    texts = re.findall(r'"([A-Za-z0-9+/]{40,}=*)"', (folder / "model.json").read_text())
     onnx = model.to_onnx()
-    blobs = [*map(base64.b64decode, texts), *(onnx[skipped:] for skipped in range(8))]
+    blobs = [*arrays_in((folder / "model.json").read_text()), *(onnx[skipped:] for skipped in range(8))]
     return [np.frombuffer(blob[: len(blob) // 8 * 8], kind) for blob in blobs for kind in ("<f4", "<f8")]
 
 

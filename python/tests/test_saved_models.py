@@ -85,3 +85,14 @@ def test_python_remembers_integer_headers_and_class_weights() -> None:
         assert_allclose(model.predict_proba(X.head()), np.loadtxt(path.with_suffix(".csv"), delimiter=","), atol=1e-5)
         with pytest.raises(ValueError, match="order"):
             model.predict(X[[3, 7]])
+
+
+def test_a_model_of_format_1_reads_zones_as_it_was_trained_to(tmp_path: Path) -> None:
+    model, resaved = FIXTURES / "v1-zones.model", tmp_path / "resaved.model"
+    ordrank.load(model).save(resaved)
+    answered = pd.read_csv(model.with_suffix(".csv"))
+    for path in (model, resaved):
+        for zone, rows in answered.groupby("zone"):
+            rows[["at"]].to_csv(tmp_path / "new.csv", index=False)
+            found = pd.read_csv(io.StringIO(python("-m", "ordrank", "predict", path, tmp_path / "new.csv", "--score")))
+            assert_allclose(found["score"], rows["score"], rtol=0, atol=1e-3, err_msg=zone)

@@ -283,7 +283,7 @@ impl Ranker {
             "record": self.record,
             "annotations": self.annotations,
         });
-        format::sparse::shrink_confusions(&mut model["record"])?;
+        format::confusions::shrink(&mut model["record"])?;
         if let Some(progressive) = &self.progressive {
             model["progressive"] = format::to_value(progressive)?;
         }
@@ -310,10 +310,11 @@ impl Ranker {
     }
 
     pub(crate) fn read(bytes: &[u8], find: fn(&str) -> Option<&'static dyn Algorithm>) -> Result<Self> {
-        let mut model = format::unwrap(bytes)?;
+        let (mut model, version) = format::unwrap(bytes)?;
         let mut take = |key: &str| model.get_mut(key).map(Value::take).unwrap_or_default();
         let (algorithm, schema): (String, Schema) =
             (format::from_value(take("algorithm"))?, format::from_value(take("schema"))?);
+        let schema = if version == 1 { schema.migrated() } else { schema };
         let decision = Decision {
             target: format::from_value(take("target"))?,
             scale: format::from_value(take("scale"))?,
@@ -325,7 +326,7 @@ impl Ranker {
         let calibration: Option<Calibration> = format::from_value(take("calibration"))?;
         let progressive: Option<Progressive> = format::from_value(take("progressive"))?;
         let background: Background = format::from_value(take("background"))?;
-        let record: Record = format::from_value(format::sparse::with_whole_confusions(take("record"))?)?;
+        let record: Record = format::from_value(format::confusions::restored(take("record"))?)?;
         let annotations = format::from_value::<Option<_>>(take("annotations"))?.unwrap_or_default();
 
         let scale = &decision.scale;

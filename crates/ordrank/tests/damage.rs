@@ -173,8 +173,18 @@ fn replacements(value: &Value) -> Vec<Value> {
             let longer: Vec<&Value> = items.iter().chain(items.last()).collect();
             vec![json!([]), json!(items[..items.len().saturating_sub(1)]), json!(longer), json!(reversed)]
         }
-        Value::Object(_) => vec![json!({})],
+        Value::Object(_) => {
+            inflated(value).iter().flat_map(|text| packed_replacements(text)).chain([json!({})]).collect()
+        }
     }
+}
+
+/// A deflated array as a packed one, so that edits reach its numbers.
+fn inflated(array: &Value) -> Option<String> {
+    let (width, deflated) = (array["width"].as_u64()? as usize, STANDARD.decode(array["deflated"].as_str()?).unwrap());
+    let planes = miniz_oxide::inflate::decompress_to_vec_zlib(&deflated).unwrap();
+    let byte = |at: usize| planes[at % width * (planes.len() / width) + at / width];
+    Some(STANDARD.encode(Vec::from_iter((0..planes.len()).map(byte))))
 }
 
 /// A packed array with other lengths, and with extreme bytes at its start, its middle and its end.

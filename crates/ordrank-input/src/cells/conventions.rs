@@ -80,8 +80,8 @@ pub(super) enum Doubt {
 }
 
 impl Doubt {
-    /// Why a cell of `column` has two values, and what settles it.
-    pub(super) fn explained(self, column: &str, conventions: &Conventions) -> Message {
+    /// Why a cell has two values, and what settles it. `column` is its name, if it may still be read as categories.
+    pub(super) fn explained(self, column: Option<&str>, conventions: &Conventions) -> Message {
         let (doubt, plain, setting, values): (_, _, _, &[&str]) = match self {
             Self::Mark => (
                 "the mark may set off decimals or thousands",
@@ -101,9 +101,12 @@ impl Doubt {
                 "percent",
                 &["whole", "fraction"],
             ),
-            Self::Brackets => {
-                ("brackets may mark a code or a negative number", "write it as 1 or as -1", "categorical", &[column])
-            }
+            Self::Brackets => (
+                "brackets may mark a code or a negative number",
+                "write it as 1 or as -1",
+                "categorical",
+                column.as_slice(),
+            ),
             Self::Clock => (
                 "only some times, here or in training, have two parts, so that 45:00 may be hours or minutes",
                 "write all as 0:45:00",

@@ -8,7 +8,7 @@ use ordrank::{Clock, DateOrder, Notation, TimeStyle};
 use super::conventions::{Conventions, Doubt, Unread};
 use super::dates::{Moment, POSIX_YEARS_FROM, readings, short_month_year};
 use super::times::{EPOCH, SECONDS_A_DAY, Time, elapsed_seconds};
-use super::zones::Zone;
+use super::zones::{Zone, as_in_format_1};
 
 #[derive(Clone, Debug)]
 pub(super) struct Dates {
@@ -17,6 +17,8 @@ pub(super) struct Dates {
     style: Option<TimeStyle>,
     clock: Option<Clock>,
     zone: Option<TimeZone>,
+    /// As [`Notation::lacks_places`], unless the user has named a zone.
+    lacks_places: bool,
     years_from: Option<u16>,
     /// Whether a cell such as `Feb-03` is known to be a month, and whether any such has been read.
     knows_months: bool,
@@ -56,6 +58,7 @@ impl Dates {
                 .as_ref()
                 .or(trained.time_zone.as_ref())
                 .and_then(|name| TimeZone::get(name).ok()),
+            lacks_places: trained.lacks_places && conventions.time_zone.is_none(),
             years_from,
             knows_months: trained.has_short_months || years_from.is_some(),
             has_short_months: false,
@@ -105,7 +108,9 @@ impl Dates {
             return self.lone(seconds, if has_two_parts { TimeStyle::TwoParts } else { TimeStyle::Lone });
         }
         let years_from = self.years_from.unwrap_or(POSIX_YEARS_FROM);
-        let moment = Moment::of(cell, years_from, self.order == Some(DateOrder::YearFirst)).ok_or(Unread::Word)?;
+        let bare = self.lacks_places.then(|| as_in_format_1(cell)).flatten();
+        let is_year_first = self.order == Some(DateOrder::YearFirst);
+        let moment = Moment::of(bare.as_deref().unwrap_or(cell), years_from, is_year_first).ok_or(Unread::Word)?;
         let Some(dates) = moment.dates else {
             return self.lone(moment.time.ok_or(Unread::Word)?.seconds_on(EPOCH), TimeStyle::Lone);
         };
@@ -124,6 +129,7 @@ impl Dates {
         }
         let is_notable = dates[0] != dates[1]
             || moment.has_short_year
+            || bare.is_some()
             || moment.time.as_ref().is_some_and(|time| matches!(time.zone, Zone::Shared(..)));
         let seconds = match moment.time {
             Some(time) => self.on_own_scale(time, date)?,

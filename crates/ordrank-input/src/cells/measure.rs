@@ -124,7 +124,7 @@ impl Measure {
     ) -> Error {
         let found = |what: &str| Message::new(format!("column {name:?} {what}has {} at ", quoted(cell))).row(row);
         if let Unread::Ambiguous(doubt) = unread {
-            return Error::input(found("").then(doubt.explained(name, conventions)));
+            return Error::input(found("").then(doubt.explained(may_be_categories.then_some(name), conventions)));
         }
         if let Some(unit) = self.numbers().and_then(|numbers| numbers.unit_missed_by(cell)) {
             return Error::input(

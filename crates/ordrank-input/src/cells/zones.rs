@@ -75,6 +75,18 @@ impl Zone {
     }
 }
 
+/// A time without its zone, if that is one that a model of format 1 was trained to take for UTC.
+pub(super) fn as_in_format_1(cell: &str) -> Option<String> {
+    const KNOWN: &str = "UTC GMT HST AKST AKDT PST PDT MST MDT CST CDT EST EDT AST ADT WET WEST BST CET CEST EET EEST \
+                         WAT SAST EAT MSK IST WIB HKT AWST JST KST ACST ACDT AEST AEDT NZST NZDT";
+    let was_unknown = |word: &&str| match word.contains('/') {
+        true => is_time_zone(word),
+        false => ABBREVIATIONS.contains_key(*word) && KNOWN.split(' ').all(|known| known != *word),
+    };
+    let zone = cell.split(' ').find(was_unknown)?;
+    Some(cell.replace(&format!(" {zone}"), ""))
+}
+
 /// Whether the zone database has a zone of this name, such as `Europe/Paris` or `UTC`.
 pub fn is_time_zone(name: &str) -> bool {
     TimeZone::get(name).is_ok_and(|zone| zone.iana_name().is_some())

@@ -6,7 +6,7 @@ use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 
 use crate::error::intact;
-use crate::format::packed;
+use crate::format::deflated;
 use crate::numeric::{sort_key, spread};
 use crate::table::{Cells, Schema};
 use crate::{Context, Extended, Features, Result};
@@ -22,10 +22,10 @@ const LEAST_IN_A_SLICE: usize = 5;
 /// A column's values are the means of equally heavy slices of it, in a random order, so no one's row is kept.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Background {
-    #[serde(with = "packed")]
+    #[serde(with = "deflated")]
     values: Vec<f64>,
     /// After sparse training: the row and the column of each value, rising.
-    #[serde(with = "packed")]
+    #[serde(with = "deflated")]
     places: Vec<u32>,
     rows: usize,
     sparse: bool,
@@ -131,7 +131,26 @@ fn slice(mut values: Vec<(f64, f64)>, count: usize, by_mean: bool) -> Vec<f64> {
         let inside = || (at(from)..=at(to)).filter(|&index| !values[index].0.is_nan() && overlap(index) > 1e-12);
         let excess = inside().map(|index| overlap(index) * (values[index].0 - middle)).sum::<f64>()
             / inside().map(overlap).sum::<f64>();
-        if by_mean && (middle + excess).is_finite() { middle + excess } else { middle }
+        let [low, high] = [inside().next(), inside().next_back()].map(|end| end.map_or(middle, |end| values[end].0));
+        if by_mean && (middle + excess).is_finite() { (middle + excess, high - low) } else { (middle, 0.0) }
     };
-    (0..count).map(of_slice).collect()
+    rounded((0..count).map(of_slice).collect())
+}
+
+/// The means of slices, without the digits far below each slice's length, which would only fill the model file.
+/// The longest slice takes up what the others lose, so the column keeps its mean.
+fn rounded(slices: Vec<(f64, f64)>) -> Vec<f64> {
+    let mut lost = 0.0;
+    let round = |&(mean, length): &(f64, f64)| {
+        let step = (length / 256.0).log2().floor().exp2();
+        let Some(rounded) = Some((mean / step).round() * step).filter(|rounded| rounded.is_finite()) else {
+            return mean;
+        };
+        lost += mean - rounded;
+        rounded
+    };
+    let mut means: Vec<f64> = slices.iter().map(round).collect();
+    let longest = (0..slices.len()).max_by(|&a, &b| slices[a].1.total_cmp(&slices[b].1));
+    longest.into_iter().for_each(|at| means[at] += lost);
+    means
 }

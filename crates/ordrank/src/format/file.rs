@@ -34,8 +34,8 @@ pub(crate) fn read<T>(path: &Path, parse: fn(&[u8]) -> Result<T>) -> Result<T> {
     })
 }
 
-/// The model inside a file whose tag, version and checksum are right.
-pub(crate) fn unwrap(bytes: &[u8]) -> Result<Value> {
+/// The model inside a file whose tag, version and checksum are right, and that version.
+pub(crate) fn unwrap(bytes: &[u8]) -> Result<(Value, u64)> {
     let foreign = || Error::new(ErrorKind::Model, "this is not an ordrank model; training writes one");
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
     let mut file: Value = serde_json::from_slice(bytes).map_err(|error| {
@@ -49,13 +49,13 @@ pub(crate) fn unwrap(bytes: &[u8]) -> Result<Value> {
     if file["format"] != TAG {
         return Err(foreign());
     }
-    match file["version"].as_u64() {
-        Some(1..=VERSION) => {}
+    let version = match file["version"].as_u64() {
+        Some(version @ 1..=VERSION) => version,
         Some(later) if later > VERSION => return Err(newer(format!("format version {later}"))),
         _ => return Err(Error::damaged("it has no valid version")),
-    }
+    };
     intact(file["checksum"] == checksum::of(&file["model"]), "its checksum does not match")?;
-    Ok(file["model"].take())
+    Ok((file["model"].take(), version))
 }
 
 pub(crate) fn newer(what: String) -> Error {

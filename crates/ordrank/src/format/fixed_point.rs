@@ -1,8 +1,8 @@
-//! Weights as 16-bit multiples of one step, in half the room: `#[serde(with = "fixed_point")]`. Others are packed whole.
+//! Weights as small multiples of one step, in under half the room: `#[serde(with = "fixed_point")]`. Others are packed whole.
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::packed;
+use super::{deflated, packed};
 
 #[derive(Serialize, Deserialize)]
 #[serde(untagged)]
@@ -10,7 +10,7 @@ enum Saved {
     Whole(#[serde(with = "packed")] Vec<f32>),
     Multiples {
         step: f32,
-        #[serde(with = "packed")]
+        #[serde(with = "deflated")]
         multiples: Vec<i16>,
     },
 }
@@ -18,13 +18,13 @@ enum Saved {
 /// A power of two, so that its multiples are exact.
 fn step_of(values: &[f32]) -> f32 {
     let largest = values.iter().fold(1e-20, |largest: f32, value| largest.max(value.abs()));
-    f32::from_bits(largest.to_bits() >> 23 << 23) / 16384.0
+    f32::from_bits(largest.to_bits() >> 23 << 23) / 2048.0
 }
 
-/// Moves each value by at most 2⁻¹⁴ of the largest, to where it can be saved in 16 bits.
+/// Moves each value by at most 2⁻¹¹ of the largest, to where it can be saved in 13 bits.
 pub(crate) fn round(values: &mut [f32]) {
     let step = step_of(values);
-    values.iter_mut().for_each(|value| *value = (*value / step).round().clamp(-32767.0, 32767.0) * step + 0.0);
+    values.iter_mut().for_each(|value| *value = (*value / step).round().clamp(-4095.0, 4095.0) * step + 0.0);
 }
 
 pub(crate) fn serialize<S: Serializer>(values: &[f32], serializer: S) -> Result<S::Ok, S::Error> {

@@ -1,11 +1,11 @@
 //! The model file.
 
 mod checksum;
+pub(crate) mod confusions;
+pub(crate) mod deflated;
 mod file;
 pub(crate) mod fixed_point;
 pub(crate) mod packed;
-pub(crate) mod sparse;
-pub(crate) mod varints;
 mod whole_file;
 
 pub use checksum::of as model_checksum;

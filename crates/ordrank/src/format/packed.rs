@@ -27,10 +27,14 @@ macro_rules! packable {
 }
 packable!(u8, u16, i16, u32, u64, f32, f64);
 
-pub(crate) fn serialize<T: Packable, S: Serializer>(values: &[T], serializer: S) -> Result<S::Ok, S::Error> {
+pub(super) fn bytes_of<T: Packable>(values: &[T]) -> Vec<u8> {
     let mut bytes = Vec::with_capacity(size_of_val(values));
     values.iter().for_each(|value| value.pack(&mut bytes));
-    serializer.serialize_str(&STANDARD.encode(bytes))
+    bytes
+}
+
+pub(crate) fn serialize<T: Packable, S: Serializer>(values: &[T], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(&STANDARD.encode(bytes_of(values)))
 }
 
 pub(crate) fn deserialize<'de, T: Packable, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<T>, D::Error> {

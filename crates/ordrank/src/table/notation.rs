@@ -92,6 +92,9 @@ pub struct Notation {
     /// The zone of the times that name none.
     #[serde(skip_serializing_if = "is_default")]
     pub time_zone: Option<String>,
+    /// Whether the model was trained under format 1, for which a place such as `Europe/Paris` was UTC.
+    #[serde(skip_serializing_if = "is_default")]
+    pub lacks_places: bool,
     /// The first of the hundred years that two digits stand for.
     #[serde(skip_serializing_if = "is_default")]
     pub years_from: Option<u16>,

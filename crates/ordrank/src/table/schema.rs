@@ -83,6 +83,12 @@ impl Schema {
         Self { width: self.width + count, ..self.clone() }
     }
 
+    /// A schema of format 1, with what its readers took for granted.
+    pub(crate) fn migrated(mut self) -> Self {
+        self.fields.iter_mut().for_each(|field| field.notation.lacks_places = field.kind == Kind::Date);
+        self
+    }
+
     /// The columns that hold terms, which are weighted already and must not be scaled.
     pub(crate) fn terms(&self) -> Range<usize> {
         (if self.fields.is_empty() { self.width } else { self.fields.len() })..self.width

@@ -6,7 +6,7 @@ use multiversion::multiversion;
 use serde::{Deserialize, Serialize};
 
 use crate::error::intact;
-use crate::format::packed;
+use crate::format::deflated;
 use crate::table::{Row, Schema, Step};
 use crate::{Extended, Result};
 
@@ -20,14 +20,14 @@ pub(crate) const FARTHEST: f64 = 1e12;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Encoder {
     /// Column `j` becomes the outputs `starts[j]..starts[j + 1]`, the last of which marks a missing value, if one is spare.
-    #[serde(with = "packed")]
+    #[serde(with = "deflated")]
     starts: Vec<u32>,
     /// The number of levels of each column; 0 for numbers.
-    #[serde(with = "packed")]
+    #[serde(with = "deflated")]
     levels: Vec<u32>,
-    #[serde(with = "packed")]
+    #[serde(with = "deflated")]
     means: Vec<f64>,
-    #[serde(with = "packed")]
+    #[serde(with = "deflated")]
     spreads: Vec<f64>,
     centred: bool,
     /// Whether values go beyond [`FARTHEST`], as they must for a program outside.

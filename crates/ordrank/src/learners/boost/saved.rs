@@ -1,11 +1,11 @@
-//! A forest in the model file: one packed array for each field of its nodes.
+//! A forest in the model file: one array for each field of its nodes.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::forest::{Forest, Node, Test, Tests, Tree};
 use crate::error::intact;
-use crate::format::{from_value, packed, to_value, varints};
+use crate::format::{deflated, from_value, to_value};
 use crate::model::Frame;
 use crate::numeric::thresholds;
 use crate::{Error, Result};
@@ -22,34 +22,34 @@ struct Saved {
     joint: bool,
     thresholds: Vec<f64>,
     /// The number of nodes in each tree.
-    #[serde(with = "packed")]
+    #[serde(with = "deflated")]
     sizes: Vec<u16>,
     /// Of the nodes: the left child, or 0 for a leaf.
-    #[serde(default, with = "varints")]
+    #[serde(default, with = "deflated")]
     children: Vec<u32>,
     /// Of the leaves.
-    #[serde(with = "packed")]
+    #[serde(with = "deflated")]
     values: Vec<f32>,
-    #[serde(with = "packed")]
+    #[serde(with = "deflated")]
     covers: Vec<f32>,
     /// Of the splits: which of the tests.
-    #[serde(default, with = "varints")]
+    #[serde(default, with = "deflated")]
     picks: Vec<u32>,
     /// Of the tests.
-    #[serde(with = "packed")]
+    #[serde(with = "deflated")]
     kinds: Vec<u8>,
-    #[serde(with = "packed")]
+    #[serde(with = "deflated")]
     gains: Vec<f32>,
     /// The column of a test, or its cut.
-    #[serde(with = "packed")]
+    #[serde(with = "deflated")]
     subjects: Vec<u32>,
-    #[serde(with = "packed")]
+    #[serde(with = "deflated")]
     limits: Vec<f64>,
     /// For each test of a category, the number of its levels and then the levels.
-    #[serde(with = "packed")]
+    #[serde(with = "deflated")]
     levels: Vec<u32>,
     /// Format 1 has the left child of each split here, a test for each split, and its leaves among the `kinds`.
-    #[serde(default, with = "packed", skip_serializing)]
+    #[serde(default, with = "deflated", skip_serializing)]
     lefts: Vec<u16>,
 }
 

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{HeldOut, bars, effective_size};
-use crate::format::packed;
+use crate::format::deflated;
 
 /// The share of a rank's rows that each of its bars may miss, in thousandths.
 fn misses() -> impl Iterator<Item = f64> {
@@ -24,7 +24,7 @@ pub(crate) struct Witness {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct ByRank {
     /// One for each of `misses`, rank after rank.
-    #[serde(with = "packed")]
+    #[serde(with = "deflated")]
     bars: Vec<u16>,
     /// The number of independent, equally weighted observations that each rank's held-out rows amount to.
     observations: Vec<f64>,

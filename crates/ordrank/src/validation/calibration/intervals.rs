@@ -7,7 +7,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{HeldOut, bars, effective_size};
-use crate::format::packed;
+use crate::format::deflated;
 
 /// Levels are rounded up to a multiple of one over this.
 const GRID: usize = 1000;
@@ -17,7 +17,7 @@ pub(crate) const OUT_OF_REACH: f64 = 2.0;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Intervals {
     /// The bar that misses at most `i / GRID` of the rows.
-    #[serde(with = "packed")]
+    #[serde(with = "deflated")]
     bars: Vec<f64>,
 }
 
