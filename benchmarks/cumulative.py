@@ -86,13 +86,18 @@ def speed(data: Path, repeats: int) -> None:
     tables.show("CPU seconds on one thread", header, lines)
 
 
+def peak_mib() -> float:
+    return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
+
+
 def measure(rows: int, ranks: int, link: str, repeats: int) -> timing.Result:
     x, y = generate(rows, ranks)
     fit = partial(ours, link=link)
     fit(x[:5000], y[:5000], 1)
-    memory = timing.MemoryGrowth()
+    Path("/proc/self/clear_refs").write_text("5")  # resets the peak
+    before = peak_mib()
     fit(x, y, 1)
-    return {"mib": memory.mib(), "seconds": fit(x, y, repeats)[0]}
+    return {"mib": peak_mib() - before, "seconds": fit(x, y, repeats)[0]}
 
 
 def growth(repeats: int) -> None:
