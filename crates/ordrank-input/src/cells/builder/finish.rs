@@ -105,7 +105,7 @@ impl ColumnBuilder {
     /// Whether the whole column holds values, which it then keeps, and if it is mixed, its first word and row.
     fn judge(&mut self) -> (Verdict, Option<Message>) {
         let counts = self.counts();
-        let value_rows = self.cells.iter().filter(|cell| !cell.is_nan()).count();
+        let value_rows = self.measure.as_ref().map_or(0, |_| self.cells.iter().filter(|cell| !cell.is_nan()).count());
         for kind in [Kind::Number, Kind::Date] {
             let (measure, readings) = self.read_as(&kind);
             match Census::of_values(value_rows).with(&readings, &counts).verdict() {

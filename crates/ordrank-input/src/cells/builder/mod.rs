@@ -139,12 +139,13 @@ impl ColumnBuilder {
             self.keep_codes();
             (self.has_leading_zeros, self.next_trial) = (true, usize::MAX);
         }
-        let value = self.measure.as_mut().and_then(|measure| {
-            let value = measure.read(cell).ok()?;
+        if let Some(measure) = &mut self.measure
+            && let Ok(value) = measure.read(cell)
+        {
             note_offset(&mut self.utc_offsets, self.cells.len(), measure);
-            Some(value)
-        });
-        self.cells.push(value.unwrap_or_else(|| boxed(self.spellings.code(cell))));
+            return self.cells.push(value);
+        }
+        self.cells.push(boxed(self.spellings.code(cell)));
         if self.spellings.len() >= self.next_trial {
             self.try_values();
         }
