@@ -9,7 +9,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::packed::{self, Packable};
 
-/// Higher levels take several times as long, and save a hundredth more.
+/// A quick level, since most of the bytes are noise in which a longer search finds no runs.
 const LEVEL: u8 = 3;
 
 #[derive(Serialize, Deserialize)]
